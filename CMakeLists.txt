@@ -23,8 +23,7 @@ include(Libraries)
 include(Cuda)
 include(Hsa)
 
-foreach(folder src/base src/model src/vendor probe bench src/health src/session src/fleet themes ui
-        src/report src/cli)
+foreach(folder src/base src/model src/health probe themes bench ui)
     add_subdirectory(${folder})
 endforeach()
 

@@ -1,11 +1,11 @@
-set(folders host)
+set(folders host kinds simulated session)
 if(HAVE_CUDA)
     list(APPEND folders cuda)
 endif()
 if(HAVE_HSA)
     list(APPEND folders hsa)
 endif()
-gputopo_library(bench USES gputopo_vendor FOLDERS ${folders} EXCEPT hsa/kernels.c)
+gputopo_library(bench USES gputopo_probe gputopo_health FOLDERS ${folders} EXCEPT hsa/kernels.c)
 
 # The kernels and the runtime stand apart, so that the tests can link doubles in their place.
 add_library(gputopo_cuda INTERFACE)

@@ -1,7 +1,7 @@
 #include "bench/plan.h"
 
 #include "base/memory.h"
-#include "bench/simulated.h"
+#include "bench/simulated/simulated.h"
 #include "model/rates.h"
 #include "model/series.h"
 

@@ -14,9 +14,9 @@
 #include "bench/runner.h"
 #include "model/schema.h"
 #include "model/snapshot.h"
-#include "vendor/topology.h"
+#include "probe/linux/topology.h"
 #ifdef HAVE_CUDA
-#include "vendor/cuda_api.h"
+#include "probe/nvidia/cuda_api.h"
 #endif
 
 #include <pthread.h>

@@ -1,2 +1,12 @@
-gputopo_library(probe USES gputopo_vendor)
+gputopo_library(probe USES gputopo_model lib::hwloc ${CMAKE_DL_LIBS} FOLDERS linux nvidia amd
+    EXCEPT nvidia/cuda_api.c amd/hsa_api.c)
+if(HAVE_CUDA)
+    target_sources(gputopo_probe PRIVATE nvidia/cuda_api.c)
+    target_link_libraries(gputopo_probe PUBLIC cuda::headers)
+endif()
+if(HAVE_HSA)
+    target_sources(gputopo_probe PRIVATE amd/hsa_api.c)
+    target_link_libraries(gputopo_probe PUBLIC hsa::headers)
+endif()
 add_subdirectory(import)
+add_subdirectory(fleet)

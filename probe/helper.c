@@ -9,11 +9,11 @@
 #include "base/threads.h"
 #include "model/derive.h"
 #include "model/snapshot.h"
-#include "probe/pci_tree.h"
+#include "probe/linux/pci_tree.h"
+#include "probe/linux/topology.h"
+#include "probe/nvidia/nvml_api.h"
 #include "probe/probe.h"
 #include "probe/sources.h"
-#include "vendor/nvml_api.h"
-#include "vendor/topology.h"
 
 #include <stdlib.h>
 #include <unistd.h>

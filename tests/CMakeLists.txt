@@ -18,7 +18,7 @@ if(NOT cmocka_FOUND)
     return()
 endif()
 
-set(product gputopo_cli gputopo_bench gputopo_probe gputopo_vendor)
+set(product gputopo_cli gputopo_bench gputopo_probe)
 
 add_library(test_support STATIC unit/support.c unit/simulation.c)
 target_link_libraries(test_support PUBLIC ${product} gputopo_cuda PkgConfig::cmocka)

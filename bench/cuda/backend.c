@@ -4,7 +4,7 @@
 #include "bench/by_host.h"
 #include "bench/cuda/peers.h"
 #include "bench/host/stream.h"
-#include "vendor/cuda_api.h"
+#include "probe/nvidia/cuda_api.h"
 
 #include <stdatomic.h>
 #include <stdlib.h>

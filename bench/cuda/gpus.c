@@ -2,7 +2,7 @@
 
 #include "base/number.h"
 #include "bench/host/memory.h"
-#include "vendor/cuda_api.h"
+#include "probe/nvidia/cuda_api.h"
 
 #include <pthread.h>
 

@@ -1,7 +1,7 @@
 #include "bench/cuda/peers.h"
 
 #include "base/memory.h"
-#include "vendor/cuda_api.h"
+#include "probe/nvidia/cuda_api.h"
 
 #include <stdlib.h>
 

@@ -2,7 +2,7 @@
 
 #include "base/memory.h"
 #include "base/number.h"
-#include "vendor/topology.h"
+#include "probe/linux/topology.h"
 
 #include <stdlib.h>
 #include <unistd.h>

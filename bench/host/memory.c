@@ -5,7 +5,7 @@
 #include "base/sysfs.h"
 #include "base/threads.h"
 #include "bench/host/cpus.h"
-#include "vendor/topology.h"
+#include "probe/linux/topology.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -3,7 +3,7 @@
 
 #include "base/embedded.h"
 #include "bench/hsa/kernel_bodies.h"
-#include "vendor/hsa_api.h"
+#include "probe/amd/hsa_api.h"
 
 /* One for each architecture that the build's clang knows, named after it. */
 extern const EmbeddedFile amd_code_objects[];

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "bench/backend.h"
-#include "vendor/hsa_api.h"
+#include "probe/amd/hsa_api.h"
 
 Outcome pool_open(const Device *device, int64_t *free_bytes, int64_t *usual_bytes);
 Outcome pool_allocate(Area *area);

@@ -4,8 +4,8 @@
 #include "model/product.h"
 #include "probe/import/words.h"
 #include "probe/import/xml.h"
-#include "probe/pci_tree.h"
-#include "vendor/topology.h"
+#include "probe/linux/pci_tree.h"
+#include "probe/linux/topology.h"
 
 #include <math.h>
 #include <stdlib.h>

@@ -2,13 +2,13 @@
 add_library(double_node SHARED node.c blocks.c)
 target_link_libraries(double_node PUBLIC gputopo_flags lib::jansson Threads::Threads m)
 
-add_executable(gputopo-doubled ${PROJECT_SOURCE_DIR}/src/cli/main.c placement.c)
+add_executable(gputopo-doubled ${PROJECT_SOURCE_DIR}/ui/cli/main.c placement.c)
 target_link_libraries(gputopo-doubled PRIVATE ${product} double_node)
 
 if(HAVE_CUDA)
     target_sources(gputopo-doubled PRIVATE cuda_devices.c cuda_kernels.c cuda_sharing.c cuda_streams.c)
 
-    add_executable(gputopo-split ${PROJECT_SOURCE_DIR}/src/cli/main.c split_gpu.c)
+    add_executable(gputopo-split ${PROJECT_SOURCE_DIR}/ui/cli/main.c split_gpu.c)
     target_link_libraries(gputopo-split PRIVATE ${product} gputopo_cuda)
     foreach(name GetDeviceCount DeviceGetPCIBusId SetDevice GetDevice GetDeviceProperties
             GetDeviceProperties_v2 DeviceGetAttribute DeviceCanAccessPeer DeviceEnablePeerAccess

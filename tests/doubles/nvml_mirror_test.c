@@ -1,6 +1,6 @@
 /* Holds src/vendor/nvml_api.h against NVIDIA's header. */
+#include "probe/nvidia/nvml_api.h"
 #include "tests/unit/support.h"
-#include "vendor/nvml_api.h"
 
 #include <nvml.h>
 

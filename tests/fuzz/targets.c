@@ -1,17 +1,17 @@
 /* A libFuzzer target for each parser; FUZZ_TARGET picks one. tests/fuzz/run.sh runs them all. */
+#include "base/hostlist.h"
 #include "base/memory.h"
 #include "base/number.h"
 #include "bench/request.h"
-#include "fleet/hostlist.h"
-#include "fleet/messages.h"
-#include "fleet/wire.h"
 #include "health/health.h"
 #include "model/demo.h"
+#include "probe/fleet/messages.h"
+#include "probe/fleet/wire.h"
 
 #include "model/snapshot.h"
 #include "probe/import/import.h"
-#include "report/sections.h"
 #include "themes/theme.h"
+#include "ui/report/sections.h"
 
 #include <stdlib.h>
 #include <string.h>

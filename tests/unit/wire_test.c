@@ -1,8 +1,8 @@
 /* Host lists, and records on their way through a launcher. */
 #include "support.h"
 
-#include "fleet/hostlist.h"
-#include "fleet/wire.h"
+#include "base/hostlist.h"
+#include "probe/fleet/wire.h"
 
 #include <stdio.h>
 

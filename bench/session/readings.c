@@ -1,0 +1,84 @@
+#include "bench/session/readings.h"
+
+#include "base/memory.h"
+#include "bench/simulated/simulated.h"
+#include "model/route.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+void readings_note_load(Session *session, const Result *result)
+{
+    if (result->status != STATUS_OK || result->test == TEST_LATENCY || result->engine == ENGINE_CPU)
+        return;
+    Route route;
+    route_of_result(session->machine, result, &route);
+    for (int i = 0; i < route.hop_count; i++) {
+        const Link *link = route.hops[i].link;
+        if (!link || link->kind != LINK_PCIE)
+            continue;
+        session->reading_due |= !session->loaded[link->b];
+        session->loaded[link->b] = true;
+    }
+}
+
+void readings_take(Session *session, const Reading *readings, int count)
+{
+    Machine *machine = session->machine;
+    /* The worker is one of the processes that the driver lists. */
+    bool others_only = session->phase == PHASE_IDLE && !session->asked_while_measuring;
+    for (const Reading *reading = readings; reading < readings + count; reading++) {
+        Device *device = &machine->devices[reading->device];
+        Device before = *device;
+        machine_apply_reading(machine, reading, session->loaded_when_asked[reading->device]);
+        if (others_only && reading->processes != UNKNOWN)
+            session->activity[reading->device].other_processes = reading->processes;
+        if (session->asked_for_traffic)
+            activity_add(&session->activity[reading->device], machine, reading);
+        session->verdict_stale |= device->state != before.state ||
+                                  device->new_pcie_errors != before.new_pcie_errors ||
+                                  device->new_fabric_errors != before.new_fabric_errors;
+    }
+    session->readings_taken = session->readings_asked;
+    session->changed = true;
+}
+
+static void simulate_readings(Session *session)
+{
+    DeviceList devices =
+        machine_list(session->machine, KIND_BIT(DEVICE_GPU) | KIND_BIT(DEVICE_PCI_SWITCH));
+    Reading *readings = NEW(Reading, devices.count);
+    for (int i = 0; i < devices.count; i++)
+        readings[i] =
+            simulated_reading(session->machine, devices.items[i], session->readings_asked);
+    readings_take(session, readings, devices.count);
+    free(readings);
+    free(devices.items);
+}
+
+bool readings_are_pending(const Session *session)
+{
+    return session->reading_due || session->readings_taken < session->readings_asked;
+}
+
+void readings_step(Session *session)
+{
+    bool traffic = session->watching && now_seconds() >= session->next_traffic;
+    if (session->probing || session->readings_taken < session->readings_asked ||
+        !(traffic || session->reading_due))
+        return;
+    session->reading_due = false;
+    session->asked_for_traffic = traffic;
+    session->asked_while_measuring = session->phase != PHASE_IDLE;
+    if (traffic)
+        session->next_traffic = now_seconds() + 1;
+    memcpy(session->loaded_when_asked, session->loaded,
+           (size_t)session->machine->device_count * sizeof(bool));
+    if (!session->machine->measurable)
+        return;
+    session->readings_asked++;
+    if (session->machine->simulated)
+        simulate_readings(session);
+    else if (!probe_request_readings(&session->probe, traffic))
+        session->readings_taken = session->readings_asked;
+}

@@ -1,0 +1,11 @@
+/* The part of a session that asks for readings and files them. */
+#pragma once
+
+#include "bench/session/session.h"
+
+/* Notes the links that a result's data crossed, and asks for their state while they are awake. */
+void readings_note_load(Session *session, const Result *result);
+void readings_take(Session *session, const Reading *readings, int count);
+/* Sends a request if one is due and none is under way. */
+void readings_step(Session *session);
+bool readings_are_pending(const Session *session);

@@ -1,0 +1,202 @@
+#include "bench/simulated/simulated.h"
+
+#include "bench/backend.h"
+#include "bench/sharing.h"
+#include "model/rates.h"
+#include "model/series.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+
+/* Round figures of the size that servers give; no machine was measured for them. */
+static const double NEAR_MEMORY_GB_PER_S = 110, FAR_MEMORY_GB_PER_S = 62, CPU_ENGINE_GB_PER_S = 40;
+static const double OTHER_SOCKET_SHARE = 0.93, STAGED_SHARE = 0.66, COPY_START_SECONDS = 2e-6;
+
+static bool fault_applies(const Fault *fault, const Route *route, int src, int dst)
+{
+    if (fault->partner != NO_DEVICE)
+        return (src == fault->device && dst == fault->partner) ||
+               (!fault->outward_only && dst == fault->device && src == fault->partner);
+    for (int i = 0; i < route->hop_count; i++) {
+        const Hop *hop = &route->hops[i];
+        bool own_link = hop->link && (link_is_fabric(hop->link) || hop->link->b == fault->device);
+        if (own_link &&
+            (hop->from == fault->device || (!fault->outward_only && hop->to == fault->device)))
+            return true;
+    }
+    return false;
+}
+
+static double healthy_rate(const Machine *machine, const Result *cell, const Route *route,
+                           double *flows_on)
+{
+    if (category_of(machine, cell->src, cell->dst) == CPU_TO_CPU)
+        return cell->src == cell->dst ? NEAR_MEMORY_GB_PER_S / (1 + cell->mode)
+                                      : FAR_MEMORY_GB_PER_S * (cell->mode ? 0.8 : 1);
+    if (cell->src == cell->dst)
+        return expected_rate(machine, cell) / (1 + cell->mode);
+    double rate = cell->engine == ENGINE_CPU ? CPU_ENGINE_GB_PER_S : INFINITY,
+           share = cell->peer == ANSWER_NO ? STAGED_SHARE : 1;
+    for (const Hop *hop = route->hops; hop < route->hops + route->hop_count; hop++) {
+        if (!hop->link) {
+            share *= OTHER_SOCKET_SHARE;
+            continue;
+        }
+        Link link = hop_link(hop);
+        double whole = reachable_rate(
+            link.kind, link.max_generation > 0 ? link.max_generation : link.generation,
+            link_limit_now(&link), cell->engine, cell->mode);
+        rate = fmin(rate, whole / (flows_on ? *link_load_at(machine, flows_on, hop) : 1));
+    }
+    return rate * share;
+}
+
+static double latency_ns(const Machine *machine, const Result *cell, const Route *route)
+{
+    double nanoseconds = machine_is(machine, cell->src, DEVICE_NUMA) ? 110 : 420;
+    for (const Hop *hop = route->hops; hop < route->hops + route->hop_count; hop++)
+        nanoseconds += !hop->link ? 85 : 240 * (hop->link->kind != LINK_INTERNAL);
+    return nanoseconds;
+}
+
+static double one_way_rate(const Machine *machine, Result *cell, Result direction, double *flows_on)
+{
+    Route route;
+    route_of_result(machine, &direction, &route);
+    double rate = healthy_rate(machine, &direction, &route, flows_on);
+    if (cell->test == TEST_LATENCY)
+        cell->latency_ns = latency_ns(machine, cell, &route);
+    for (const Fault *fault = machine->faults;
+         fault && fault < machine->faults + machine->fault_count; fault++) {
+        if (!fault_applies(fault, &route, direction.src, direction.dst))
+            continue;
+        if (fault->kind == FAULT_SLOW)
+            rate *= fault->factor;
+        if (fault->kind == FAULT_CORRUPT)
+            cell->verified = ANSWER_NO;
+        if (fault->kind == FAULT_HANG)
+            cell->reason = "the simulated copy never finished";
+    }
+    return isfinite(rate) ? rate : 1;
+}
+
+void simulated_expectations(const Machine *machine, Job job)
+{
+    double *flows_on = job.count > 1 ? link_loads_new(machine) : NULL;
+    for (int i = 0; flows_on && i < job.count; i++) {
+        Route route;
+        route_of_result(machine, &job.cells[i], &route);
+        for (int j = 0; j < route.hop_count; j++)
+            if (route.hops[j].link)
+                *link_load_at(machine, flows_on, &route.hops[j]) += 1;
+    }
+    for (Result *cell = job.cells; cell < job.cells + job.count; cell++) {
+        cell->forward_gb_per_s = one_way_rate(machine, cell, *cell, flows_on);
+        if (cell->mode == MODE_BI)
+            cell->reverse_gb_per_s = one_way_rate(machine, cell, result_mirrored(cell), flows_on);
+    }
+    free(flows_on);
+}
+
+Reading simulated_reading(const Machine *machine, int device, int tick)
+{
+    Reading reading = reading_blank(device);
+    const Link *uplink = machine_uplink(machine, device);
+    Link fabric = fabric_total(machine, device);
+    double busy = 0.5 + 0.45 * sin(tick * 0.45 + device),
+           loading = 0.3 + 0.28 * sin(tick * 0.8 + device * 2);
+    if (uplink && uplink->kind == LINK_PCIE) {
+        reading.generation = uplink->generation;
+        reading.width = uplink->width;
+        reading.pcie_in = loading * link_limit_now(uplink);
+        reading.pcie_out = reading.pcie_in / 6;
+    }
+    reading.pcie_errors = 0;
+    if (fabric.count > 0) {
+        reading.fabric_links = fabric.count;
+        reading.fabric_out = reading.fabric_in = 0.7 * busy * link_limit(&fabric);
+        reading.fabric_errors = 0;
+    }
+    for (int i = 0; i < machine->fault_count; i++)
+        if (machine->faults[i].kind == FAULT_ERRORS && machine->faults[i].device == device)
+            reading.pcie_errors = 40 * (int64_t)tick;
+    reading.utilisation = (int)(100 * busy);
+    reading.temperature = 45 + (int)(20 * busy);
+    reading.memory_used = machine->devices[device].memory_bytes / 4 * 3;
+    reading.processes = 0;
+    return reading;
+}
+
+static Outcome open_device(const Device *device, int64_t *free_bytes, int64_t *usual_bytes)
+{
+    *free_bytes = device->memory_bytes;
+    *usual_bytes = 512 * MIB;
+    return SUCCEEDED;
+}
+
+/* Addresses with no memory behind them. */
+static Outcome reserve_addresses(Area *area)
+{
+    void *addresses = mmap(NULL, 2 * (size_t)area->bytes, PROT_NONE,
+                           MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    area->memory = addresses == MAP_FAILED ? NULL : addresses;
+    return SUCCEEDED;
+}
+
+static void release_addresses(Area *area)
+{
+    munmap(area->memory, 2 * (size_t)area->bytes);
+}
+
+static double noise(Transfer *transfer, double size)
+{
+    return 1 + size * (2 * random_unit(&transfer->seed) - 1);
+}
+
+static Outcome run(Transfer *transfer)
+{
+    if (transfer->cell.reason)
+        return (Outcome){STATUS_TIMEOUT, transfer->cell.reason};
+    for (Flow *flow = transfer->flows; flow < transfer->flows + transfer->flow_count; flow++) {
+        double rate = flow->expected_gb_per_s * 1e9 * noise(transfer, 0.008), time = 0;
+        for (int step = 0; step <= transfer->steps; step++) {
+            flow->marks[step] = time;
+            time += flow->copies * (COPY_START_SECONDS + (double)flow->bytes / rate) *
+                    noise(transfer, 0.003);
+        }
+    }
+    return SUCCEEDED;
+}
+
+static Outcome chase_pointers(Transfer *transfer, Chase *chase)
+{
+    chase->nanoseconds = transfer->cell.latency_ns * noise(transfer, 0.004);
+    return SUCCEEDED;
+}
+
+static Outcome fill(Transfer *transfer, Stretch stretch, uint64_t seed)
+{
+    (void)transfer;
+    (void)stretch;
+    (void)seed;
+    return SUCCEEDED;
+}
+
+static Outcome count_wrong(Transfer *transfer, Stretch stretch, uint64_t seed, int64_t *words)
+{
+    (void)seed;
+    *words = transfer->cell.verified == ANSWER_NO ? stretch.bytes / 4096 : 0;
+    return SUCCEEDED;
+}
+
+const BenchBackend simulated_backend = {
+    .most_copies = 32,
+    .open = open_device,
+    .allocate = reserve_addresses,
+    .release = release_addresses,
+    .run = run,
+    .chase = chase_pointers,
+    .fill = fill,
+    .count_wrong = count_wrong,
+};

@@ -1,0 +1,131 @@
+/* The changing state of an AMD GPU, from the amdgpu driver's sysfs files. */
+#include "base/memory.h"
+#include "base/number.h"
+#include "base/sysfs.h"
+#include "probe/amd/amd.h"
+#include "probe/linux/counters.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#define CARD "/sys/bus/pci/devices/%s"
+#define PROCESSES "/sys/class/kfd/kfd/proc"
+
+/* Any process that starts the runtime maps a little of every GPU; work needs more than this. */
+static const int64_t WORKING_BYTES = 16 * MIB;
+
+/* An MI300A has no memory of its own to count, so there a user queue is the only sign of work. */
+static bool has_queue_on(int pid, int64_t gpu_id)
+{
+    Listing queues = system_list(system_path(PROCESSES "/%d/queues", pid));
+    bool found = false;
+    for (int i = 0; i < queues.count && !found; i++)
+        found = system_number(system_path(PROCESSES "/%d/queues/%s/gpuid", pid, queues.names[i])) ==
+                gpu_id;
+    free(queues.names);
+    return found;
+}
+
+static bool is_working_on(int pid, const Device *device, int64_t gpu_id)
+{
+    enum { MI300A = 0x74a0 };
+    if (device->pci_device_id != MI300A)
+        return system_number(system_path(PROCESSES "/%d/vram_%lld", pid, (long long)gpu_id)) >
+               WORKING_BYTES;
+    /* gputopo's helper and worker are children of one process. */
+    bool ours = system_keyed_number(system_path("/proc/%d/status", pid), "PPid") == getppid();
+    return !ours && has_queue_on(pid, gpu_id);
+}
+
+static void read_processes(const Device *device, Reading *reading)
+{
+    Listing processes = system_list(system_path(PROCESSES));
+    reading->processes = 0;
+    for (int i = 0, pid; i < processes.count; i++)
+        if (parse_int(processes.names[i], &pid) &&
+            is_working_on(pid, device, kfd_gpu_id(reading->device)))
+            add_process(reading, (unsigned)pid);
+    free(processes.names);
+}
+
+static int read_temperature(const char *pci)
+{
+    Listing monitors = system_list(system_path(CARD "/hwmon", pci));
+    int64_t millidegrees = -1;
+    /* MI300 has no edge sensor (1), only the junction (2). */
+    for (int sensor = 1; sensor <= 2 && monitors.count && millidegrees < 0; sensor++)
+        millidegrees = system_number(
+            system_path(CARD "/hwmon/%s/temp%d_input", pci, monitors.names[0], sensor));
+    free(monitors.names);
+    return millidegrees < 0 ? UNKNOWN : (int)(millidegrees / 1000);
+}
+
+static double sum_kibibytes(const unsigned char *counters, int count)
+{
+    double sum = 0;
+    for (int i = 0; i < count; i++) {
+        uint64_t counter;
+        memcpy(&counter, counters + (size_t)i * sizeof counter, sizeof counter);
+        sum += counter == UINT64_MAX ? 0 : (double)counter * 1024;
+    }
+    return sum;
+}
+
+/* gpu_metrics 1.4 to 1.8 hold eight totals of bytes read over XGMI, then eight of bytes written. */
+static void read_xgmi_traffic(const char *pci, Reading *reading)
+{
+    enum { FORMAT_AT = 2, CONTENT_AT = 3, FIRST_CONTENT = 4, LINKS = 8, TOTALS_SIZE = LINKS * 8 };
+    static const size_t totals_at[] = {104, 176, 128, 136, 136};
+    unsigned char metrics[4096];
+    size_t size = system_bytes(system_path(CARD "/gpu_metrics", pci), metrics, sizeof metrics);
+    int layout =
+        size > CONTENT_AT && metrics[FORMAT_AT] == 1 ? metrics[CONTENT_AT] - FIRST_CONTENT : -1;
+    if (layout < 0 || layout >= COUNT_OF(totals_at) ||
+        size < totals_at[layout] + 2 * (size_t)TOTALS_SIZE)
+        return;
+    const unsigned char *totals = metrics + totals_at[layout];
+    set_fabric_traffic(reading, sum_kibibytes(totals + TOTALS_SIZE, LINKS),
+                       sum_kibibytes(totals, LINKS));
+}
+
+/* The driver counts packets for a second; it knows only their largest size, so this is a ceiling.
+ */
+static void read_pcie_traffic(const char *pci, Reading *reading)
+{
+    char text[128], *at = text;
+    text[system_bytes(system_path(CARD "/pcie_bw", pci), text, sizeof text - 1)] = '\0';
+    uint64_t received = strtoull(at, &at, 10), sent = strtoull(at, &at, 10),
+             payload = strtoull(at, &at, 10);
+    if (payload == 0 || received == UINT64_MAX || sent == UINT64_MAX)
+        return;
+    reading->pcie_in = (double)(received * payload) / 1e9;
+    reading->pcie_out = (double)(sent * payload) / 1e9;
+}
+
+void read_amdgpu(const Machine *machine, Reading *reading, bool traffic)
+{
+    const Device *device = &machine->devices[reading->device];
+    if (kfd_gpu_id(reading->device) <= 0)
+        return;
+    /* A function that has dropped off the bus answers every read with ones. */
+    uint16_t vendor = 0;
+    system_bytes(system_path(CARD "/config", device->pci), &vendor, sizeof vendor);
+    reading->lost = vendor == UINT16_MAX;
+    int64_t replays = system_number(system_path(CARD "/pcie_replay_count", device->pci));
+    if (replays >= 0)
+        reading->pcie_errors = GREATER(reading->pcie_errors, 0) + replays;
+    SystemPath xgmi_errors = system_path(CARD "/ras/xgmi_wafl_err_count", device->pci);
+    int64_t corrected = system_keyed_number(xgmi_errors, "ce"),
+            uncorrected = system_keyed_number(xgmi_errors, "ue");
+    if (corrected >= 0 && uncorrected >= 0)
+        reading->fabric_errors = corrected + uncorrected;
+    read_processes(device, reading);
+    if (!traffic || reading->lost)
+        return;
+    reading->utilisation = (int)system_number(system_path(CARD "/gpu_busy_percent", device->pci));
+    reading->memory_used = system_number(system_path(CARD "/mem_info_vram_used", device->pci));
+    reading->temperature = read_temperature(device->pci);
+    read_xgmi_traffic(device->pci, reading);
+    read_pcie_traffic(device->pci, reading);
+}

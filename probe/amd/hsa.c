@@ -1,0 +1,152 @@
+/* AMD GPUs as the HSA runtime shows them: which can be used, and what each can reach. */
+#include "probe/amd/amd.h"
+
+#ifdef HAVE_HSA
+#include "base/memory.h"
+#include "probe/amd/hsa_api.h"
+
+#include <stdlib.h>
+
+static int add_gpu(Machine *machine, const HsaAgent *agent)
+{
+    int index = amd_ensure_gpu(machine, agent->location);
+    Device *device = &machine->devices[index];
+    set_state(device, STATE_READY, NULL);
+    device->name =
+        text_or(hsa_agent_text(agent->agent, HSA_AMD_AGENT_INFO_PRODUCT_NAME), device->name);
+    device->architecture = agent->architecture;
+    device->pci_device_id = (int)hsa_agent_number(agent->agent, HSA_AMD_AGENT_INFO_CHIP_ID);
+    device->compute_units =
+        (int)hsa_agent_number(agent->agent, HSA_AMD_AGENT_INFO_COMPUTE_UNIT_COUNT);
+    const char *uuid = hsa_agent_text(agent->agent, HSA_AMD_AGENT_INFO_UUID);
+    device->uuid = text_equal(uuid, "GPU-XX") ? NULL : uuid;
+    size_t bytes;
+    if (agent->coarse.handle &&
+        hsa()->hsa_amd_memory_pool_get_info(agent->coarse, HSA_AMD_MEMORY_POOL_INFO_SIZE, &bytes) ==
+            HSA_STATUS_SUCCESS)
+        device->memory_bytes = (int64_t)bytes;
+    return index;
+}
+
+/* With no link the weight is UNKNOWN. The runtime's all-zero answer would read as a link. */
+static AmdLink link_between(const HsaAgent *agent, hsa_amd_memory_pool_t pool)
+{
+    AmdLink link = {.weight = UNKNOWN};
+    uint32_t hops = 0;
+    if (pool.handle)
+        hsa()->hsa_amd_agent_memory_pool_get_info(
+            agent->agent, pool, HSA_AMD_AGENT_MEMORY_POOL_INFO_NUM_LINK_HOPS, &hops);
+    hsa_amd_memory_pool_link_info_t *info = NEW(hsa_amd_memory_pool_link_info_t, hops);
+    if (hops && hsa()->hsa_amd_agent_memory_pool_get_info(agent->agent, pool,
+                                                          HSA_AMD_AGENT_MEMORY_POOL_INFO_LINK_INFO,
+                                                          info) == HSA_STATUS_SUCCESS) {
+        link = (AmdLink){info->link_type == HSA_AMD_LINK_INFO_TYPE_XGMI, 0, info->min_bandwidth,
+                         info->max_bandwidth};
+        for (uint32_t i = 0; i < hops; i++)
+            link.weight += (int)info[i].numa_distance;
+    }
+    free(info);
+    return link;
+}
+
+static void settle_closest_node(Machine *machine, int gpu, int nearest)
+{
+    Device *device = &machine->devices[gpu];
+    if (device->closest_numa == NO_DEVICE)
+        device->closest_numa = nearest;
+    else if (nearest != NO_DEVICE && machine_path(machine, gpu, nearest)->distance <
+                                         machine_path(machine, gpu, device->closest_numa)->distance)
+        machine_note(
+            machine,
+            textf(
+                "the HSA runtime puts the GPU at %s next to %s and sysfs next to %s; sysfs is used",
+                device->pci, machine_id(machine, nearest),
+                machine_id(machine, device->closest_numa)));
+}
+
+static void add_links(Machine *machine, const int *devices, int from)
+{
+    const HsaAgent *agents = hsa()->agents, *gpu = &agents[from];
+    int nearest = NO_DEVICE, least = 0;
+    for (int to = 0; to < hsa()->agent_count; to++) {
+        if (devices[to] == NO_DEVICE || devices[to] == devices[from])
+            continue;
+        AmdLink link = agents[to].is_gpu ? link_between(gpu, agents[to].coarse)
+                                         : link_between(&agents[to], gpu->coarse);
+        /* Without a large BAR the CPU cannot reach the GPU's pool, but the GPU reaches the CPU's.
+         */
+        if (link.weight == UNKNOWN && !agents[to].is_gpu)
+            link = link_between(gpu, agents[to].fine);
+        if (link.weight != UNKNOWN)
+            amd_add_link(machine, devices[from], devices[to], link);
+        if (agents[to].is_gpu) {
+            Path *path = machine_edit_path(machine, devices[from], devices[to]);
+            path->peer_access = answer(hsa_can_reach(gpu, agents[to].coarse));
+            path->peer_reason = "the runtime never allows it; it needs XGMI, or a large BAR and a "
+                                "kernel with PCIe peer support";
+        } else if (link.weight != UNKNOWN && (nearest == NO_DEVICE || link.weight < least)) {
+            nearest = devices[to];
+            least = link.weight;
+        }
+    }
+    settle_closest_node(machine, devices[from], nearest);
+}
+
+static int add_agents(Machine *machine)
+{
+    int *devices = NEW(int, hsa()->agent_count), gpus = 0;
+    for (int i = 0; i < hsa()->agent_count; i++) {
+        const HsaAgent *agent = &hsa()->agents[i];
+        devices[i] = agent->is_gpu ? add_gpu(machine, agent)
+                                   : machine_find(machine, DEVICE_NUMA, agent->node);
+        gpus += agent->is_gpu;
+    }
+    for (int i = 0; i < hsa()->agent_count; i++)
+        if (hsa()->agents[i].is_gpu)
+            add_links(machine, devices, i);
+    free(devices);
+    return gpus;
+}
+
+static Backend ask_runtime(Machine *machine)
+{
+    Backend backend = {.name = "hsa",
+                       .found = !hsa()->problem,
+                       .searched = hsa()->library.searched,
+                       .detail = hsa()->problem};
+    DeviceState state;
+    /* hsa_init gives one status for a missing driver and for a missing permission. */
+    if (hsa()->problem && hsa()->library.handle)
+        backend.detail = textf("%s loads, but %s", hsa()->library.path,
+                               text_or(kfd_access(&state), hsa()->problem));
+    if (!backend.found)
+        return backend;
+    uint16_t major = 0, minor = 0;
+    hsa()->hsa_system_get_info(HSA_SYSTEM_INFO_VERSION_MAJOR, &major);
+    hsa()->hsa_system_get_info(HSA_SYSTEM_INFO_VERSION_MINOR, &minor);
+    machine->host.hsa_runtime = backend.version = textf("%u.%u", major, minor);
+    int gpus = add_agents(machine);
+    backend.detail = textf("%d GPU%s, through %s", gpus, plural(gpus), hsa()->library.path);
+    return backend;
+}
+
+#else
+
+static Backend ask_runtime(Machine *machine)
+{
+    (void)machine;
+    return (Backend){.name = "hsa",
+                     .detail = "this gputopo was built without the HSA runtime's headers",
+                     .searched = "ROCM_PATH, /opt/rocm and the system's headers, at build time"};
+}
+
+#endif
+
+void probe_hsa(Machine *machine, bool thorough)
+{
+    bool wanted = thorough;
+    for (int i = 0; i < machine->device_count; i++)
+        wanted |= is_gpu_of(&machine->devices[i], "amd");
+    if (wanted)
+        machine_add_backend(machine, ask_runtime(machine));
+}

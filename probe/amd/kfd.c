@@ -1,0 +1,132 @@
+/* AMD GPUs as the kernel's KFD driver describes them. This needs no runtime and no permission. */
+#include "base/memory.h"
+#include "base/number.h"
+#include "base/sysfs.h"
+#include "probe/amd/amd.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#define NODES "/sys/devices/virtual/kfd/kfd/topology/nodes"
+
+enum { KFD_LINK_XGMI = 11, KFD_NO_PEER_DMA = 1 << 4 };
+
+static int64_t gpu_ids[MAX_DEVICES];
+
+int64_t kfd_gpu_id(int device)
+{
+    return gpu_ids[device];
+}
+
+static int open_error(SystemPath path)
+{
+    int descriptor = open(path.text, O_RDWR | O_CLOEXEC);
+    return descriptor < 0 ? errno : close(descriptor);
+}
+
+Problem kfd_access(DeviceState *state)
+{
+    int error = open_error(system_path("/dev/kfd"));
+    if (error == EACCES) {
+        *state = STATE_NO_PERMISSION;
+        return "this user may not open /dev/kfd; join the group that owns it, render or video";
+    }
+    if (error && access(system_path(NODES).text, F_OK) == 0 &&
+        (error == ENOENT || error == EPERM)) {
+        *state = STATE_HIDDEN;
+        return "the driver is loaded, but this container has no /dev/kfd";
+    }
+    *state = STATE_NO_DRIVER;
+    return error ? textf("the amdgpu driver is not loaded (/dev/kfd: %s)", strerror(error)) : NULL;
+}
+
+static int64_t property(int node, const char *key)
+{
+    return system_keyed_number(system_path(NODES "/%d/properties", node), key);
+}
+
+static void check_render_node(Device *device, int64_t minor)
+{
+    SystemPath path = system_path("/dev/dri/renderD%d", (int)minor);
+    int error = open_error(path);
+    if (error == EACCES)
+        set_state(device, STATE_NO_PERMISSION,
+                  textf("this user may not open %s; join the group that owns it", path.text));
+    else if (error == ENOENT || error == EPERM)
+        set_state(device, STATE_HIDDEN, "it is outside this container or job");
+}
+
+static int add_gpu(Machine *machine, int node)
+{
+    int64_t domain = property(node, "domain");
+    int index = amd_ensure_gpu(machine, amd_location((unsigned)GREATER(domain, 0),
+                                                     (unsigned)property(node, "location_id")));
+    Device *device = &machine->devices[index];
+    gpu_ids[index] = system_number(system_path(NODES "/%d/gpu_id", node));
+    device->pci_device_id = (int)property(node, "device_id");
+    device->name = system_text(system_path("/sys/bus/pci/devices/%s/product_name", device->pci));
+    device->memory_bytes =
+        system_keyed_number(system_path(NODES "/%d/mem_banks/0/properties", node), "size_in_bytes");
+    int64_t target = property(node, "gfx_target_version"),
+            simds_per_unit = property(node, "simd_per_cu");
+    if (target > 0)
+        device->architecture = textf("gfx%d%x%x", (int)(target / 10000),
+                                     (unsigned)(target / 100 % 100), (unsigned)(target % 100));
+    if (simds_per_unit > 0)
+        device->compute_units = (int)(property(node, "simd_count") / simds_per_unit);
+    if (machine->measurable)
+        check_render_node(device, property(node, "drm_render_minor"));
+    return index;
+}
+
+static void add_links(Machine *machine, const int *devices, int node, const char *folder)
+{
+    Listing links = system_list(system_path(NODES "/%d/%s", node, folder));
+    for (int i = 0; i < links.count; i++) {
+        SystemPath path = system_path(NODES "/%d/%s/%s/properties", node, folder, links.names[i]);
+        int64_t to = system_keyed_number(path, "node_to"),
+                flags = system_keyed_number(path, "flags");
+        if (to < 0 || to >= MAX_DEVICES || devices[to] == NO_DEVICE || devices[to] == devices[node])
+            continue;
+        amd_add_link(machine, devices[node], devices[to],
+                     (AmdLink){system_keyed_number(path, "type") == KFD_LINK_XGMI,
+                               (int)system_keyed_number(path, "weight"),
+                               system_keyed_number(path, "min_bandwidth"),
+                               system_keyed_number(path, "max_bandwidth")});
+        if (!machine_is(machine, devices[to], DEVICE_GPU))
+            continue;
+        Path *peer = machine_edit_path(machine, devices[node], devices[to]);
+        peer->peer_access = answer(!(GREATER(flags, 0) & KFD_NO_PEER_DMA));
+        peer->peer_reason = "the kernel allows no peer DMA on this link";
+    }
+    free(links.names);
+}
+
+void probe_kfd(Machine *machine)
+{
+    Listing nodes = system_list(system_path(NODES));
+    int devices[MAX_DEVICES];
+    for (int i = 0; i < COUNT_OF(devices); i++)
+        devices[i] = NO_DEVICE;
+    for (int i = 0, node; i < nodes.count && machine->device_count + 3 < MAX_DEVICES; i++) {
+        if (!parse_int(nodes.names[i], &node) || node < 0 || node >= MAX_DEVICES)
+            continue;
+        if (property(node, "simd_count") > 0)
+            devices[node] = add_gpu(machine, node);
+        else if (property(node, "cpu_cores_count") > 0)
+            devices[node] = machine_find(machine, DEVICE_NUMA, node);
+    }
+    for (int node = 0; node < COUNT_OF(devices); node++) {
+        if (!machine_is(machine, devices[node], DEVICE_GPU))
+            continue;
+        add_links(machine, devices, node, "io_links");
+        add_links(machine, devices, node, "p2p_links");
+    }
+    if (nodes.count)
+        machine->host.amd_driver =
+            text_or(system_text(system_path("/sys/module/amdgpu/version")), "in the kernel");
+    free(nodes.names);
+}

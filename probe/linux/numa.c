@@ -1,0 +1,152 @@
+#include "base/sysfs.h"
+#include "probe/linux/topology.h"
+#include "probe/sources.h"
+
+#include <stdlib.h>
+#include <sys/utsname.h>
+#include <unistd.h>
+
+static hwloc_obj_t next_node(hwloc_obj_t node)
+{
+    return hwloc_get_next_obj_by_type(topology(), HWLOC_OBJ_NUMANODE, node);
+}
+
+/* hwloc lends a node without CPUs those of its neighbour. */
+static bool has_own_cpus(hwloc_obj_t node)
+{
+    SystemPath list = system_path("/sys/devices/system/node/node%u/cpulist", node->os_index);
+    return !hwloc_bitmap_iszero(node->cpuset) &&
+           (access(list.text, R_OK) != 0 || system_text(list));
+}
+
+static bool is_allowed(hwloc_obj_t node)
+{
+    return hwloc_bitmap_isset(hwloc_topology_get_allowed_nodeset(topology()), node->os_index);
+}
+
+static int add_node(Machine *machine, hwloc_obj_t node)
+{
+    int index = machine_ensure_device(machine, DEVICE_NUMA, (int)node->os_index);
+    Device *device = &machine->devices[index];
+    device->memory_bytes = (int64_t)node->attr->numanode.local_memory;
+    device->compute_units = 0;
+    if (has_own_cpus(node)) {
+        device->cpus = cpu_list_text(node->cpuset);
+        device->compute_units =
+            hwloc_get_nbobjs_inside_cpuset_by_type(topology(), node->cpuset, HWLOC_OBJ_CORE);
+    }
+    if (device->memory_bytes == 0 && hwloc_get_nbobjs_by_type(topology(), HWLOC_OBJ_NUMANODE) > 1)
+        set_state(device, STATE_UNSUPPORTED, "it has no memory");
+    else if (!is_allowed(node))
+        set_state(device, STATE_HIDDEN, "its memory is outside this process's cpuset");
+    else
+        set_state(device, STATE_READY, device->cpus ? NULL : "it has no CPUs");
+    return index;
+}
+
+static void add_distances(Machine *machine)
+{
+    struct hwloc_distances_s *table;
+    unsigned count = 1;
+    if (hwloc_distances_get_by_type(topology(), HWLOC_OBJ_NUMANODE, &count, &table,
+                                    HWLOC_DISTANCES_KIND_FROM_OS, 0) != 0 ||
+        count == 0)
+        return;
+    for (unsigned i = 0; i < table->nbobjs; i++) {
+        int src = machine_find(machine, DEVICE_NUMA, (int)table->objs[i]->os_index);
+        for (unsigned j = 0; src != NO_DEVICE && j < table->nbobjs; j++) {
+            int dst = machine_find(machine, DEVICE_NUMA, (int)table->objs[j]->os_index);
+            if (dst != NO_DEVICE && dst != src)
+                machine_edit_path(machine, src, dst)->distance =
+                    (int)table->values[i * table->nbobjs + j];
+        }
+    }
+    hwloc_distances_release(topology(), table);
+}
+
+static void describe_host(Machine *machine)
+{
+    hwloc_obj_t package = hwloc_get_obj_by_type(topology(), HWLOC_OBJ_PACKAGE, 0);
+    machine->host.cpu =
+        package ? text_share(hwloc_obj_get_info_by_name(package, "CPUModel")) : NULL;
+    struct utsname system;
+    if (topology_is_replay()) {
+        machine->host.name = system_text(system_path("/proc/sys/kernel/hostname"));
+        machine->host.source = "a recorded machine";
+    } else if (uname(&system) == 0) {
+        machine->host.name = text_share(system.nodename);
+        machine->host.kernel = text_share(system.release);
+    }
+}
+
+void probe_numa(Machine *machine)
+{
+    Backend backend = {.name = "host",
+                       .found = topology() != NULL,
+                       .version = "hwloc " HWLOC_VERSION,
+                       .searched = textf("%s; %s", system_path("/sys/devices/system").text,
+                                         system_path("/sys/bus/pci/devices").text)};
+    if (!topology()) {
+        backend.detail = "hwloc cannot read this machine";
+        machine_add_backend(machine, backend);
+        return;
+    }
+    machine->measurable = !topology_is_replay();
+    describe_host(machine);
+    const char *barred = NULL;
+    for (hwloc_obj_t node = next_node(NULL); node; node = next_node(node)) {
+        bool empty = node->attr->numanode.local_memory == 0 && !has_own_cpus(node);
+        if (text_equal(node->subtype, "GPUMemory") || empty)
+            continue;
+        if (is_allowed(node) || node->attr->numanode.local_memory == 0)
+            add_node(machine, node);
+        else
+            barred = text_join(barred, ", ", textf("%u", node->os_index));
+    }
+    if (barred)
+        machine_note(machine, textf("NUMA nodes outside this process's cpuset are not measured: %s",
+                                    barred));
+    add_distances(machine);
+    int nodes = machine_count(machine, DEVICE_NUMA);
+    backend.detail =
+        textf("%d NUMA node%s, CPUs %s%s", nodes, plural(nodes),
+              text_or(cpu_list_text(hwloc_topology_get_allowed_cpuset(topology())), "none"),
+              topology_is_replay() ? "; a recording, on which nothing is measured" : "");
+    machine_add_backend(machine, backend);
+}
+
+/* Firmware may name no node. The device's CPUs then decide, if they all belong to one. */
+static hwloc_obj_t node_by_cpus(const Machine *machine, const char *pci)
+{
+    const char *mask = system_text(system_path("/sys/bus/pci/devices/%s/local_cpus", pci));
+    hwloc_bitmap_t cpus = hwloc_bitmap_alloc();
+    if (!mask || hwloc_bitmap_sscanf(cpus, mask) != 0 || hwloc_bitmap_iszero(cpus))
+        hwloc_bitmap_fill(cpus);
+    hwloc_obj_t found = NULL;
+    int matches = 0;
+    for (hwloc_obj_t node = next_node(NULL); node; node = next_node(node)) {
+        bool listed = machine_find(machine, DEVICE_NUMA, (int)node->os_index) != NO_DEVICE;
+        if ((listed || !is_allowed(node)) && has_own_cpus(node) &&
+            hwloc_bitmap_intersects(cpus, node->cpuset)) {
+            found = node;
+            matches++;
+        }
+    }
+    hwloc_bitmap_free(cpus);
+    return matches == 1 ? found : NULL;
+}
+
+int numa_of_pci(Machine *machine, const char *pci)
+{
+    if (!topology())
+        return NO_DEVICE;
+    int64_t number = system_number(system_path("/sys/bus/pci/devices/%s/numa_node", pci));
+    hwloc_obj_t node =
+        number >= 0 ? hwloc_get_numanode_obj_by_os_index(topology(), (unsigned)number) : NULL;
+    if (!node || text_equal(node->subtype, "GPUMemory"))
+        node = node_by_cpus(machine, pci);
+    if (!node)
+        return NO_DEVICE;
+    int known = machine_find(machine, DEVICE_NUMA, (int)node->os_index);
+    return known != NO_DEVICE ? known : add_node(machine, node);
+}

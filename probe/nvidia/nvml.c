@@ -1,0 +1,187 @@
+/* NVIDIA GPUs as NVML describes them. */
+#include "base/memory.h"
+#include "base/number.h"
+#include "model/product.h"
+#include "probe/nvidia/nvml_query.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+static NvmlGpu handles[MAX_DEVICES];
+
+NvmlGpu nvml_gpu_of(int device)
+{
+    return handles[device];
+}
+
+int nvml_number(NvmlStatus (*query)(NvmlGpu, unsigned *), NvmlGpu gpu)
+{
+    unsigned value;
+    return query && query(gpu, &value) == NVM_OK ? (int)value : UNKNOWN;
+}
+
+static int64_t field_value(const NvmlField *field)
+{
+    if (field->status != NVM_OK)
+        return UNKNOWN;
+    switch (field->type) {
+    case NVM_VALUE_DOUBLE:
+        return (int64_t)field->value.real;
+    case NVM_VALUE_UINT:
+    case NVM_VALUE_INT:
+        return field->value.small;
+    case NVM_VALUE_USHORT:
+        return field->value.tiny;
+    default:
+        return (int64_t)(field->value.large & INT64_MAX);
+    }
+}
+
+void nvml_fields(NvmlGpu gpu, unsigned id, int count, int64_t *values)
+{
+    NvmlField *fields = NEW(NvmlField, count);
+    for (int i = 0; i < count; i++)
+        fields[i] = (NvmlField){.id = id, .scope = (unsigned)i};
+    bool answered = count > 0 && NVML(nvmlDeviceGetFieldValues, gpu, count, fields) == NVM_OK;
+    for (int i = 0; i < count; i++)
+        values[i] = answered ? field_value(&fields[i]) : UNKNOWN;
+    free(fields);
+}
+
+int64_t nvml_field(NvmlGpu gpu, unsigned id, unsigned scope)
+{
+    NvmlField field = {.id = id, .scope = scope};
+    return NVML(nvmlDeviceGetFieldValues, gpu, 1, &field) == NVM_OK ? field_value(&field) : UNKNOWN;
+}
+
+static const char *query_text(NvmlStatus (*query)(NvmlGpu, char *, unsigned), NvmlGpu gpu)
+{
+    char text[NVM_TEXT_SIZE] = "";
+    return query && query(gpu, text, sizeof text) == NVM_OK ? text_share(text) : NULL;
+}
+
+static void describe_chip(Device *device, NvmlGpu gpu)
+{
+    int major, minor;
+    if (NVML(nvmlDeviceGetCudaComputeCapability, gpu, &major, &minor) == NVM_OK) {
+        device->architecture = nvidia_architecture(major, minor);
+        /* NVML counts cores, not SMs; asking CUDA instead would cost ten times the whole probe. */
+        int cores = nvml_number(nvml()->nvmlDeviceGetNumGpuCores, gpu);
+        bool narrow = major == 7 || ((major == 6 || major == 8) && minor == 0);
+        if (cores > 0 && major >= 5)
+            device->compute_units = cores / (narrow ? 64 : 128);
+    }
+    NvmlMemory memory;
+    if (NVML(nvmlDeviceGetMemoryInfo, gpu, &memory) == NVM_OK)
+        device->memory_bytes = (int64_t)memory.total;
+    if (device->bar_bytes == UNKNOWN && NVML(nvmlDeviceGetBAR1MemoryInfo, gpu, &memory) == NVM_OK)
+        device->bar_bytes = (int64_t)memory.total;
+    unsigned megahertz;
+    int bus_bits = nvml_number(nvml()->nvmlDeviceGetMemoryBusWidth, gpu);
+    if (bus_bits > 0 &&
+        NVML(nvmlDeviceGetMaxClockInfo, gpu, NVM_CLOCK_MEMORY, &megahertz) == NVM_OK)
+        device->memory_gb_per_s = round(2.0 * megahertz * bus_bits / 8 / 1000);
+}
+
+static void describe_limits(Device *device, NvmlGpu gpu)
+{
+    unsigned mig, pending;
+    int mode = nvml_number(nvml()->nvmlDeviceGetComputeMode, gpu);
+    if (NVML(nvmlDeviceGetMigMode, gpu, &mig, &pending) == NVM_OK && mig == NVM_MIG_ON)
+        set_state(device, STATE_RESTRICTED,
+                  "MIG is on, and an instance has only a share of the GPU");
+    else if (mode == NVM_COMPUTE_PROHIBITED)
+        set_state(device, STATE_RESTRICTED, "its compute mode is Prohibited");
+    else if (mode == NVM_COMPUTE_EXCLUSIVE)
+        set_state(device, STATE_READY,
+                  "exclusive mode: it can be measured only while nothing else uses it");
+    else
+        set_state(device, STATE_READY, NULL);
+}
+
+/* NVML knows the real slot even where a hypervisor hides it from sysfs. */
+static void describe_slot(Link *link, NvmlGpu gpu)
+{
+    int generation = nvml_number(nvml()->nvmlDeviceGetMaxPcieLinkGeneration, gpu);
+    int width = nvml_number(nvml()->nvmlDeviceGetMaxPcieLinkWidth, gpu);
+    if (generation > 0)
+        link->max_generation = generation;
+    if (width > 0)
+        link->max_width =
+            link->max_width > 0 && link->max_width < link->card_width ? link->max_width : width;
+}
+
+static int add_gpu(Machine *machine, unsigned number)
+{
+    NvmlGpu gpu;
+    NvmlPci pci;
+    if (NVML(nvmlDeviceGetHandleByIndex_v2, number, &gpu) != NVM_OK ||
+        NVML(nvmlDeviceGetPciInfo_v3, gpu, &pci) != NVM_OK)
+        return NO_DEVICE;
+    const char *address =
+        text_or(pci_normalise(pci.bus_id), pci_address(pci.domain, pci.bus, pci.device, 0));
+    int index = ensure_gpu(machine, address, "nvidia");
+    handles[index] = gpu;
+    Device *device = &machine->devices[index];
+    device->pci_device_id = (int)(pci.device_and_vendor >> 16);
+    device->name = query_text(nvml()->nvmlDeviceGetName, gpu);
+    device->uuid = query_text(nvml()->nvmlDeviceGetUUID, gpu);
+    device->serial = query_text(nvml()->nvmlDeviceGetSerial, gpu);
+    describe_chip(device, gpu);
+    describe_limits(device, gpu);
+    describe_slot(machine_uplink(machine, index), gpu);
+    return index;
+}
+
+static const char *why_unusable(void)
+{
+    switch (nvml()->status) {
+    case NVM_DRIVER_NOT_LOADED:
+        return "the NVIDIA kernel driver is not loaded";
+    case NVM_NO_PERMISSION:
+        return "this user may not open /dev/nvidiactl";
+    case NVM_VERSION_MISMATCH:
+        return "the NVIDIA kernel driver and its libraries differ in version";
+    default:
+        return text_or(nvml()->library.problem,
+                       textf("nvmlInit failed with status %u", nvml()->status));
+    }
+}
+
+static const char *system_version(NvmlStatus (*query)(char *, unsigned))
+{
+    char text[NVM_TEXT_SIZE] = "";
+    return query && query(text, sizeof text) == NVM_OK ? text_share(text) : NULL;
+}
+
+void probe_nvml(Machine *machine, int *numbers)
+{
+    Backend backend = {
+        .name = "nvml", .found = nvml()->status == NVM_OK, .searched = nvml()->library.searched};
+    unsigned count = 0;
+    if (!backend.found || NVML(nvmlDeviceGetCount_v2, &count) != NVM_OK) {
+        backend.detail = backend.found ? "it cannot count the GPUs" : why_unusable();
+        machine_add_backend(machine, backend);
+        return;
+    }
+    machine->host.nvidia_driver = system_version(nvml()->nvmlSystemGetDriverVersion);
+    backend.version = system_version(nvml()->nvmlSystemGetNVMLVersion);
+    backend.detail = textf("%u GPU%s, through %s", count, plural((int)count), nvml()->library.path);
+    machine_add_backend(machine, backend);
+
+    DeviceList found = {0};
+    for (unsigned number = 0; number < count && machine->device_count + 3 < MAX_DEVICES; number++) {
+        int device = add_gpu(machine, number);
+        if (device == NO_DEVICE)
+            continue;
+        numbers[device] = (int)number;
+        APPEND(found.items, found.count, device);
+    }
+    for (int i = 0; i < found.count; i++) {
+        probe_nvml_links(machine, found.items[i]);
+        for (int j = 0; j < found.count; j++)
+            if (i != j)
+                probe_nvml_peer(machine, found.items[i], found.items[j]);
+    }
+    free(found.items);
+}

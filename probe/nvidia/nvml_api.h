@@ -1,0 +1,150 @@
+/*
+ * The part of NVML that gputopo uses. Many CUDA installations lack nvml.h, so the declarations
+ * are mirrored here; tests/doubles/nvml_mirror_test.c checks each against the real header.
+ */
+#pragma once
+
+#include "probe/library.h"
+
+typedef struct nvmlDevice_st *NvmlGpu;
+typedef unsigned NvmlStatus;
+
+enum {
+    NVM_OK = 0,
+    NVM_NO_PERMISSION = 4,
+    NVM_INSUFFICIENT_SIZE = 7,
+    NVM_DRIVER_NOT_LOADED = 9,
+    NVM_FUNCTION_NOT_FOUND = 13,
+    NVM_GPU_LOST = 15,
+    NVM_VERSION_MISMATCH = 18,
+};
+
+enum {
+    NVM_FIELD_LINK_SPEED = 90,
+    NVM_FIELD_LINK_COUNT = 91,
+    NVM_FIELD_LINK_SENT_KIB = 138,
+    NVM_FIELD_LINK_RECEIVED_KIB = 139,
+    NVM_FIELD_LINK_REPLAYS = 161,
+    NVM_FIELD_LINK_RECOVERIES = 162,
+    NVM_FIELD_LINK_CRC_ERRORS = 163,
+    NVM_FIELD_LINK_STATE = 165,
+    NVM_FIELD_C2C_COUNT = 170,
+    NVM_FIELD_C2C_STATUS = 171,
+    NVM_FIELD_C2C_SPEED = 172,
+    NVM_FIELD_LINK5_RECEIVE_ERRORS = 208,
+    NVM_FIELD_LINK5_RECOVERIES = 215,
+};
+
+enum { NVM_VALUE_DOUBLE = 0, NVM_VALUE_UINT = 1, NVM_VALUE_INT = 5, NVM_VALUE_USHORT = 6 };
+enum { NVM_REMOTE_GPU = 0, NVM_REMOTE_CPU = 1, NVM_REMOTE_SWITCH = 2 };
+enum { NVM_PEER_READ = 0, NVM_PEER_WRITE = 1, NVM_PEER_UNKNOWN = 6 };
+enum { NVM_PCIE_SENT = 0, NVM_PCIE_RECEIVED = 1 };
+enum { NVM_FABRIC_UNSUPPORTED = 0, NVM_FABRIC_COMPLETED = 3 };
+enum { NVM_HEALTH_BANDWIDTH_SHIFT = 0, NVM_HEALTH_ROUTE_SHIFT = 4, NVM_HEALTH_BAD = 1 };
+enum { NVM_CLOCK_MEMORY = 2, NVM_SENSOR_GPU = 0, NVM_MIG_ON = 1 };
+enum { NVM_COMPUTE_PROHIBITED = 2, NVM_COMPUTE_EXCLUSIVE = 3 };
+enum { NVM_TEXT_SIZE = 96 };
+
+typedef struct {
+    char legacy_bus_id[16];
+    unsigned domain, bus, device, device_and_vendor, subsystem;
+    char bus_id[32];
+} NvmlPci;
+
+/* Serves for frame-buffer and for BAR1 memory. */
+typedef struct {
+    unsigned long long total, free, used;
+} NvmlMemory;
+
+typedef struct {
+    unsigned gpu, memory;
+} NvmlUtilisation;
+
+typedef struct {
+    unsigned pid;
+    unsigned long long memory;
+    unsigned gpu_instance, compute_instance;
+} NvmlProcess;
+
+typedef struct {
+    unsigned id, scope;
+    long long timestamp, latency;
+    unsigned type;
+    NvmlStatus status;
+    union {
+        double real;
+        unsigned small;
+        unsigned short tiny;
+        unsigned long long large;
+    } value;
+} NvmlField;
+
+typedef struct {
+    unsigned version;
+    unsigned char cluster[16];
+    NvmlStatus status;
+    unsigned clique;
+    unsigned char state;
+    unsigned health;
+} NvmlFabric;
+
+/* What drivers before 550 give. */
+typedef struct {
+    unsigned char cluster[16];
+    NvmlStatus status;
+    unsigned clique;
+    unsigned char state;
+} NvmlOldFabric;
+
+#define NVM_FABRIC_VERSION ((unsigned)sizeof(NvmlFabric) | 2U << 24)
+
+#define NVML_FUNCTIONS(X)                                                                          \
+    X(nvmlInit_v2, (void))                                                                         \
+    X(nvmlSystemGetDriverVersion, (char *, unsigned))                                              \
+    X(nvmlSystemGetNVMLVersion, (char *, unsigned))                                                \
+    X(nvmlDeviceGetCount_v2, (unsigned *))                                                         \
+    X(nvmlDeviceGetHandleByIndex_v2, (unsigned, NvmlGpu *))                                        \
+    X(nvmlDeviceGetPciInfo_v3, (NvmlGpu, NvmlPci *))                                               \
+    X(nvmlDeviceGetName, (NvmlGpu, char *, unsigned))                                              \
+    X(nvmlDeviceGetUUID, (NvmlGpu, char *, unsigned))                                              \
+    X(nvmlDeviceGetSerial, (NvmlGpu, char *, unsigned))                                            \
+    X(nvmlDeviceGetMemoryInfo, (NvmlGpu, NvmlMemory *))                                            \
+    X(nvmlDeviceGetBAR1MemoryInfo, (NvmlGpu, NvmlMemory *))                                        \
+    X(nvmlDeviceGetMemoryBusWidth, (NvmlGpu, unsigned *))                                          \
+    X(nvmlDeviceGetMaxClockInfo, (NvmlGpu, unsigned, unsigned *))                                  \
+    X(nvmlDeviceGetCudaComputeCapability, (NvmlGpu, int *, int *))                                 \
+    X(nvmlDeviceGetNumGpuCores, (NvmlGpu, unsigned *))                                             \
+    X(nvmlDeviceGetMigMode, (NvmlGpu, unsigned *, unsigned *))                                     \
+    X(nvmlDeviceGetComputeMode, (NvmlGpu, unsigned *))                                             \
+    X(nvmlDeviceGetCurrPcieLinkGeneration, (NvmlGpu, unsigned *))                                  \
+    X(nvmlDeviceGetCurrPcieLinkWidth, (NvmlGpu, unsigned *))                                       \
+    X(nvmlDeviceGetMaxPcieLinkGeneration, (NvmlGpu, unsigned *))                                   \
+    X(nvmlDeviceGetMaxPcieLinkWidth, (NvmlGpu, unsigned *))                                        \
+    X(nvmlDeviceGetPcieReplayCounter, (NvmlGpu, unsigned *))                                       \
+    X(nvmlDeviceGetPcieThroughput, (NvmlGpu, unsigned, unsigned *))                                \
+    X(nvmlDeviceGetFieldValues, (NvmlGpu, int, NvmlField *))                                       \
+    X(nvmlDeviceGetNvLinkState, (NvmlGpu, unsigned, unsigned *))                                   \
+    X(nvmlDeviceGetNvLinkRemotePciInfo_v2, (NvmlGpu, unsigned, NvmlPci *))                         \
+    X(nvmlDeviceGetNvLinkRemoteDeviceType, (NvmlGpu, unsigned, unsigned *))                        \
+    X(nvmlDeviceGetGpuFabricInfo, (NvmlGpu, NvmlOldFabric *))                                      \
+    X(nvmlDeviceGetGpuFabricInfoV, (NvmlGpu, NvmlFabric *))                                        \
+    X(nvmlDeviceGetP2PStatus, (NvmlGpu, NvmlGpu, unsigned, unsigned *))                            \
+    X(nvmlDeviceGetComputeRunningProcesses_v3, (NvmlGpu, unsigned *, NvmlProcess *))               \
+    X(nvmlDeviceGetUtilizationRates, (NvmlGpu, NvmlUtilisation *))                                 \
+    X(nvmlDeviceGetTemperature, (NvmlGpu, unsigned, unsigned *))
+
+typedef struct {
+    Library library;
+    NvmlStatus status; /* of starting it */
+#define DECLARE(name, parameters)                                                                  \
+    NvmlStatus(*name) parameters; /* NOLINT(bugprone-macro-parentheses) */
+    NVML_FUNCTIONS(DECLARE)
+#undef DECLARE
+} Nvml;
+
+/* Opens and starts the library on the first call. */
+const Nvml *nvml(void);
+
+/* Older drivers lack some functions; calling one gives a status like any other failure. */
+#define NVML(name, ...)                                                                            \
+    (nvml()->name ? nvml()->name(__VA_ARGS__) : (NvmlStatus)NVM_FUNCTION_NOT_FOUND)

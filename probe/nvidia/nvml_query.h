@@ -1,0 +1,21 @@
+/* Shared by the files that read NVML. */
+#pragma once
+
+#include "probe/nvidia/nvml_api.h"
+#include "probe/sources.h"
+
+enum { MOST_NVLINKS = 128 };
+
+/* The handle of a device that probe_nvml() found, or NULL. */
+NvmlGpu nvml_gpu_of(int device);
+/* One field for each scope from 0 to `count` - 1; UNKNOWN where it is not supported. */
+void nvml_fields(NvmlGpu gpu, unsigned id, int count, int64_t *values);
+int64_t nvml_field(NvmlGpu gpu, unsigned id, unsigned scope);
+/* The result of a query that gives one number, or UNKNOWN. */
+int nvml_number(NvmlStatus (*query)(NvmlGpu, unsigned *), NvmlGpu gpu);
+/* Which of a GPU's first `count` NVLinks are up or asleep, and how many. */
+int nvml_links_up(NvmlGpu gpu, int count, bool up[MOST_NVLINKS]);
+
+/* NVLink, C2C and the fabric's state, once every GPU is in the graph. */
+void probe_nvml_links(Machine *machine, int device);
+void probe_nvml_peer(Machine *machine, int src, int dst);

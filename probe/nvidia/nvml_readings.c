@@ -1,0 +1,96 @@
+/* The changing state of an NVIDIA GPU. None of these queries opens a context. */
+#include "base/memory.h"
+#include "base/number.h"
+#include "probe/linux/counters.h"
+#include "probe/nvidia/nvml_query.h"
+
+#include <math.h>
+
+static void read_processes(NvmlGpu gpu, Reading *reading)
+{
+    NvmlProcess processes[64];
+    unsigned count = COUNT_OF(processes);
+    NvmlStatus status = NVML(nvmlDeviceGetComputeRunningProcesses_v3, gpu, &count, processes);
+    if (status == NVM_INSUFFICIENT_SIZE)
+        reading->processes = (int)count;
+    if (status != NVM_OK)
+        return;
+    reading->processes = 0;
+    for (unsigned i = 0; i < count; i++)
+        add_process(reading, processes[i].pid);
+}
+
+static void read_nvlink_errors(NvmlGpu gpu, int ports, Reading *reading)
+{
+    /* NVLink 5 has counters of its own, and supports none of the first three. */
+    static const unsigned counters[] = {NVM_FIELD_LINK_REPLAYS, NVM_FIELD_LINK_RECOVERIES,
+                                        NVM_FIELD_LINK_CRC_ERRORS, NVM_FIELD_LINK5_RECEIVE_ERRORS,
+                                        NVM_FIELD_LINK5_RECOVERIES};
+    for (int i = 0; i < COUNT_OF(counters); i++) {
+        int64_t errors[MOST_NVLINKS];
+        nvml_fields(gpu, counters[i], ports, errors);
+        for (int port = 0; port < ports; port++)
+            if (errors[port] >= 0)
+                reading->fabric_errors = GREATER(reading->fabric_errors, 0) + errors[port];
+    }
+}
+
+static double pcie_traffic(NvmlGpu gpu, unsigned direction)
+{
+    /* NVML counts whole packets, and a bulk copy's have about 24 bytes around 256 of payload. */
+    static const double PAYLOAD_SHARE = 256.0 / (256 + 24);
+    unsigned kibibytes;
+    return NVML(nvmlDeviceGetPcieThroughput, gpu, direction, &kibibytes) == NVM_OK
+               ? PAYLOAD_SHARE * kibibytes * 1024 / 1e9
+               : NAN;
+}
+
+static void read_activity(NvmlGpu gpu, Reading *reading)
+{
+    NvmlUtilisation utilisation;
+    NvmlMemory memory;
+    unsigned degrees;
+    if (NVML(nvmlDeviceGetUtilizationRates, gpu, &utilisation) == NVM_OK)
+        reading->utilisation = (int)utilisation.gpu;
+    if (NVML(nvmlDeviceGetMemoryInfo, gpu, &memory) == NVM_OK)
+        reading->memory_used = (int64_t)memory.used;
+    if (NVML(nvmlDeviceGetTemperature, gpu, NVM_SENSOR_GPU, &degrees) == NVM_OK)
+        reading->temperature = (int)degrees;
+    reading->pcie_out = pcie_traffic(gpu, NVM_PCIE_SENT);
+    reading->pcie_in = pcie_traffic(gpu, NVM_PCIE_RECEIVED);
+    if (reading->fabric_links <= 0)
+        return;
+    const unsigned all_links = ~0U;
+    int64_t sent = nvml_field(gpu, NVM_FIELD_LINK_SENT_KIB, all_links);
+    int64_t received = nvml_field(gpu, NVM_FIELD_LINK_RECEIVED_KIB, all_links);
+    if (sent >= 0 && received >= 0)
+        set_fabric_traffic(reading, (double)sent * 1024, (double)received * 1024);
+}
+
+void read_nvml(const Machine *machine, Reading *reading, bool traffic)
+{
+    NvmlGpu gpu = nvml_gpu_of(reading->device);
+    if (!gpu)
+        return;
+    unsigned generation;
+    NvmlStatus status = NVML(nvmlDeviceGetCurrPcieLinkGeneration, gpu, &generation);
+    reading->lost = status == NVM_GPU_LOST;
+    if (reading->lost)
+        return;
+    if (status == NVM_OK) {
+        reading->generation = (int)generation;
+        reading->width = nvml_number(nvml()->nvmlDeviceGetCurrPcieLinkWidth, gpu);
+    }
+    int replays = nvml_number(nvml()->nvmlDeviceGetPcieReplayCounter, gpu);
+    if (replays >= 0)
+        reading->pcie_errors = GREATER(reading->pcie_errors, 0) + replays;
+    read_processes(gpu, reading);
+    int ports = machine->devices[reading->device].fabric_ports;
+    bool up[MOST_NVLINKS];
+    if (ports > 0)
+        reading->fabric_links = nvml_links_up(gpu, ports, up);
+    if (reading->fabric_links > 0)
+        read_nvlink_errors(gpu, ports, reading);
+    if (traffic)
+        read_activity(gpu, reading);
+}

@@ -1,6 +1,0 @@
-gputopo_library(cli USES gputopo_explorer gputopo_report gputopo_import EXCEPT main.c)
-
-add_executable(gputopo main.c)
-# The order matters: the libraries leave CUDA's symbols for whatever follows them.
-target_link_libraries(gputopo PRIVATE gputopo_cli gputopo_bench gputopo_probe gputopo_vendor gputopo_cuda)
-set_target_properties(gputopo PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})

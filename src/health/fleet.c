@@ -1,0 +1,179 @@
+#include "health/fleet.h"
+
+#include "base/file.h"
+#include "base/hostlist.h"
+#include "base/memory.h"
+#include "base/number.h"
+#include "base/threads.h"
+#include "model/derive.h"
+#include "model/snapshot.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <math.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+Node *fleet_add(Fleet *fleet, const char *name, Machine *machine, const char *reason)
+{
+    APPEND(fleet->nodes, fleet->count,
+           (Node){.name = name, .machine = machine, .reason = reason, .worst_share = NAN});
+    return &fleet->nodes[fleet->count - 1];
+}
+
+static Node read_node(const char *path)
+{
+    const char *file = basename(path);
+    const char *stem =
+        textf("%.*s", (int)(strlen(file) - (ends_with(file, ".json") ? strlen(".json") : 0)), file);
+    Bytes bytes;
+    Machine *machine = machine_new();
+    Problem problem = file_read(path, MAX_SNAPSHOT_BYTES, &bytes);
+    if (!problem)
+        problem = snapshot_parse(machine, bytes.data, bytes.size);
+    free(bytes.data);
+    const char *name = text_or(machine->host.name, stem);
+    /* That is how fleet_save() keeps a node that never answered. */
+    if (!problem && machine->device_count == 0 && machine->note_count)
+        problem = machine->notes[0];
+    if (problem)
+        machine_free(machine);
+    else
+        machine_derive(machine);
+    return (Node){
+        .name = name, .machine = problem ? NULL : machine, .reason = problem, .worst_share = NAN};
+}
+
+typedef struct {
+    const char *folder;
+    struct dirent **entries;
+    Node *nodes;
+    int count;
+    atomic_int next;
+} Folder;
+
+static void read_nodes(void *context, int thread)
+{
+    (void)thread;
+    Folder *folder = context;
+    for (int i; (i = atomic_fetch_add(&folder->next, 1)) < folder->count;) {
+        char file[PATH_MAX];
+        FORMAT(file, "%s/%s", folder->folder, folder->entries[i]->d_name);
+        folder->nodes[i] = read_node(file);
+    }
+}
+
+static int is_snapshot(const struct dirent *entry)
+{
+    return entry->d_name[0] != '.' && ends_with(entry->d_name, ".json");
+}
+
+Problem fleet_add_path(Fleet *fleet, const char *path)
+{
+    struct dirent **entries;
+    int count = scandir(path, &entries, is_snapshot, versionsort);
+    if (count < 0 && errno != ENOTDIR)
+        return textf("cannot read %s: %s", path, strerror(errno));
+    if (count < 0) {
+        APPEND(fleet->nodes, fleet->count, read_node(path));
+        return NULL;
+    }
+    /* A login node is shared, so only a few of its cores are taken. */
+    enum { MOST_READERS = 4 };
+    Folder folder = {path, entries, NEW(Node, count), count, 0};
+    in_parallel((int)CLAMP(sysconf(_SC_NPROCESSORS_ONLN), 1, MOST_READERS), read_nodes, &folder);
+    for (int i = 0; i < count; i++) {
+        APPEND(fleet->nodes, fleet->count, folder.nodes[i]);
+        free(entries[i]);
+    }
+    free(folder.nodes);
+    free(entries);
+    return count ? NULL : textf("%s holds no .json snapshots", path);
+}
+
+Problem fleet_save(const Fleet *fleet, const char *folder)
+{
+    Problem problem = NULL;
+    for (int i = 0; i < fleet->count && !problem; i++) {
+        const Node *node = &fleet->nodes[i];
+        const char *reason = node->reason;
+        Machine absent = {.host.name = node->name, .notes = &reason, .note_count = reason != NULL};
+        char path[PATH_MAX];
+        FORMAT(path, "%s/%s.json", folder, node->name);
+        for (char *slash = path + LESSER(strlen(folder) + 1, strlen(path));
+             (slash = strchr(slash, '/'));)
+            *slash = '_';
+        make_parent_folders(path);
+        Bytes bytes;
+        FILE *out = bytes_open(&bytes);
+        snapshot_write(out, node->machine ? node->machine : &absent, SNAPSHOT_READABLE, NULL);
+        fclose(out);
+        problem = file_replace(path, bytes);
+        free(bytes.data);
+    }
+    return problem;
+}
+
+void fleet_free(Fleet *fleet)
+{
+    for (int i = 0; i < fleet->count; i++) {
+        machine_free(fleet->nodes[i].machine);
+        free(fleet->nodes[i].gpu_shares);
+    }
+    free(fleet->nodes);
+    *fleet = (Fleet){0};
+}
+
+static int compare_nodes(const void *left, const void *right)
+{
+    const Node *a = left, *b = right;
+    if (a->verdict.status != b->verdict.status)
+        return COMPARE(verdict_rank(b->verdict.status), verdict_rank(a->verdict.status));
+    double first = fmin(a->worst_share, 1), second = fmin(b->worst_share, 1);
+    return a->verdict.status != VERDICT_OK && first != second ? COMPARE(first, second)
+                                                              : strverscmp(a->name, b->name);
+}
+
+void fleet_rank(Fleet *fleet, const char *settings_path, int expected_gpus, const Machine *baseline)
+{
+    fleet_compare(fleet);
+    for (int i = 0; i < fleet->count; i++) {
+        Node *node = &fleet->nodes[i];
+        node->verdict = (Verdict){VERDICT_UNKNOWN, text_or(node->reason, "no record arrived")};
+        if (!node->machine)
+            continue;
+        Policy policy = DEFAULT_POLICY;
+        policy_load(&policy, settings_path, node->machine);
+        if (expected_gpus != UNKNOWN)
+            policy.expected_gpus = expected_gpus;
+        health_judge(node->machine, &policy, baseline);
+        node->verdict = health_verdict(node->machine, &policy);
+        fleet->simulated |= node->machine->simulated;
+    }
+    sort_items(fleet->nodes, fleet->count, sizeof(Node), compare_nodes);
+}
+
+Verdict fleet_verdict(const Fleet *fleet)
+{
+    int counts[VERDICT_UNKNOWN + 1] = {0};
+    for (int i = 0; i < fleet->count; i++)
+        counts[fleet->nodes[i].verdict.status]++;
+    return (Verdict){fleet->count ? fleet->nodes[0].verdict.status : VERDICT_UNKNOWN,
+                     textf("%d node%s: %d critical, %d warning, %d unknown, %d ok", fleet->count,
+                           plural(fleet->count), counts[VERDICT_CRITICAL], counts[VERDICT_WARNING],
+                           counts[VERDICT_UNKNOWN], counts[VERDICT_OK])};
+}
+
+const char *fleet_bad_hosts(const Fleet *fleet)
+{
+    Hostlist bad = {0};
+    for (int i = 0; i < fleet->count; i++)
+        if (fleet->nodes[i].verdict.status != VERDICT_OK && is_host_name(fleet->nodes[i].name))
+            APPEND(bad.names, bad.count, fleet->nodes[i].name);
+    const char *text = hostlist_fold(bad);
+    free(bad.names);
+    return text;
+}

@@ -1,2 +1,0 @@
-gputopo_library(report USES gputopo_views lib::png lib::freetype)
-embed_files(gputopo_report font_files ${GPUTOPO_FONT} ${GPUTOPO_BOLD_FONT})

@@ -1,1 +1,0 @@
-gputopo_library(session USES gputopo_probe gputopo_bench gputopo_health)

@@ -1,0 +1,18 @@
+#include "ui/cli/commands.h"
+#include "ui/cli/subject.h"
+#include "ui/report/sections.h"
+
+static void describe(Document *document, const Subject *subject)
+{
+    const Machine *machine = subject->session.machine;
+    add_title(document, machine);
+    add_facts(document, machine);
+    add_backends(document, machine);
+    add_findings(document, machine, SEVERITY_WARNING);
+    add_notes(document, machine);
+}
+
+int run_doctor(const Options *options)
+{
+    return subject_show(options, describe);
+}

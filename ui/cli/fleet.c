@@ -1,0 +1,138 @@
+#include "base/interrupt.h"
+#include "model/demo.h"
+#include "model/snapshot.h"
+#include "probe/fleet/collect.h"
+#include "probe/import/import.h"
+#include "ui/cli/commands.h"
+#include "ui/cli/explore.h"
+#include "ui/cli/output.h"
+#include "ui/report/sections.h"
+
+#include <limits.h>
+#include <stdlib.h>
+
+static const double USUAL_NODE_SECONDS = 60;
+
+static void add_pair(Arguments *command, const char *name, const char *value)
+{
+    if (!value)
+        return;
+    arguments_add(command, name);
+    arguments_add(command, value);
+}
+
+/* A node gives up a little before the collector does, so that its record still arrives. */
+static Arguments node_command(const Options *options, double seconds)
+{
+    char self[PATH_MAX];
+    Arguments command = {0};
+    arguments_add(
+        &command,
+        text_or(options->remote, realpath("/proc/self/exe", self) ? text_share(self) : "gputopo"));
+    add_pair(&command, "check", "--record");
+    add_pair(&command, "--timeout", textf("%g", seconds * 5 / 6));
+    add_pair(&command, "--demo", options->demo);
+    add_pair(&command, "--expect-gpus",
+             options->expected_gpus == UNKNOWN ? NULL : textf("%d", options->expected_gpus));
+    add_pair(&command, "--size",
+             options->bench.bytes ? textf("%lld", (long long)options->bench.bytes) : NULL);
+    add_pair(&command, "--samples",
+             options->bench.samples ? textf("%d", options->bench.samples) : NULL);
+    if (options->passive)
+        arguments_add(&command, "--passive");
+    if (options->force)
+        arguments_add(&command, "--force");
+    return command;
+}
+
+static void show_progress(const void *options, int arrived, int expected)
+{
+    progress_show(options, expected ? "nodes have answered" : "waiting for the launcher", arrived,
+                  expected);
+}
+
+static Problem launch(Fleet *fleet, const Options *options)
+{
+    Launch plan = options->launch;
+    plan.seconds = options->timeout > 0 ? options->timeout : USUAL_NODE_SECONDS;
+    plan.remote = node_command(options, plan.seconds);
+    interrupt_catch();
+    Problem problem = fleet_collect(fleet, &plan, show_progress, options);
+    progress_clear();
+    free(plan.remote.items);
+    return problem;
+}
+
+static void redact(Fleet *fleet)
+{
+    for (int i = 0; i < fleet->count; i++) {
+        Node *node = &fleet->nodes[i];
+        node->name = textf("node%d", i + 1);
+        if (node->machine)
+            machine_redact(node->machine);
+        else
+            node->verdict.summary = node->reason = "no record arrived";
+    }
+}
+
+static bool show(const Options *options, const Fleet *fleet)
+{
+    if (options->explore && can_explore(options) && !interrupt_signal()) {
+        Session session = NEW_SESSION;
+        session_open(&session, machine_new());
+        int status = explore(options, &session, fleet);
+        session_close(&session);
+        return status == EXIT_SUCCESS;
+    }
+    Output output;
+    output_open(&output);
+    if (options->format == AS_JSON) {
+        write_fleet_json(output.stream, fleet);
+    } else if (options->format == AS_CSV) {
+        write_fleet_csv(output.stream, fleet);
+    } else if (options->format == AS_PROMETHEUS) {
+        write_fleet_prometheus(output.stream, fleet);
+    } else if (options->format == AS_HOSTLIST) {
+        const char *bad = fleet_bad_hosts(fleet);
+        fprintf(output.stream, "%s%s", text_or(bad, ""), bad ? "\n" : "");
+    } else {
+        Document document = {0};
+        add_fleet(&document, fleet, options->format == AS_HTML || options->format == AS_MARKDOWN);
+        output_document(&output, options, &document);
+    }
+    return output_close(&output, options);
+}
+
+static int rank_and_show(const Options *options, Fleet *fleet, const Machine *baseline)
+{
+    /* Before ranking adds findings that hold only among these very nodes. */
+    Problem unsaved = options->save ? fleet_save(fleet, options->save) : NULL;
+    warn(unsaved);
+    fleet_rank(fleet, options->settings, options->expected_gpus, baseline);
+    if (options->redact)
+        redact(fleet);
+    bool shown = show(options, fleet);
+    VerdictStatus status = fleet_verdict(fleet).status;
+    if (options->command != COMMAND_FLEET)
+        return shown ? EXIT_SUCCESS : EXIT_FAILURE;
+    return (int)(status == VERDICT_OK && (unsaved || !shown) ? VERDICT_UNKNOWN : status);
+}
+
+int run_fleet(const Options *options)
+{
+    Fleet fleet = {0};
+    Machine *baseline = NULL;
+    Problem problem = options->baseline ? import_files(&options->baseline, 1, &baseline) : NULL;
+    if (!problem && options->demo && !embedded_find(demo_files, options->demo))
+        problem = textf("unknown demo '%s'; give %s", options->demo, embedded_names(demo_files));
+    for (int i = 0; i < options->operands.count && !problem; i++)
+        problem = fleet_add_path(&fleet, options->operands.items[i]);
+    Problem unlaunched = !problem && options->launch.kind ? launch(&fleet, options) : NULL;
+    warn(unlaunched);
+    int status = VERDICT_UNKNOWN;
+    if (!unlaunched)
+        status = problem ? refuse(options, problem) : rank_and_show(options, &fleet, baseline);
+    fleet_free(&fleet);
+    machine_free(baseline);
+    return status;
+}

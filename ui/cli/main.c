@@ -1,0 +1,51 @@
+#include "base/interrupt.h"
+#include "bench/runner.h"
+#include "probe/probe.h"
+#include "ui/cli/commands.h"
+#include "ui/cli/output.h"
+
+#include <fcntl.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+/* A closed standard stream would hand its number to the next file or socket that is opened. */
+static void fill_standard_streams(void)
+{
+    int descriptor;
+    do
+        descriptor = open("/dev/null", O_RDONLY);
+    while (descriptor >= 0 && descriptor <= STDERR_FILENO);
+    close(descriptor);
+}
+
+static int run(const Options *options)
+{
+    static int (*const commands[])(const Options *) = {
+        run_explorer, run_topo, run_bench, run_check, run_report, run_diff, run_fleet, run_doctor};
+    if (options->help)
+        print_help(options->command);
+    else if (options->version)
+        puts("gputopo " GPUTOPO_VERSION);
+    else if (options->completions)
+        print_completions(options->completions);
+    else if (text_equal(options->demo, "list"))
+        print_demos();
+    else
+        return commands[options->command](options);
+    return fflush(stdout) == 0 ? EXIT_SUCCESS : EXIT_FAILURE;
+}
+
+int main(int count, char **arguments)
+{
+    if (count == 2 && text_equal(arguments[1], WORKER_ROLE))
+        worker_main();
+    if (count == 2 && text_equal(arguments[1], PROBE_ROLE))
+        probe_helper_main();
+    fill_standard_streams();
+    Options options;
+    Problem problem = options_parse(&options, count, arguments);
+    int status = problem ? refuse(&options, problem) : run(&options);
+    options_free(&options);
+    interrupt_reraise();
+    return status;
+}

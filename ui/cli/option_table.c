@@ -1,0 +1,154 @@
+#include "ui/cli/options.h"
+
+#include <string.h>
+
+#define FOR(command) BIT(COMMAND_##command)
+#define EVERY (~0U)
+#define ONE_NODE (FOR(EXPLORE) | FOR(TOPO) | FOR(BENCH) | FOR(CHECK) | FOR(REPORT))
+#define BENCHES (FOR(EXPLORE) | FOR(BENCH) | FOR(REPORT))
+#define MEASURES (BENCHES | FOR(CHECK))
+#define JUDGES (ONE_NODE | FOR(FLEET))
+#define AT(member) offsetof(Options, member)
+
+static const char *const mode_words[] = {"uni", "bi", "both", NULL}, *const engine_words[] = {
+                                                                         "dma", "kernel", "cpu",
+                                                                         "all", NULL};
+static const char *const shell_words[] = {"bash", "zsh", "fish", NULL};
+
+static void *member(Options *options, const Option *option)
+{
+    return (char *)options + option->offset;
+}
+
+static Problem set_flag(Options *options, const Option *option, const char *value)
+{
+    (void)value;
+    *(bool *)member(options, option) = true;
+    return NULL;
+}
+
+static Problem set_text(Options *options, const Option *option, const char *value)
+{
+    *(const char **)member(options, option) = value;
+    return NULL;
+}
+
+static Problem set_word(Options *options, const Option *option, const char *value)
+{
+    int index = word_index(option->words, value);
+    memcpy(member(options, option), &index, sizeof index);
+    options->has_format |= option->words == format_names;
+    return NULL;
+}
+
+/* The last word of the list stands for all the others. */
+static Problem set_mask(Options *options, const Option *option, const char *value)
+{
+    int index = word_index(option->words, value);
+    *(unsigned *)member(options, option) = option->words[index + 1] ? BIT(index) : BIT(index) - 1;
+    return NULL;
+}
+
+static Problem set_count(Options *options, const Option *option, const char *value)
+{
+    int *count = member(options, option);
+    int least = count == &options->expected_gpus || count == &options->repeats ? 0 : 1;
+    int most =
+        count == &options->bench.threads || count == &options->expected_gpus ? MAX_DEVICES : 100000;
+    return parse_int(value, count) && *count >= least && *count <= most
+               ? NULL
+               : textf("a whole number from %d to %d", least, most);
+}
+
+static Problem set_size(Options *options, const Option *option, const char *value)
+{
+    int64_t *bytes = member(options, option);
+    return parse_size(value, bytes) && *bytes >= KIB && *bytes <= 64 * GIB
+               ? NULL
+               : "a size from 1K to 64G, such as 64M";
+}
+
+static Problem set_seconds(Options *options, const Option *option, const char *value)
+{
+    double *seconds = member(options, option);
+    return parse_real(value, seconds) && *seconds > 0 && *seconds <= 86400
+               ? NULL
+               : "a number of seconds above 0 and up to 86400";
+}
+
+static Problem add_file(Options *options, const Option *option, const char *value)
+{
+    arguments_add(member(options, option), value);
+    return NULL;
+}
+
+static Problem set_launcher(Options *options, const Option *option, const char *value)
+{
+    if (options->launch.kind)
+        return "one launcher only: --slurm, --mpi or --ssh";
+    options->launch.kind = (LauncherKind)option->offset;
+    options->launch.node_set = value;
+    return NULL;
+}
+
+const Option option_table[] = {
+    {"--from", "FILE", NULL, ONE_NODE, add_file, AT(from),
+     "read a snapshot or other tools' output; - is stdin"},
+    {"--demo", "NAME", NULL, JUDGES, set_text, AT(demo),
+     "use a simulated machine; list names them"},
+    {"--format", "FORMAT", format_names, EVERY, set_word, AT(format),
+     "text, json, csv, md, html, svg or png"},
+    {"-o", "FILE", NULL, EVERY, set_text, AT(output), "write here; the extension picks the format"},
+    {"--theme", "NAME", NULL, EVERY, set_text, AT(theme_name), "a theme's name, or a theme file"},
+    {"--ascii", NULL, NULL, EVERY, set_flag, AT(ascii), "draw with ASCII only"},
+    {"--redact", NULL, NULL, EVERY, set_flag, AT(redact),
+     "leave out host names, UUIDs and serials"},
+    {"--test", "TEST", test_names, BENCHES, set_word, AT(bench.test),
+     "bandwidth, latency, sweep or concurrent"},
+    {"--mode", "MODE", mode_words, BENCHES, set_mask, AT(bench.modes), "uni, bi or both"},
+    {"--engine", "ENGINE", engine_words, BENCHES, set_mask, AT(bench.engines),
+     "dma, kernel, cpu or all"},
+    {"--initiator", "END", initiator_names, BENCHES, set_word, AT(bench.initiator),
+     "src pushes, dst pulls"},
+    {"--no-peer", NULL, NULL, BENCHES, set_flag, AT(bench.no_peer),
+     "copy between GPUs through the host"},
+    {"--grain", "GRAIN", grain_names, BENCHES, set_word, AT(bench.grain),
+     "coarse or fine memory, on AMD"},
+    {"--size", "SIZE", NULL, MEASURES | FOR(FLEET), set_size, AT(bench.bytes),
+     "of one copy, such as 64M"},
+    {"--samples", "N", NULL, MEASURES | FOR(FLEET), set_count, AT(bench.samples),
+     "take exactly N samples"},
+    {"--threads", "N", NULL, MEASURES, set_count, AT(bench.threads), "CPU threads for a copy"},
+    {"--blocks", "N", NULL, BENCHES, set_count, AT(bench.blocks),
+     "thread blocks for a copy kernel"},
+    {"--serial", NULL, NULL, MEASURES, set_flag, AT(bench.serial), "measure every pair alone"},
+    {"--repeat", "N", NULL, FOR(BENCH), set_count, AT(repeats),
+     "measure N times; 0 goes on until Ctrl-C"},
+    {"--stats", NULL, NULL, FOR(BENCH) | FOR(REPORT), set_flag, AT(statistics),
+     "list each cell's min, max and deviation"},
+    {"--timeout", "SECONDS", NULL, MEASURES | FOR(FLEET) | FOR(TOPO) | FOR(DOCTOR), set_seconds,
+     AT(timeout), "for a whole check; otherwise for one cell"},
+    {"--force", NULL, NULL, MEASURES | FOR(FLEET), set_flag, AT(force),
+     "measure GPUs that are busy too"},
+    {"--passive", NULL, NULL, FOR(CHECK) | FOR(REPORT) | FOR(FLEET), set_flag, AT(passive),
+     "move no data"},
+    {"--expect-gpus", "N", NULL, JUDGES, set_count, AT(expected_gpus),
+     "fewer GPUs than N are a fault"},
+    {"--baseline", "FILE", NULL, JUDGES, set_text, AT(baseline), "compare with this snapshot"},
+    {"--settings", "FILE", NULL, JUDGES, set_text, AT(settings),
+     "thresholds and silenced findings"},
+    {"--explore", NULL, NULL, FOR(DIFF) | FOR(FLEET), set_flag, AT(explore),
+     "open the result in the explorer"},
+    {"--slurm", NULL, NULL, FOR(FLEET), set_launcher, LAUNCHER_SLURM, "start the checks with srun"},
+    {"--mpi", NULL, NULL, FOR(FLEET), set_launcher, LAUNCHER_MPI, "start the checks with mpirun"},
+    {"--ssh", "NODESET", NULL, FOR(FLEET), set_launcher, LAUNCHER_SSH,
+     "start the checks with clush or pdsh"},
+    {"--remote", "FILE", NULL, FOR(FLEET), set_text, AT(remote), "gputopo's path on the nodes"},
+    {"--save", "FOLDER", NULL, FOR(FLEET), set_text, AT(save), "keep each node's snapshot"},
+    {"--record", NULL, NULL, FOR(CHECK), set_flag, AT(record), NULL},
+    {"--completions", "SHELL", shell_words, FOR(EXPLORE), set_text, AT(completions),
+     "print completions for bash, zsh or fish"},
+    {"--help", NULL, NULL, EVERY, set_flag, AT(help), "show this help"},
+    {"--version", NULL, NULL, EVERY, set_flag, AT(version), "show the version"},
+    {0},
+};

@@ -1,0 +1,177 @@
+#include "ui/cli/options.h"
+
+#include "base/file.h"
+#include "health/policy.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+const char *const command_names[] = {"",     "topo",  "bench",  "check", "report",
+                                     "diff", "fleet", "doctor", NULL};
+
+/* `value` receives what is joined on, as in "--size=64M". */
+static const Option *find_option(const char *argument, const char **value)
+{
+    size_t length = strcspn(argument, "=");
+    *value = argument[length] ? argument + length + 1 : NULL;
+    const char *name = textf("%.*s", (int)length, argument);
+    if (text_equal(name, "-h"))
+        name = "--help";
+    if (text_equal(name, "--output"))
+        name = "-o";
+    for (const Option *option = option_table; option->name; option++)
+        if (text_equal(option->name, name))
+            return option;
+    return NULL;
+}
+
+/* The command decides the exit code of a usage error, so it is found before any is reported. */
+static int find_command(int count, char **arguments)
+{
+    for (int at = 1; at < count && !text_equal(arguments[at], "--"); at++) {
+        const char *value;
+        const Option *option = find_option(arguments[at], &value);
+        if (arguments[at][0] != '-')
+            return at;
+        at += option && option->value && !value;
+    }
+    return 0;
+}
+
+static const char *command_text(Command command)
+{
+    return command ? textf("'gputopo %s'", command_names[command]) : "the explorer";
+}
+
+static Problem unknown_option(Command command, const char *argument)
+{
+    const char *valid = NULL;
+    for (const Option *option = option_table; option->name; option++)
+        if (option->help && option->commands & BIT(command))
+            valid = text_join(valid, " ", option->name);
+    return textf("unknown option '%s'; %s takes %s", argument, command_text(command), valid);
+}
+
+static Problem take_option(Options *options, int count, char **arguments, int *at)
+{
+    const char *argument = arguments[*at], *value;
+    const Option *option = find_option(argument, &value);
+    if (!option || !(option->commands & BIT(options->command)))
+        return unknown_option(options->command, argument);
+    if (value && !option->value)
+        return textf("%s takes no value", option->name);
+    if (option->value && !value && *at + 1 < count)
+        value = arguments[++*at];
+    if (option->value && (!value || !*value))
+        return textf("%s needs a value: %s", option->name,
+                     option->words ? word_choices(option->words) : option->value);
+    Problem wanted = option->words && word_index(option->words, value) < 0
+                         ? word_choices(option->words)
+                         : option->set(options, option, value);
+    if (wanted && !value)
+        return textf("%s: give %s", option->name, wanted);
+    return wanted ? textf("bad %s '%s'; give %s", option->name, value, wanted) : NULL;
+}
+
+static Problem settle_format(Options *options)
+{
+    static const char *const extensions[] = {".txt",  ".json", ".csv", ".md", ".prom",
+                                             ".html", ".svg",  ".png", NULL};
+    Command command = options->command;
+    if (text_equal(options->output, "-"))
+        options->output = NULL;
+    const char *extension =
+        options->output && !options->has_format ? strrchr(basename(options->output), '.') : NULL;
+    for (int i = 0; extension && extensions[i]; i++) {
+        if (strcasecmp(extension, extensions[i]) == 0) {
+            options->format = (Format)i;
+            options->has_format = true;
+        }
+    }
+    if (command == COMMAND_REPORT && !options->has_format)
+        return textf("%s; name a .png, .svg, .html, .md, .csv, .json or .txt file with -o",
+                     options->output
+                         ? textf("the kind of report '%s' is not known", options->output)
+                         : "a report needs a file");
+    if (options->format == AS_PROMETHEUS && command != COMMAND_CHECK && command != COMMAND_FLEET)
+        return "the format prometheus is for check and fleet; give text, json, csv, md, html, svg "
+               "or png";
+    if (options->format == AS_HOSTLIST && command != COMMAND_FLEET)
+        return "the format hostlist is for fleet; give text, json, csv, md, html, svg or png";
+    return options->output ? file_check_writable(options->output) : NULL;
+}
+
+static Problem check_operands(const Options *options)
+{
+    Command command = options->command;
+    int count = options->operands.count;
+    if (command == COMMAND_DIFF && count != 2)
+        return "diff needs two snapshots: gputopo diff OLD NEW";
+    if (command == COMMAND_FLEET && !options->launch.kind == !count)
+        return "fleet needs either a launcher (--slurm, --mpi or --ssh NODESET) or saved "
+               "snapshots; a launcher's own arguments go after --";
+    if (count && command != COMMAND_BENCH && command != COMMAND_REPORT && command != COMMAND_DIFF &&
+        command != COMMAND_FLEET)
+        return textf("unexpected argument '%s'; %s takes only options, and files come by --from",
+                     options->operands.items[0], command_text(command));
+    return options->demo && options->from.count
+               ? "--demo and --from each name a machine; give one of them"
+               : NULL;
+}
+
+static Problem settle(Options *options)
+{
+    Problem problem = text_or(check_operands(options), settle_format(options));
+    if (!problem && options->theme_name)
+        problem = theme_load(&options->theme, options->theme_name);
+    else if (!problem)
+        options->theme_trouble = theme_load_remembered(&options->theme);
+    options->bench.cell_seconds = options->command == COMMAND_CHECK ? 0 : options->timeout;
+    bool judges =
+        options->settings || options->command == COMMAND_CHECK || options->command == COMMAND_FLEET;
+    return problem || !judges ? problem : policy_load(&DEFAULT_POLICY, options->settings, NULL);
+}
+
+Problem options_parse(Options *options, int count, char **arguments)
+{
+    *options = (Options){.expected_gpus = UNKNOWN, .repeats = 1};
+    int command_at = find_command(count, arguments);
+    if (command_at && text_equal(arguments[command_at], "help")) {
+        int topic =
+            command_at + 1 < count ? word_index(command_names, arguments[command_at + 1]) : 0;
+        options->command = (Command)GREATER(topic, 0);
+        options->help = true;
+        return NULL;
+    }
+    int command = command_at ? word_index(command_names, arguments[command_at]) : COMMAND_EXPLORE;
+    options->command = (Command)GREATER(command, 0);
+    Problem problem = NULL;
+    bool past_options = false;
+    for (int at = 1; at < count && !problem; at++) {
+        const char *argument = arguments[at];
+        if (at == command_at)
+            problem = command > 0 ? NULL
+                                  : textf("unknown command '%s'; give %s", argument,
+                                          word_choices(command_names));
+        else if (past_options)
+            arguments_add(options->launch.kind ? &options->launch.site : &options->operands,
+                          argument);
+        else if (text_equal(argument, "--"))
+            past_options = true;
+        else if (argument[0] != '-' || !argument[1])
+            arguments_add(&options->operands, argument);
+        else
+            problem = take_option(options, count, arguments, &at);
+    }
+    return problem || options->help || options->version || text_equal(options->demo, "list")
+               ? problem
+               : settle(options);
+}
+
+void options_free(Options *options)
+{
+    free(options->operands.items);
+    free(options->from.items);
+    free(options->launch.site.items);
+}

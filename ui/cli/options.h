@@ -1,0 +1,56 @@
+/* The command line. One table gives the parser, the help and the shell completions. */
+#pragma once
+
+#include "bench/request.h"
+#include "probe/fleet/launchers.h"
+#include "ui/report/writers.h"
+
+typedef enum {
+    COMMAND_EXPLORE,
+    COMMAND_TOPO,
+    COMMAND_BENCH,
+    COMMAND_CHECK,
+    COMMAND_REPORT,
+    COMMAND_DIFF,
+    COMMAND_FLEET,
+    COMMAND_DOCTOR
+} Command;
+extern const char *const command_names[];
+
+enum { EXIT_USAGE = 2 };
+
+typedef struct {
+    Command command;
+    Arguments operands, from;
+    const char *demo, *output, *theme_name, *baseline, *settings, *save, *remote, *completions;
+    Format format;
+    bool has_format, ascii, redact, passive, force, explore, statistics, record, help, version;
+    int expected_gpus, repeats;
+    double timeout; /* 0 for the default */
+    BenchOptions bench;
+    Launch launch;
+    Theme theme;
+    Problem theme_trouble; /* the remembered theme is broken, and the default stands in */
+} Options;
+
+typedef struct Option Option;
+struct Option {
+    const char *name;
+    const char *value;        /* what it takes, or NULL */
+    const char *const *words; /* its choices, where it has a list */
+    unsigned commands;
+    Problem (*set)(Options *options, const Option *option, const char *value);
+    size_t offset;
+    const char *help; /* NULL hides it */
+};
+
+/* Ends with a NULL name. */
+extern const Option option_table[];
+
+/* `options->command` is set even after a failure, and options_free() always follows. */
+Problem options_parse(Options *options, int count, char **arguments);
+void options_free(Options *options);
+
+void print_help(Command command);
+void print_completions(const char *shell);
+void print_demos(void);

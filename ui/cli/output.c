@@ -1,0 +1,110 @@
+#include "ui/cli/output.h"
+
+#include "ui/explorer/terminal.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static int terminal_width(int descriptor)
+{
+    struct winsize size;
+    return ioctl(descriptor, TIOCGWINSZ, &size) == 0 ? size.ws_col : 0;
+}
+
+void output_open(Output *output)
+{
+    *output = (Output){0};
+    output->stream = bytes_open(&output->bytes);
+}
+
+void output_document(Output *output, const Options *options, Document *document)
+{
+    Look look = {.theme = &options->theme, .ascii = options->ascii || !locale_is_utf8()};
+    if (!options->output) {
+        look.depth = terminal_depth();
+        look.width = terminal_width(STDOUT_FILENO);
+    }
+    if (options->theme_trouble && (look.depth != DEPTH_NONE || options->format >= AS_HTML))
+        warn(options->theme_trouble);
+    output->problem = write_document(output->stream, document, options->format, look);
+    document_free(document);
+}
+
+static Problem write_standard_output(const Options *options, Bytes bytes)
+{
+    if (options->format == AS_PNG && isatty(STDOUT_FILENO))
+        return "a PNG is not for the terminal; name a file with -o";
+    bool written = fwrite(bytes.data, 1, bytes.size, stdout) == bytes.size && fflush(stdout) == 0;
+    return written ? NULL : textf("cannot write the output: %s", strerror(errno));
+}
+
+bool output_close(Output *output, const Options *options)
+{
+    fclose(output->stream);
+    Problem problem = output->problem;
+    if (!problem)
+        problem = options->output ? file_replace(options->output, output->bytes)
+                                  : write_standard_output(options, output->bytes);
+    free(output->bytes.data);
+    warn(problem);
+    return !problem;
+}
+
+void warn(const char *message)
+{
+    if (!message)
+        return;
+    progress_clear();
+    fprintf(stderr, "gputopo: %s\n", text_share(message));
+}
+
+int refuse(const Options *options, Problem problem)
+{
+    warn(problem);
+    if (options->command != COMMAND_CHECK)
+        return EXIT_USAGE;
+    /* Nagios shows only standard output. */
+    struct stat out, errors;
+    bool same_place = fstat(STDOUT_FILENO, &out) == 0 && fstat(STDERR_FILENO, &errors) == 0 &&
+                      out.st_dev == errors.st_dev && out.st_ino == errors.st_ino;
+    if (!same_place && options->format == AS_TEXT)
+        printf("GPUTOPO UNKNOWN - %s\n", problem);
+    return VERDICT_UNKNOWN;
+}
+
+static int progress_width;
+
+void progress_show(const Options *options, const char *label, int done, int total)
+{
+    enum { BAR_WIDTH = 24, USUAL_WIDTH = 80 };
+    static double shown_at;
+    if (now_seconds() < shown_at + 0.05 || !isatty(STDERR_FILENO))
+        return;
+    shown_at = now_seconds();
+    int width = terminal_width(STDERR_FILENO);
+    Canvas canvas = canvas_new(CLAMP(width ? width : USUAL_WIDTH, 2, USUAL_WIDTH) - 1, 1,
+                               options->ascii || !locale_is_utf8(), true);
+    Pane pane = canvas_pane(&canvas);
+    if (total)
+        pane_progress(pane_part(pane, 0, 0, BAR_WIDTH, 1), (double)done / total, ROLE_TEXT);
+    pane_text(pane,
+              total ? pane_print(pane, BAR_WIDTH + 1, 0, ROLE_TEXT, "%d/%d ", done, total) : 0, 0,
+              ROLE_TEXT, label);
+    char line[USUAL_WIDTH * 4 + 1] = "";
+    for (int x = 0, length = 0; x < canvas.width; x++)
+        length += utf8_put(canvas_at(&canvas, x, 0)->character, line + length);
+    fprintf(stderr, "\r%s", line);
+    progress_width = canvas.width;
+    canvas_free(&canvas);
+}
+
+void progress_clear(void)
+{
+    if (progress_width)
+        fprintf(stderr, "\r%*s\r", progress_width, "");
+    progress_width = 0;
+}

@@ -1,0 +1,1 @@
+gputopo_library(draw USES gputopo_health gputopo_themes)

@@ -1,0 +1,166 @@
+#include "ui/draw/describe.h"
+
+#include "base/memory.h"
+#include "base/number.h"
+#include "model/rates.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+static const char *short_name(const char *name)
+{
+    static const char *const makers[] = {"NVIDIA ", "AMD ",     "Instinct ",
+                                         "Tesla ",  "GeForce ", NULL};
+    for (const char *const *maker = makers; *maker; maker++)
+        if (starts_with(name, *maker))
+            name += strlen(*maker);
+    return name;
+}
+
+const char *describe_machine(const Machine *machine)
+{
+    DeviceList gpus = machine_list(machine, KIND_BIT(DEVICE_GPU) | KIND_BIT(DEVICE_NPU));
+    const char *name = gpus.count ? machine->devices[gpus.items[0]].name : NULL;
+    const char *kind = gpus.count && machine_is(machine, gpus.items[0], DEVICE_NPU) ? "NPU" : "GPU";
+    for (int i = 1; i < gpus.count; i++)
+        name = text_equal(name, machine->devices[gpus.items[i]].name) ? name : NULL;
+    free(gpus.items);
+    const char *text = name ? textf("%d x %s", gpus.count, short_name(name))
+                            : textf("%d %s%s", gpus.count, kind, plural(gpus.count));
+    int nodes = machine_count(machine, DEVICE_NUMA);
+    const char *driver = text_or(machine->host.nvidia_driver, machine->host.amd_driver);
+    text = text_join(gpus.count ? text : "no GPU", ", ",
+                     nodes ? textf("%d NUMA node%s", nodes, plural(nodes)) : NULL);
+    return text_join(text, ", ", driver ? textf("driver %s", driver) : NULL);
+}
+
+const char *describe_device(const Machine *machine, int index)
+{
+    const Device *device = &machine->devices[index];
+    const char *text = device->kind == DEVICE_NUMA ? NULL : text_or(device->name, device->vendor);
+    if (text != device->interfaces)
+        text = text_join(text, ", ", device->interfaces);
+    text = text_join(text, ", ", device->architecture);
+    if (device->partition >= 0)
+        text = text_join(text, ", ", textf("partition %d", device->partition));
+    const char *unit = text_equal(device->vendor, "amd") ? "CU" : "SM";
+    if (device->compute_units > 0)
+        text = text_join(text, ", ",
+                         textf("%d %s%s", device->compute_units,
+                               device->kind == DEVICE_NUMA ? "core" : unit,
+                               plural(device->compute_units)));
+    if (device->memory_bytes > 0)
+        text = text_join(text, ", ", size_text(device->memory_bytes));
+    return text_join(text, ", ", device->cpus ? textf("CPUs %s", device->cpus) : NULL);
+}
+
+const char *describe_fabric(const Machine *machine, int device)
+{
+    Link total = fabric_total(machine, device);
+    const Link *link, *to_host = host_fabric_link(machine, device);
+    const char *text = to_host ? textf("%s to %s", link_text(to_host),
+                                       machine_id(machine, link_other_end(to_host, device)))
+                               : NULL;
+    if (total.count == UNKNOWN)
+        return text;
+    int peers = 0;
+    for (int i = 0; (link = machine_link_at(machine, device, i)); i++)
+        peers += link_is_fabric(link) &&
+                 machine_is(machine, link_other_end(link, device), machine->devices[device].kind);
+    return text_join(text, ", ",
+                     textf("%s to %s", link_text(&total),
+                           peers ? textf("%d GPU%s", peers, plural(peers)) : "NVSwitch"));
+}
+
+const char *describe_no_gpu(const Machine *machine)
+{
+    if (machine_count(machine, DEVICE_GPU) + machine_count(machine, DEVICE_NPU) > 0)
+        return NULL;
+    if (!machine->measurable)
+        return "No GPU is listed in what was read.";
+    return "No GPU: PCI shows no NVIDIA or AMD GPU, and no driver reports one (gputopo doctor has "
+           "the details).";
+}
+
+const char *describe_figure(const Result *result)
+{
+    if (result->status != STATUS_OK)
+        return text_join(status_names[result->status], ": ", result->reason);
+    if (result->test == TEST_LATENCY)
+        return textf("%s ns", figure_text(result->latency_ns));
+    if (result->mode == MODE_BI && !isnan(result->forward_gb_per_s + result->reverse_gb_per_s))
+        return textf("%s -> + %s <- = %s GB/s", figure_text(result->forward_gb_per_s),
+                     figure_text(result->reverse_gb_per_s), figure_text(result->gb_per_s));
+    return textf("%s GB/s", figure_text(result->gb_per_s));
+}
+
+const char *describe_expectation(const Machine *machine, const Result *result)
+{
+    double expected = expected_rate(machine, result), limit = limit_rate(machine, result),
+           figure = result_figure(result);
+    if (!(expected > 0))
+        return NULL;
+    const char *text = isnan(figure) ? textf("expect %s GB/s", figure_text(expected))
+                                     : textf("%.0f %% of the expected %s", 100 * figure / expected,
+                                             figure_text(expected));
+    return limit > 0 ? textf("%s (raw %s)", text, figure_text(limit)) : text;
+}
+
+const char *describe_method(const Machine *machine, const Result *result)
+{
+    const char *text =
+        result->origin == ORIGIN_MEASURED ? NULL : text_share(origin_names[result->origin]);
+    if (result->samples > 0)
+        text = text_join(text, ", ",
+                         textf("%s to %s, sd %.2g, %d sample%s", figure_text(result->min),
+                               figure_text(result->max), result->stddev, result->samples,
+                               plural(result->samples)));
+    if (result->bytes > 0 && result->test != TEST_LATENCY && result->status == STATUS_OK)
+        text = textf("%s%s%s", text_or(text, ""), result->samples > 0 ? " of " : ", ",
+                     size_text(result->bytes));
+    const char *const remarks[] = {
+        result->threads > 0 && result->status == STATUS_OK
+            ? textf("%d thread%s", result->threads, plural(result->threads))
+            : NULL,
+        result->verified == ANSWER_YES && !machine->simulated ? "verified" : NULL,
+        result_is_staged(machine, result) ? "through the host" : NULL,
+        result->parallel ? "in parallel" : NULL,
+        result->retested ? "retested alone" : NULL,
+        result->note,
+    };
+    for (int i = 0; i < COUNT_OF(remarks); i++)
+        text = text_join(text, ", ", remarks[i]);
+    return text;
+}
+
+const char *describe_averages(const SeriesSummary *summary)
+{
+    const char *text = NULL;
+    for (Category category = 0; category < CATEGORY_COUNT; category++)
+        if (!isnan(summary->mean[category]))
+            text = text_join(
+                text, ", ",
+                textf("%s %s", category_title(category), figure_text(summary->mean[category])));
+    return text;
+}
+
+const char *describe_sweep(const Sweep *sweep)
+{
+    if (sweep->count == 0)
+        return NULL;
+    const char *half = isnan(sweep->half_peak_bytes)
+                           ? textf("below %s", size_text(sweep->points[0]->bytes))
+                           : textf("at %s", size_text((int64_t)sweep->half_peak_bytes));
+    return textf("peak %s GB/s; half of it is reached %s", figure_text(sweep->peak_gb_per_s), half);
+}
+
+Role severity_role(Severity severity)
+{
+    return (const Role[]){ROLE_MUTED, ROLE_WARNING, ROLE_CRITICAL}[severity];
+}
+
+Role verdict_role(VerdictStatus status)
+{
+    return (const Role[]){ROLE_GOOD, ROLE_WARNING, ROLE_CRITICAL, ROLE_MUTED}[status];
+}

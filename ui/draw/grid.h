@@ -1,0 +1,57 @@
+/* What a matrix says in each cell, for the explorer and every report alike. */
+#pragma once
+
+#include "health/fleet.h"
+#include "model/series.h"
+#include "ui/draw/canvas.h"
+
+typedef enum { GRID_CLASSES, GRID_PEERS, GRID_FIGURES, GRID_CHANGES } GridKind;
+
+typedef struct {
+    const Machine *machine, *before;
+    GridKind kind;
+    Series series;
+    bool absolute; /* shade by the figure, not by its share of the expected one */
+    DeviceList devices;
+    int *in_before;
+    SeriesSummary summary;
+} Grid;
+
+typedef struct {
+    const char *text;
+    char mark; /* after the text: '!' for a finding, 'h' through the host, else 0 */
+    Role role;
+    double level; /* the shade, from 0 to 1; NAN for none */
+    double share; /* of the expected rate; NAN where there is none */
+    const Result *result;
+} GridCell;
+
+/* `before` is only for GRID_CHANGES. */
+Grid grid_new(const Machine *machine, GridKind kind, Series series, const Machine *before);
+void grid_free(Grid *grid);
+GridCell grid_cell(const Grid *grid, int src, int dst);
+const char *grid_title(const Grid *grid);
+
+enum { MOST_LEGEND_ITEMS = 24 };
+
+/* Items are drawn one after another, with no gap. */
+typedef struct {
+    struct {
+        const char *text;
+        Role role;
+        double level;
+    } items[MOST_LEGEND_ITEMS];
+    int count;
+} Legend;
+
+Legend grid_legend(const Grid *grid);
+Legend heat_legend(const char *low, const char *high);
+/* Returns the column after it. */
+int legend_draw(Pane pane, const Legend *legend);
+/* Fills a cell's rectangle with its shade, and writes its text in the middle row. */
+void grid_cell_draw(Pane pane, const GridCell *cell);
+/* "the same PCIe switch" for "PIX". */
+const char *class_meaning(const char *class_name);
+/* One GPU of a node in a fleet. */
+GridCell fleet_cell(const Node *node, int gpu);
+#define FLEET_LEGEND heat_legend("0", "100 % of the median of its group, for each GPU")

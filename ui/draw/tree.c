@@ -1,0 +1,109 @@
+#include "ui/draw/tree.h"
+
+#include "base/memory.h"
+#include "base/number.h"
+#include "model/rates.h"
+#include "ui/draw/describe.h"
+
+#include <stdlib.h>
+
+typedef struct {
+    const Machine *machine;
+    DeviceList order;
+    int *parents;
+    bool *wanted;
+    Tree tree;
+} Builder;
+
+static int parent_of(const Machine *machine, int device)
+{
+    const Link *uplink = machine_uplink(machine, device);
+    if (uplink && machine_is(machine, uplink->a, DEVICE_HOST_BRIDGE))
+        uplink = machine_uplink(machine, uplink->a);
+    if (uplink)
+        return uplink->a;
+    return machine_is(machine, device, DEVICE_NUMA) ? NO_DEVICE
+                                                    : machine->devices[device].closest_numa;
+}
+
+static void add_children(Builder *builder, int parent_row, int depth)
+{
+    int parent = parent_row == UNKNOWN ? NO_DEVICE : builder->tree.rows[parent_row].device,
+        last = UNKNOWN;
+    for (int i = 0; i < builder->order.count && depth < MAX_TREE_DEPTH; i++) {
+        int device = builder->order.items[i];
+        if (builder->parents[device] != parent || !builder->wanted[device])
+            continue;
+        const Link *link = machine_uplink(builder->machine, device);
+        if (!link)
+            link = host_fabric_link(builder->machine, device);
+        last = builder->tree.count;
+        APPEND(builder->tree.rows, builder->tree.count,
+               (TreeRow){device, depth, parent_row,
+                         link && link->kind != LINK_INTERNAL ? link : NULL, false});
+        add_children(builder, last, depth + 1);
+    }
+    if (last != UNKNOWN)
+        builder->tree.rows[last].is_last = true;
+}
+
+Tree tree_of(const Machine *machine)
+{
+    Builder builder = {machine,
+                       machine_list(machine, KINDS_ALL),
+                       NEW(int, machine->device_count),
+                       NEW(bool, machine->device_count),
+                       {0}};
+    for (int i = 0; i < machine->device_count; i++)
+        builder.parents[i] = parent_of(machine, i);
+    for (int i = 0; i < machine->device_count; i++)
+        for (int at = i; KIND_BIT(machine->devices[i].kind) & KINDS_WITH_PATHS && at != NO_DEVICE &&
+                         !builder.wanted[at];
+             at = builder.parents[at])
+            builder.wanted[at] = true;
+    add_children(&builder, UNKNOWN, 0);
+    free(builder.order.items);
+    free(builder.parents);
+    free(builder.wanted);
+    return builder.tree;
+}
+
+bool link_is_degraded(const Link *link)
+{
+    return (link->width > 0 && link->width < link->max_width) ||
+           (link->count >= 0 && link->count < link->max_count) ||
+           (link->under_load && link->generation < link->max_generation);
+}
+
+void tree_draw_row(Pane pane, int y, const Machine *machine, Tree tree, int index)
+{
+    enum { INDENT = 3 };
+    const TreeRow *row = &tree.rows[index];
+    for (const TreeRow *at = row; at->parent != UNKNOWN; at = &tree.rows[at->parent]) {
+        const char *branch = at->is_last ? "└─" : "├─";
+        if (at == row || !at->is_last)
+            pane_text(pane, (at->depth - 1) * INDENT, y, ROLE_MUTED, at == row ? branch : "│");
+    }
+    const Device *device = &machine->devices[row->device];
+    bool is_end = KIND_BIT(device->kind) & KINDS_WITH_PATHS;
+    int x = pane_text(pane, row->depth * INDENT, y, is_end ? ROLE_ACCENT | BOLD : ROLE_TEXT,
+                      device_place(machine, row->device));
+    if (row->link) {
+        x = pane_text(pane, x + 2, y, link_is_degraded(row->link) ? ROLE_WARNING | BOLD : ROLE_GOOD,
+                      link_text(row->link));
+        if (link_limit_now(row->link) > 0)
+            x = pane_print(pane, x + 1, y, ROLE_MUTED, "%s GB/s",
+                           figure_text(link_limit_now(row->link)));
+    }
+    const char *fabric = device->kind == DEVICE_NUMA ? NULL : describe_fabric(machine, row->device);
+    Link total = fabric_total(machine, row->device);
+    if (fabric)
+        x = pane_text(pane, x + 2, y, link_is_degraded(&total) ? ROLE_WARNING | BOLD : ROLE_GOOD,
+                      fabric);
+    if (device->state > STATE_READY)
+        x = pane_text(pane, x + 2, y, ROLE_WARNING,
+                      text_or(device->reason, device_state_names[device->state]));
+    if (is_end)
+        pane_text(pane, x + 2, y, ROLE_MUTED,
+                  text_join(device->pci, "  ", describe_device(machine, row->device)));
+}

@@ -1,0 +1,2 @@
+gputopo_library(explorer USES gputopo_draw gputopo_bench lib::ncurses FOLDERS views)
+target_compile_definitions(gputopo_explorer PRIVATE NCURSES_WIDECHAR=1)

@@ -1,0 +1,21 @@
+/* The full-screen explorer's event loop. */
+#pragma once
+
+#include "bench/session/session.h"
+#include "health/fleet.h"
+#include "ui/draw/canvas.h"
+
+typedef struct {
+    Session *session;   /* open already; for a fleet, on an empty machine */
+    const Fleet *fleet; /* or NULL */
+    BenchOptions options;
+    Theme theme;
+    bool ascii, force, redact;
+    const char *notice;
+    /* Saves a picture of the canvas under a new name, which it returns in `path`. */
+    Problem (*save_picture)(const Canvas *canvas, const Theme *theme, const char *stem,
+                            const char **path);
+} ExplorerSetup;
+
+/* Returns when the user quits, a signal arrives or the terminal goes away. */
+Problem explorer_run(ExplorerSetup setup);

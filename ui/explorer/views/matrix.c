@@ -1,0 +1,196 @@
+/* A matrix that grows into the room it has, scrolls under fixed labels, or shrinks to blocks. */
+#include "base/number.h"
+#include "ui/explorer/views/views.h"
+
+#include <math.h>
+#include <string.h>
+
+enum { NARROWEST = 6, WIDEST = 19, TALLEST = 3, BLOCK = 2 };
+
+typedef struct {
+    Screen *screen;
+    const Grid *grid;
+    Pane pane;
+    int label_width, row, column; /* the cursor's position */
+    bool blocks;
+} Matrix;
+
+static int scrolled(int first, int position, int shown, int count)
+{
+    if (position != ON_LABELS)
+        first = CLAMP(first, position - shown + 1, position);
+    return CLAMP(first, 0, count - shown);
+}
+
+static MatrixLayout lay_out(const Matrix *matrix)
+{
+    int count = matrix->grid->devices.count, width = matrix->pane.width - matrix->label_width - 1,
+        height = matrix->pane.height - 1;
+    MatrixLayout layout = {.left = matrix->pane.left + matrix->label_width + 1,
+                           .top = matrix->pane.top + 1,
+                           .height = 1};
+    if (matrix->blocks) {
+        layout.pitch = count * BLOCK <= width ? BLOCK : 1;
+    } else {
+        layout.pitch =
+            CLAMP(width / count, GREATER(NARROWEST, matrix->label_width + (count > 100)), WIDEST);
+        /* A row is left between tall cells, so that they read as tiles. */
+        if (layout.pitch > 10 && height / count > 2)
+            layout.height = LESSER(height / count, TALLEST + 1);
+    }
+    layout.columns = CLAMP(width / layout.pitch, 1, count);
+    layout.rows = CLAMP(height / layout.height, 1, count);
+    return layout;
+}
+
+static Pen label_pen(const Matrix *matrix, int device, bool under_cursor, bool cursor_on_it)
+{
+    if (under_cursor)
+        return (cursor_on_it ? ROLE_SELECTED : ROLE_ACCENT) | BOLD;
+    return matrix->grid->machine->devices[device].state > STATE_READY ? ROLE_WARNING : ROLE_MUTED;
+}
+
+/* Blocks leave room for only some labels; GPUs get them, as the NUMA nodes come first anyway. */
+static bool is_landmark(const Matrix *matrix, int column)
+{
+    const Device *device = &matrix->grid->machine->devices[matrix->grid->devices.items[column]];
+    return device->kind != DEVICE_NUMA &&
+           device->number % (matrix->screen->layout.pitch == BLOCK ? 4 : 8) == 0;
+}
+
+static void draw_labels(const Matrix *matrix)
+{
+    const Screen *screen = matrix->screen;
+    const MatrixLayout *layout = &screen->layout;
+    const DeviceList *devices = &matrix->grid->devices;
+    Pane pane = matrix->pane, side = pane_part(pane, 0, 0, matrix->label_width, pane.height);
+    bool at_corner = matrix->row == ON_LABELS && matrix->column == ON_LABELS;
+    pane_text_right(side, 0, at_corner ? ROLE_SELECTED | BOLD : ROLE_MUTED,
+                    matrix->label_width > 6 ? "from\\to" : "fr\\to");
+    for (int i = 0; i < layout->rows; i++) {
+        int row = screen->first_row + i, device = devices->items[row];
+        pane_text_right(side,
+                        1 + i * layout->height + (layout->height > 2) * (layout->height - 2) / 2,
+                        label_pen(matrix, device, row == matrix->row, matrix->column == ON_LABELS),
+                        machine_id(screen->machine, device));
+    }
+    for (int i = 0, free_from = 0; i < layout->columns; i++) {
+        int column = screen->first_column + i, device = devices->items[column],
+            x = matrix->label_width + 1 + i * layout->pitch;
+        Pen pen = label_pen(matrix, device, column == matrix->column, matrix->row == ON_LABELS);
+        const char *id = machine_id(screen->machine, device);
+        if (!matrix->blocks)
+            pane_text_centred(pane_part(pane, x, 0, GREATER(layout->pitch - 1, utf8_length(id)), 1),
+                              0, pen, id);
+        else if (x >= free_from && is_landmark(matrix, column) && x + utf8_length(id) <= pane.width)
+            free_from = 1 + pane_text(pane, x, 0, ROLE_MUTED, id);
+    }
+}
+
+static void draw_extra_lines(const Screen *screen, Pane tile, const GridCell *cell, int src,
+                             int dst)
+{
+    const Result *result = cell->result;
+    int below = (tile.height - 1) / 2 + 1;
+    const Path *path = machine_path(screen->machine, src, dst);
+    if (screen->view == VIEW_TOPOLOGY && path->expected_gb_per_s > 0)
+        pane_text_centred(tile, below, cell->role,
+                          textf("%s GB/s", figure_text(path->expected_gb_per_s)));
+    if (!result || result->status != STATUS_OK || screen->view == VIEW_CHANGE)
+        return;
+    bool split =
+        !isnan(result->forward_gb_per_s + result->reverse_gb_per_s) && result->mode == MODE_BI;
+    if (split)
+        pane_text_centred(tile, below, cell->role,
+                          textf("%s→ ←%s", figure_text(result->forward_gb_per_s),
+                                figure_text(result->reverse_gb_per_s)));
+    if (!isnan(cell->share) && (!split || tile.height > 2))
+        pane_text_centred(tile, split ? 0 : below, cell->role, textf("%.0f %%", 100 * cell->share));
+}
+
+static Pane tile_at(const Matrix *matrix, int i, int j)
+{
+    const MatrixLayout *layout = &matrix->screen->layout;
+    return pane_part(matrix->pane, matrix->label_width + 1 + j * layout->pitch,
+                     1 + i * layout->height, layout->pitch - !matrix->blocks,
+                     layout->height - (layout->height > 2));
+}
+
+static void draw_cell(const Matrix *matrix, int i, int j)
+{
+    const Screen *screen = matrix->screen;
+    int row = screen->first_row + i, column = screen->first_column + j;
+    int src = matrix->grid->devices.items[row], dst = matrix->grid->devices.items[column];
+    Pane tile = tile_at(matrix, i, j);
+    GridCell cell = grid_cell(matrix->grid, src, dst);
+    const Result *current = screen->current;
+    if (current && matrix->grid->kind == GRID_FIGURES && !cell.result && current->src == src &&
+        current->dst == dst)
+        cell.text = "…";
+    grid_cell_draw(tile, &cell);
+    if (tile.height > 1)
+        draw_extra_lines(screen, tile, &cell, src, dst);
+    /* A narrow cell has no room for the mark, which then stands in the gap before it. */
+    bool inside = tile.width >= NARROWEST || matrix->blocks;
+    if (*screen_mark(screen, src, dst))
+        pane_put(matrix->pane, tile.left - matrix->pane.left - !inside, tile.top - matrix->pane.top,
+                 U'•', (inside ? cell.role : ROLE_ACCENT) | BOLD);
+}
+
+/* Drawn last, as it reaches into the gaps on both sides. */
+static void draw_cursor(const Matrix *matrix)
+{
+    const Screen *screen = matrix->screen;
+    const MatrixLayout *layout = &screen->layout;
+    if (matrix->row == ON_LABELS || matrix->column == ON_LABELS)
+        return;
+    Pane tile =
+        tile_at(matrix, matrix->row - screen->first_row, matrix->column - screen->first_column);
+    int x = tile.left - matrix->pane.left, y = tile.top - matrix->pane.top,
+        width = layout->pitch - 1, height = tile.height;
+    if (matrix->blocks) {
+        pane_fill(tile, '+', ROLE_SELECTED | BOLD);
+        return;
+    }
+    pane_fill(pane_part(matrix->pane, x - 1, y, 1, height), height > 1 ? ' ' : '[',
+              ROLE_SELECTED | BOLD);
+    pane_fill(pane_part(matrix->pane, x + width, y, 1, height), height > 1 ? ' ' : ']',
+              ROLE_SELECTED | BOLD);
+}
+
+int draw_matrix(Screen *screen, const Grid *grid, Pane pane)
+{
+    int count = grid->devices.count;
+    Matrix matrix = {screen,
+                     grid,
+                     pane,
+                     (int)strlen("fr\\to"),
+                     position_in(grid->devices, screen->src),
+                     position_in(grid->devices, screen->dst),
+                     screen->zoomed_out};
+    if (count == 0 || pane.height < 2)
+        return 0;
+    for (int i = 0; i < count; i++)
+        matrix.label_width = CLAMP(utf8_length(machine_id(screen->machine, grid->devices.items[i])),
+                                   matrix.label_width, WIDEST - 1);
+    if (count * (NARROWEST + 1) + (int)sizeof "from\\to" <= pane.width)
+        matrix.label_width = GREATER(matrix.label_width, (int)strlen("from\\to"));
+    MatrixLayout layout = screen->layout = lay_out(&matrix);
+    screen->page_rows = layout.rows;
+    screen->first_row = scrolled(screen->first_row, matrix.row, layout.rows, count);
+    screen->first_column = scrolled(screen->first_column, matrix.column, layout.columns, count);
+    draw_labels(&matrix);
+    for (int i = 0; i < layout.rows; i++)
+        for (int j = 0; j < layout.columns; j++)
+            draw_cell(&matrix, i, j);
+    draw_cursor(&matrix);
+    int used = 1 + layout.rows * layout.height - (layout.height > 2);
+    Pane margin =
+        pane_part(canvas_pane(pane.canvas), pane.left - 1, pane.top, pane.width + 2, used);
+    draw_scroll_hints(pane_below(margin, 1), screen->first_row, layout.rows, count);
+    if (screen->first_column > 0)
+        pane_put(margin, 0, 0, U'←', ROLE_ACCENT | BOLD);
+    if (screen->first_column + layout.columns < count)
+        pane_put(margin, margin.width - 1, 0, U'→', ROLE_ACCENT | BOLD);
+    return used;
+}

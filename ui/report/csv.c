@@ -1,0 +1,147 @@
+#include "base/memory.h"
+#include "base/number.h"
+#include "model/rates.h"
+#include "model/schema.h"
+#include "ui/report/writers.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* A spreadsheet would run text that starts like a formula, unless an apostrophe comes first. */
+static void put_field(FILE *out, const char *text, char ending)
+{
+    double number;
+    text = text_or(text, "");
+    const char *start = text + strspn(text, " ");
+    bool like_formula = *start && strchr("=+-@", *start) && !parse_real(text, &number);
+    bool quoted = strpbrk(text, ",;\"") != NULL;
+    fprintf(out, "%s%s", quoted ? "\"" : "", like_formula ? "'" : "");
+    for (; *text; text++)
+        fprintf(out, "%s%c", *text == '"' ? "\"" : "", *text);
+    fprintf(out, "%s%c", quoted ? "\"" : "", ending);
+}
+
+static void put_keys(FILE *out, const Field *fields)
+{
+    for (; fields->key; fields++)
+        put_field(out, fields->key, ',');
+}
+
+static void put_values(FILE *out, const Machine *machine, const Field *fields, const void *record)
+{
+    for (const Field *field = fields; field->key; field++) {
+        const char *text = NULL;
+        if (field->type == FIELD_DEVICE) {
+            int device;
+            memcpy(&device, (const char *)record + field->offset, sizeof device);
+            text = machine_id(machine, device);
+        } else if (field->type == FIELD_FLAG || field_is_known(field, record)) {
+            text = field_text(field, record);
+        }
+        put_field(out, text, ',');
+    }
+}
+
+#define HOST_KEYS "host,time,driver,data\n"
+
+static void put_host(FILE *out, const Machine *machine)
+{
+    put_field(out, machine->host.name, ',');
+    put_field(out, machine->host.time, ',');
+    put_field(out, text_or(machine->host.nvidia_driver, machine->host.amd_driver), ',');
+    put_field(out, machine->simulated ? "simulated" : "real", '\n');
+}
+
+void write_results_csv(FILE *out, const Machine *machine)
+{
+    put_keys(out, result_fields);
+    fputs("class,expected_gb_per_s,finding," HOST_KEYS, out);
+    for (int i = 0; i < machine->result_count; i++) {
+        const Result *result = &machine->results[i];
+        const Finding *finding = finding_for_cell(machine, result->src, result->dst);
+        double expected = expected_rate(machine, result);
+        put_values(out, machine, result_fields, result);
+        put_field(out, machine_path(machine, result->src, result->dst)->class_name, ',');
+        put_field(out, isnan(expected) ? NULL : textf("%.2f", expected), ',');
+        put_field(out, finding ? finding->code : NULL, ',');
+        put_host(out, machine);
+    }
+}
+
+void write_paths_csv(FILE *out, const Machine *machine)
+{
+    DeviceList ends = machine_list(machine, KINDS_WITH_PATHS);
+    fputs("src,dst,", out);
+    put_keys(out, path_fields);
+    fputs(HOST_KEYS, out);
+    for (int i = 0; i < ends.count * ends.count; i++) {
+        int src = ends.items[i / ends.count], dst = ends.items[i % ends.count];
+        if (src == dst || !path_is_known(machine_path(machine, src, dst)))
+            continue;
+        put_field(out, machine_id(machine, src), ',');
+        put_field(out, machine_id(machine, dst), ',');
+        put_values(out, machine, path_fields, machine_path(machine, src, dst));
+        put_host(out, machine);
+    }
+    free(ends.items);
+}
+
+void write_findings_csv(FILE *out, const Machine *machine, Verdict verdict)
+{
+    put_keys(out, finding_fields);
+    fputs("devices," HOST_KEYS, out);
+    fprintf(out, "%s,verdict,", verdict_names[verdict.status]);
+    put_field(out, verdict.summary, ',');
+    fputs(",,,,", out);
+    put_host(out, machine);
+    for (int i = 0; i < machine->finding_count; i++) {
+        const Finding *finding = &machine->findings[i];
+        put_values(out, machine, finding_fields, finding);
+        put_field(out,
+                  finding->device_count
+                      ? machine_ids_text(machine, finding->devices, finding->device_count)
+                      : NULL,
+                  ',');
+        put_host(out, machine);
+    }
+}
+
+void write_backends_csv(FILE *out, const Machine *machine)
+{
+    put_keys(out, backend_fields);
+    fputs(HOST_KEYS, out);
+    for (int i = 0; i < machine->backend_count; i++) {
+        put_values(out, machine, backend_fields, &machine->backends[i]);
+        put_host(out, machine);
+    }
+}
+
+void write_fleet_csv(FILE *out, const Fleet *fleet)
+{
+    fputs("name,status,summary,group,worst_share,data\n", out);
+    for (int i = 0; i < fleet->count; i++) {
+        const Node *node = &fleet->nodes[i];
+        put_field(out, node->name, ',');
+        put_field(out, verdict_names[node->verdict.status], ',');
+        put_field(out, node->verdict.summary, ',');
+        put_field(out, node->group, ',');
+        put_field(out, isnan(node->worst_share) ? NULL : textf("%.3f", node->worst_share), ',');
+        put_field(out, node->machine && node->machine->simulated ? "simulated" : "real", '\n');
+    }
+}
+
+void write_changes_csv(FILE *out, ChangeList changes, bool simulated)
+{
+    fputs("kind,subject,property,old,new,ratio,data\n", out);
+    for (int i = 0; i < changes.count; i++) {
+        const Change *change = &changes.items[i];
+        const char *const texts[] = {
+            change->kind,     change->subject,
+            change->property, change->before,
+            change->after,    isfinite(change->ratio) ? textf("%.3f", change->ratio) : NULL};
+        for (int column = 0; column < COUNT_OF(texts); column++)
+            put_field(out, texts[column], ',');
+        put_field(out, simulated ? "simulated" : "real", '\n');
+    }
+}

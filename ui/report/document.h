@@ -1,0 +1,52 @@
+/* What a report says, apart from how any format shows it. */
+#pragma once
+
+#include "model/series.h"
+#include "ui/draw/grid.h"
+
+typedef enum {
+    BLOCK_TITLE,
+    BLOCK_HEADING,
+    BLOCK_TEXT,
+    BLOCK_FACTS,   /* a table of names and values, with no header */
+    BLOCK_TABLE,   /* its first row is the header */
+    BLOCK_HEATMAP, /* its first row and first column are labels */
+    BLOCK_DIAGRAM,
+    BLOCK_PLOT,
+} BlockKind;
+
+typedef struct {
+    BlockKind kind;
+    const char *text;
+    Role role;
+    GridCell *cells; /* row by row */
+    int cell_count, columns;
+    Legend legend;
+    const Machine *machine; /* of a diagram, or of a heatmap's results */
+    Sweep sweep;
+} Block;
+
+/* It points into the machines that it was made from. */
+typedef struct {
+    Block *blocks;
+    int count;
+} Document;
+
+/* The pointer lasts until the next block is added. */
+Block *document_add(Document *document, BlockKind kind, const char *text);
+/* Does nothing for NULL. */
+void document_say(Document *document, Role role, const char *text);
+/* `headers` ends with NULL. */
+Block *document_add_table(Document *document, const char *const *headers);
+void document_add_grid(Document *document, const Grid *grid);
+void document_free(Document *document);
+
+void block_add(Block *block, Role role, const char *text);
+/* A row of BLOCK_FACTS, unless the value is NULL. */
+void block_add_fact(Block *block, const char *name, const char *value);
+int block_rows(const Block *block);
+const GridCell *block_cell(const Block *block, int row, int column);
+/* A cell's text with its mark. */
+const char *cell_text(const GridCell *cell);
+/* What the marks in a heatmap mean; NULL if it has none. */
+const char *block_marks_text(const Block *block);

@@ -1,0 +1,149 @@
+/* JSON for fleets and diffs, and the figures that a snapshot derives from its results. */
+#include "base/memory.h"
+#include "model/schema.h"
+#include "model/snapshot.h"
+#include "ui/report/writers.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+enum { FLEET_VERSION = 1, DIFF_VERSION = 1 };
+
+static void put_json(FILE *out, const char *before, json_t *value)
+{
+    fputs(before, out);
+    json_dumpf(value, out, JSON_ENCODE_ANY | JSON_REAL_PRECISION(6));
+    json_decref(value);
+}
+
+static json_t *node_json(const Node *node)
+{
+    json_t *findings = json_array(), *shares = json_array();
+    json_t *ids = node->machine ? machine_ids_json(node->machine) : NULL;
+    for (int i = 0; node->machine && i < node->machine->finding_count; i++)
+        json_array_append_new(findings, finding_to_json(&node->machine->findings[i], ids));
+    json_decref(ids);
+    for (int i = 0; i < node->gpu_count; i++)
+        json_array_append_new(shares, json_figure(node->gpu_shares[i]));
+    return json_pack("{ssssss?ss?ss?sbsoso}", "name", node->name, "status",
+                     verdict_names[node->verdict.status], "summary", node->verdict.summary,
+                     "reason",
+                     node->verdict.status == VERDICT_UNKNOWN ? node->verdict.summary : NULL,
+                     "group", node->group, "simulated", node->machine && node->machine->simulated,
+                     "gpu_shares", shares, "findings", findings);
+}
+
+void write_fleet_json(FILE *out, const Fleet *fleet)
+{
+    Verdict verdict = fleet_verdict(fleet);
+    fprintf(out, "{\n  \"format\": \"gputopo-fleet\",\n  \"version\": %d", FLEET_VERSION);
+    put_json(out, ",\n  \"simulated\": ", json_boolean(fleet->simulated));
+    put_json(out, ",\n  \"status\": ", json_string(verdict_names[verdict.status]));
+    put_json(out, ",\n  \"summary\": ", json_string(verdict.summary));
+    put_json(out, ",\n  \"bad_hosts\": ", json_pack("s?", fleet_bad_hosts(fleet)));
+    fputs(",\n  \"nodes\": [", out);
+    for (int i = 0; i < fleet->count; i++)
+        put_json(out, i ? ",\n    " : "\n    ", node_json(&fleet->nodes[i]));
+    fputs("\n  ]\n}\n", out);
+}
+
+void write_changes_json(FILE *out, const Machine *before, const Machine *after, ChangeList changes)
+{
+    fprintf(out, "{\n  \"format\": \"gputopo-diff\",\n  \"version\": %d", DIFF_VERSION);
+    put_json(out, ",\n  \"simulated\": ", json_boolean(before->simulated || after->simulated));
+    put_json(out, ",\n  \"old\": ", record_to_json(host_fields, &before->host, NULL));
+    put_json(out, ",\n  \"new\": ", record_to_json(host_fields, &after->host, NULL));
+    fputs(",\n  \"changes\": [", out);
+    for (int i = 0; i < changes.count; i++) {
+        const Change *change = &changes.items[i];
+        put_json(out, i ? ",\n    " : "\n    ",
+                 json_pack("{ssss?ss?ss?ss?so}", "kind", change->kind, "subject", change->subject,
+                           "property", change->property, "old", change->before, "new",
+                           change->after, "ratio", json_figure(change->ratio)));
+    }
+    fputs(changes.count ? "\n  ]\n}\n" : "]\n}\n", out);
+}
+
+static json_t *cell_json(const Machine *machine, const Result *result)
+{
+    return json_pack("{ssssssss}", "src", machine_id(machine, result->src), "dst",
+                     machine_id(machine, result->dst), "mode", mode_names[result->mode], "engine",
+                     engine_names[result->engine]);
+}
+
+static json_t *sweeps_json(const Machine *machine)
+{
+    json_t *list = json_array();
+    for (int i = 0; i < machine->result_count; i++) {
+        const Result *result = &machine->results[i];
+        if (result->test != TEST_SWEEP ||
+            series_result(machine, series_of(result), result->src, result->dst) != result)
+            continue;
+        Sweep sweep = series_sweep(machine, series_of(result), result->src, result->dst);
+        json_t *item = cell_json(machine, result);
+        json_object_set_new(item, "peak_gb_per_s", json_figure(sweep.peak_gb_per_s));
+        json_object_set_new(item, "half_peak_bytes",
+                            isfinite(sweep.half_peak_bytes)
+                                ? json_integer(256 * llround(sweep.half_peak_bytes / 256))
+                                : json_null());
+        json_array_append_new(list, item);
+    }
+    return list;
+}
+
+static json_t *totals_json(const Machine *machine)
+{
+    json_t *list = json_array();
+    const Result **firsts = NULL;
+    int count = 0;
+    for (int i = 0; i < machine->result_count; i++) {
+        const Result *flow = &machine->results[i];
+        bool is_new = flow->test == TEST_CONCURRENT && flow->status == STATUS_OK;
+        for (int j = 0; j < count && is_new; j++)
+            is_new = !flows_ran_together(firsts[j], flow);
+        if (!is_new)
+            continue;
+        APPEND(firsts, count, flow);
+        json_array_append_new(
+            list,
+            json_pack("{ssssss?ss?so}", "pattern", pattern_names[flow->pattern], "engine",
+                      engine_names[flow->engine], "src",
+                      flow->pattern == PATTERN_ONE_TO_ALL ? machine_id(machine, flow->src) : NULL,
+                      "dst",
+                      flow->pattern == PATTERN_ALL_TO_ONE ? machine_id(machine, flow->dst) : NULL,
+                      "gb_per_s", json_figure(round(100 * concurrent_total(machine, flow)) / 100)));
+    }
+    free(firsts);
+    return list;
+}
+
+static json_t *repeats_json(const Machine *machine, const HistoryList *history)
+{
+    json_t *list = json_array();
+    for (int i = 0; i < history->count; i++) {
+        const History *cell = &history->items[i];
+        json_t *item = cell_json(machine, &cell->latest), *figures = json_array();
+        for (int j = 0; j < cell->figures.count; j++)
+            json_array_append_new(figures, json_figure(cell->figures.values[j]));
+        json_object_update_new(item, json_pack("{sisisososo}", "runs", cell->runs, "failures",
+                                               cell->failures, "min", json_figure(cell->least),
+                                               "max", json_figure(cell->most), "latest", figures));
+        json_array_append_new(list, item);
+    }
+    return list;
+}
+
+void write_machine_json(FILE *out, const Machine *machine, const Verdict *verdict,
+                        const HistoryList *history)
+{
+    json_t *extra =
+        json_pack("{soso}", "sweeps", sweeps_json(machine), "totals", totals_json(machine));
+    if (verdict)
+        json_object_set_new(extra, "verdict",
+                            json_pack("{ssss}", "status", verdict_names[verdict->status], "summary",
+                                      verdict->summary));
+    if (history && history->count)
+        json_object_set_new(extra, "repeats", repeats_json(machine, history));
+    snapshot_write(out, machine, SNAPSHOT_READABLE, extra);
+    json_decref(extra);
+}

@@ -1,0 +1,166 @@
+#include "ui/report/layout.h"
+
+#include "base/memory.h"
+#include "base/number.h"
+#include "ui/draw/plot.h"
+#include "ui/draw/tree.h"
+
+#include <stdlib.h>
+
+enum {
+    GAP = 2,
+    PLOT_WIDTH = 84,
+    PLOT_HEIGHT = 10,
+    TREE_WIDTH = 200,
+    LEGEND_WIDTH = 80,
+    NARROWEST_WRAP = 30,
+    MOST_READABLE_COLUMNS = 42,
+    LABEL_EVERY = 8
+};
+
+static Canvas blank(int width, int height, Layout layout)
+{
+    return canvas_new(GREATER(width, 1), height, layout.ascii, layout.colourless);
+}
+
+static int rows_when_wrapped(const char *text, int width)
+{
+    return GREATER(1, pane_wrap((Pane){.width = width}, 0, 0, ROLE_TEXT, text));
+}
+
+static Canvas layout_text(const Block *block, Layout layout)
+{
+    int width = layout.width ? layout.width : utf8_length(block->text) + 1;
+    Canvas canvas = blank(width, rows_when_wrapped(block->text, width), layout);
+    Role role = block->role || block->kind != BLOCK_TITLE ? block->role : ROLE_ACCENT;
+    pane_wrap(canvas_pane(&canvas), 0, 0, role | (block->kind == BLOCK_TEXT ? 0 : BOLD),
+              block->text);
+    return canvas;
+}
+
+static int column_width(const Block *block, int column)
+{
+    int width = 0;
+    for (int row = 0; row < block_rows(block); row++)
+        width = GREATER(width, utf8_length(block_cell(block, row, column)->text));
+    return width;
+}
+
+/* The last column wraps; where it would be too narrow, it gets a line of its own. */
+static Canvas layout_table(const Block *block, Layout layout)
+{
+    int last = block->columns - 1, *starts = NEW(int, block->columns), height = 0;
+    starts[0] = block->kind == BLOCK_FACTS ? GAP : 0;
+    for (int column = 1; column <= last; column++)
+        starts[column] = starts[column - 1] + column_width(block, column - 1) + GAP;
+    int width = starts[last] + column_width(block, last), fixed = starts[last];
+    bool own_line = layout.width && width > layout.width && layout.width - fixed < NARROWEST_WRAP &&
+                    width - fixed > NARROWEST_WRAP;
+    if (own_line)
+        starts[last] = starts[1];
+    if (layout.width && (own_line || layout.width - fixed >= NARROWEST_WRAP))
+        width = LESSER(width, layout.width);
+    int wrap = GREATER(width - starts[last], 1);
+    for (int row = 0; row < block_rows(block); row++)
+        height += own_line + rows_when_wrapped(block_cell(block, row, last)->text, wrap);
+    Canvas canvas = blank(GREATER(width, fixed), height, layout);
+    Pane pane = canvas_pane(&canvas);
+    for (int row = 0, y = 0; row < block_rows(block); row++) {
+        const GridCell *cells = block_cell(block, row, 0);
+        for (int column = 0; column < last; column++)
+            pane_text(pane, starts[column], y, cells[column].role, cells[column].text);
+        y += own_line;
+        if (!own_line || row > 0)
+            y += GREATER(1, pane_wrap(pane_part(pane, 0, 0, starts[last] + wrap, height),
+                                      starts[last], y, cells[last].role, cells[last].text));
+        canvas.height = y;
+    }
+    free(starts);
+    return canvas;
+}
+
+static void draw_heatmap_part(Pane pane, const Block *block, int first, int count, int label_width,
+                              int pitch)
+{
+    bool shrunk = pitch <= GAP;
+    for (int row = 0; row < block_rows(block); row++) {
+        const GridCell *cells = block_cell(block, row, 0);
+        pane_text_right(pane_part(pane, 0, 0, label_width, pane.height), row, cells->role,
+                        cells->text);
+        for (int i = 0; i < count; i++) {
+            int x = label_width + 1 + i * pitch;
+            const GridCell *cell = &cells[first + i];
+            if (row > 0)
+                grid_cell_draw(pane_part(pane, x, row, pitch, 1), cell);
+            else if (!shrunk)
+                grid_cell_draw(pane_part(pane, x, 0, pitch, 1), cell);
+            else if (i % LABEL_EVERY == 0)
+                pane_text(pane, x, 0, cell->role, cell->text);
+        }
+    }
+}
+
+static Canvas layout_heatmap(const Block *block, Layout layout)
+{
+    int label_width = column_width(block, 0), columns = block->columns - 1,
+        rows = block_rows(block), pitch = 6;
+    for (int column = 1; column <= columns; column++)
+        pitch = GREATER(pitch, column_width(block, column) + 1);
+    if (layout.width && label_width + 1 + columns * (pitch + 1) <= layout.width)
+        pitch = GREATER(pitch, 7);
+    int at_once = layout.width && !layout.shrinks
+                      ? CLAMP((layout.width - label_width - 1) / pitch, 1, GREATER(columns, 1))
+                      : GREATER(columns, 1);
+    if (layout.shrinks && columns > MOST_READABLE_COLUMNS)
+        pitch = GAP;
+    int parts = (columns + at_once - 1) / at_once;
+    const char *marks = layout.colourless ? block_marks_text(block) : NULL;
+    int legend_rows = !layout.colourless || marks, bottom = GREATER(parts * (rows + 1) - 1, 0);
+    Canvas canvas =
+        blank(GREATER(label_width + 1 + at_once * pitch + LABEL_EVERY, label_width + LEGEND_WIDTH),
+              bottom + legend_rows, layout);
+    Pane pane = canvas_pane(&canvas);
+    for (int part = 0; part < parts; part++)
+        draw_heatmap_part(pane_below(pane, part * (rows + 1)), block, 1 + part * at_once,
+                          LESSER(at_once, columns - part * at_once), label_width, pitch);
+    if (layout.colourless)
+        pane_text(pane, 0, bottom, ROLE_MUTED, marks);
+    else
+        legend_draw(pane_part(pane, label_width + 1, bottom, pane.width, 1), &block->legend);
+    return canvas;
+}
+
+static Canvas layout_tree(const Machine *machine, Layout layout)
+{
+    Tree tree = tree_of(machine);
+    Canvas canvas = blank(layout.width ? layout.width : TREE_WIDTH, tree.count, layout);
+    for (int row = 0; row < tree.count; row++)
+        tree_draw_row(canvas_pane(&canvas), row, machine, tree, row);
+    free(tree.rows);
+    return canvas;
+}
+
+Canvas layout_block(const Block *block, Layout layout)
+{
+    if (block->kind <= BLOCK_TEXT)
+        return layout_text(block, layout);
+    if (block->kind == BLOCK_HEATMAP)
+        return layout_heatmap(block, layout);
+    if (block->kind == BLOCK_DIAGRAM)
+        return layout_tree(block->machine, layout);
+    if (block->kind != BLOCK_PLOT)
+        return layout_table(block, layout);
+    Canvas canvas =
+        blank(layout.width ? LESSER(layout.width, PLOT_WIDTH) : PLOT_WIDTH, PLOT_HEIGHT, layout);
+    plot_sweep(canvas_pane(&canvas), &block->sweep);
+    return canvas;
+}
+
+bool block_stands_apart(const Document *document, int index)
+{
+    if (index == 0)
+        return false;
+    BlockKind kind = document->blocks[index].kind, before = document->blocks[index - 1].kind;
+    return kind <= BLOCK_HEADING || before == BLOCK_PLOT ||
+           (kind == BLOCK_TABLE && before != BLOCK_HEADING);
+}

@@ -1,0 +1,30 @@
+#include "ui/report/writers.h"
+
+#include <math.h>
+
+/* The slowest one-way figure of each category: what a graph over months should show. */
+static void put_slowest(FILE *out, const Machine *machine)
+{
+    static const char *const labels[CATEGORY_COUNT] = {"cpu_to_cpu", "cpu_to_gpu", "gpu_to_cpu",
+                                                       "gpu_to_gpu", "gpu_local"};
+    SeriesSummary summary = series_summary(
+        machine, (Series){.test = TEST_BANDWIDTH, .mode = MODE_UNI, .engine = ENGINE_DMA});
+    for (Category category = 0; category < CATEGORY_COUNT; category++)
+        if (!isnan(summary.least[category]))
+            fprintf(out, " %s_min_gb_per_s=%.2f;;;0", labels[category], summary.least[category]);
+}
+
+void write_nagios_line(FILE *out, const Machine *machine, Verdict verdict, double seconds)
+{
+    fprintf(out, "GPUTOPO %s - %s", verdict_titles[verdict.status],
+            machine->simulated ? "simulated: " : "");
+    for (const char *at = verdict.summary; *at; at++)
+        fputc(*at == '|' ? '/' : *at, out);
+    int skipped = 0;
+    for (int i = 0; i < machine->result_count; i++)
+        skipped += machine->results[i].status == STATUS_SKIPPED;
+    fprintf(out, " | gpus=%d;;;0 faults=%d;;;0 skipped=%d;;;0", machine_count(machine, DEVICE_GPU),
+            machine_fault_count(machine), skipped);
+    put_slowest(out, machine);
+    fprintf(out, " time=%.3fs;;;0\n", seconds);
+}

@@ -1,0 +1,125 @@
+#include "model/rates.h"
+#include "ui/report/writers.h"
+
+#include <math.h>
+#include <time.h>
+
+static void begin_metric(FILE *out, const char *name, const char *help)
+{
+    fprintf(out, "# HELP gputopo_%s %s\n# TYPE gputopo_%s gauge\n", name, help, name);
+}
+
+/* `labels` holds names and values in turn, and ends with NULL. */
+static void put_sample(FILE *out, const char *name, const char *const *labels, bool simulated,
+                       double value)
+{
+    bool first = !simulated;
+    fprintf(out, "gputopo_%s%s", name, simulated ? "{simulated=\"true\"" : "");
+    for (; labels && *labels; labels += 2, first = false) {
+        fprintf(out, "%c%s=\"", first ? '{' : ',', labels[0]);
+        for (const char *at = text_or(labels[1], ""); *at; at++)
+            fprintf(out, "%s%c", *at == '"' || *at == '\\' ? "\\" : "", *at);
+        fputc('"', out);
+    }
+    fprintf(out, "%s %.12g\n", first ? "" : "}", value);
+}
+
+static void put_gauge(FILE *out, const Machine *machine, const char *name, const char *help,
+                      double value)
+{
+    begin_metric(out, name, help);
+    put_sample(out, name, NULL, machine->simulated, value);
+}
+
+static void put_findings(FILE *out, const Machine *machine)
+{
+    begin_metric(out, "finding", "1 for each finding.");
+    for (int i = 0; i < machine->finding_count; i++) {
+        const Finding *finding = &machine->findings[i];
+        const char *devices = machine_ids_text(machine, finding->devices, finding->device_count);
+        bool repeats = false;
+        for (const Finding *other = machine->findings; other < finding; other++)
+            repeats |=
+                text_equal(other->code, finding->code) && other->severity == finding->severity &&
+                text_equal(devices, machine_ids_text(machine, other->devices, other->device_count));
+        if (!repeats)
+            put_sample(out, "finding",
+                       (const char *[]){"code", finding->code, "severity",
+                                        severity_names[finding->severity], "devices", devices,
+                                        NULL},
+                       machine->simulated, 1);
+    }
+}
+
+static void put_rates(FILE *out, const Machine *machine, const char *name, const char *help,
+                      bool expected)
+{
+    begin_metric(out, name, help);
+    for (int i = 0; i < machine->result_count; i++) {
+        const Result *result = &machine->results[i];
+        double rate = expected ? expected_rate(machine, result) : result->gb_per_s;
+        if (result->test != TEST_BANDWIDTH || result->status != STATUS_OK || !isfinite(rate))
+            continue;
+        const char *const labels[] = {
+            "src",       machine_id(machine, result->src),
+            "dst",       machine_id(machine, result->dst),
+            "mode",      mode_names[result->mode],
+            "engine",    engine_names[result->engine],
+            "peer",      (const char *[]){"", "false", "true"}[result->peer],
+            "initiator", initiator_names[result->initiator],
+            NULL};
+        put_sample(out, name, labels, machine->simulated, round(rate * 1e3) * 1e6);
+    }
+}
+
+static void put_links(FILE *out, const Machine *machine, const char *name, const char *help,
+                      bool designed)
+{
+    begin_metric(out, name, help);
+    for (int i = 0; i < machine->link_count; i++) {
+        const Link *link = &machine->links[i];
+        int now = link->kind == LINK_PCIE ? link->width : link->count,
+            most = link->kind == LINK_PCIE ? link->max_width : link->max_count;
+        if ((designed ? most : now) >= 0 &&
+            machine_link(machine, link->a, link->b, link->kind) == link)
+            put_sample(out, name,
+                       (const char *[]){"a", machine_id(machine, link->a), "b",
+                                        machine_id(machine, link->b), "kind",
+                                        link_kind_names[link->kind], NULL},
+                       machine->simulated, designed ? most : now);
+    }
+}
+
+void write_prometheus(FILE *out, const Machine *machine, Verdict verdict, double seconds)
+{
+    int counts[STATUS_TIMEOUT + 1] = {0};
+    for (int i = 0; i < machine->result_count; i++)
+        counts[machine->results[i].status]++;
+    put_gauge(out, machine, "check_status", "The verdict: 0 OK, 1 WARNING, 2 CRITICAL, 3 UNKNOWN.",
+              verdict.status);
+    put_gauge(out, machine, "check_timestamp_seconds", "When the check ended.", (double)time(NULL));
+    put_gauge(out, machine, "check_duration_seconds", "How long the check took.",
+              round(seconds * 1e3) / 1e3);
+    put_gauge(out, machine, "gpus", "GPUs found.", machine_count(machine, DEVICE_GPU));
+    begin_metric(out, "results", "Results by status.");
+    for (Status status = STATUS_OK; status <= STATUS_TIMEOUT; status++)
+        put_sample(out, "results", (const char *[]){"status", status_names[status], NULL},
+                   machine->simulated, counts[status]);
+    put_findings(out, machine);
+    put_rates(out, machine, "bandwidth_bytes_per_second",
+              "The median rate; both directions summed for mode bi.", false);
+    put_rates(out, machine, "expected_bandwidth_bytes_per_second", "What a healthy route gives.",
+              true);
+    put_links(out, machine, "link_width", "PCIe lanes or fabric links that are up.", false);
+    put_links(out, machine, "link_max_width", "PCIe lanes or fabric links that should be up.",
+              true);
+}
+
+void write_fleet_prometheus(FILE *out, const Fleet *fleet)
+{
+    begin_metric(out, "node_status",
+                 "Each node's verdict: 0 OK, 1 WARNING, 2 CRITICAL, 3 UNKNOWN.");
+    for (int i = 0; i < fleet->count; i++)
+        put_sample(out, "node_status", (const char *[]){"node", fleet->nodes[i].name, NULL},
+                   fleet->simulated, fleet->nodes[i].verdict.status);
+}

@@ -1,0 +1,251 @@
+/* Measurements. */
+#include "ui/report/sections.h"
+
+#include "base/memory.h"
+#include "base/number.h"
+#include "ui/draw/describe.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+enum { MOST_PLOTS = 8, MOST_PAIRS_NAMED = 3, MOST_PAIRS_SPELT_OUT = 12 };
+
+/* Leaves out the devices that the series says nothing about. */
+static Grid grid_of_results(const Machine *machine, Series series)
+{
+    Grid grid = grid_new(machine, GRID_FIGURES, series, NULL);
+    bool *involved = NEW(bool, machine->device_count);
+    for (int i = 0; i < machine->result_count; i++) {
+        const Result *result = &machine->results[i];
+        if (series_result(machine, series, result->src, result->dst) == result)
+            involved[result->src] = involved[result->dst] = true;
+    }
+    int kept = 0;
+    for (int i = 0; i < grid.devices.count; i++)
+        if (involved[grid.devices.items[i]])
+            grid.devices.items[kept++] = grid.devices.items[i];
+    grid.devices.count = kept;
+    free(involved);
+    return grid;
+}
+
+typedef struct {
+    const Result **items;
+    int count;
+} ResultList;
+
+/* The figures of a grid, row by row, with each both-ways pair once. */
+static ResultList figures_of(const Grid *grid)
+{
+    ResultList list = {0};
+    for (int row = 0; row < grid->devices.count; row++) {
+        for (int column = 0; column < grid->devices.count; column++) {
+            int src = grid->devices.items[row], dst = grid->devices.items[column];
+            const Result *result = series_result(grid->machine, grid->series, src, dst);
+            bool mirror = grid->series.mode == MODE_BI && column < row &&
+                          result_figure(series_result(grid->machine, grid->series, dst, src)) ==
+                              result_figure(result);
+            if (!isnan(result_figure(result)) && !mirror)
+                APPEND(list.items, list.count, result);
+        }
+    }
+    return list;
+}
+
+static void add_statistics(Document *document, const Machine *machine, ResultList results)
+{
+    Block *table =
+        document_add_table(document, (const char *[]){"pair", "median", "min", "max", "deviation",
+                                                      "samples", "size", "verified", NULL});
+    for (int i = 0; i < results.count; i++) {
+        const Result *result = results.items[i];
+        block_add(table, ROLE_TEXT, result_pair_text(machine, result));
+        block_add(table, ROLE_TEXT, describe_figure(result));
+        block_add(table, ROLE_TEXT, figure_text(result->min));
+        block_add(table, ROLE_TEXT, figure_text(result->max));
+        block_add(table, ROLE_TEXT, isnan(result->stddev) ? NULL : textf("%.2f", result->stddev));
+        block_add(table, ROLE_TEXT, result->samples > 0 ? textf("%d", result->samples) : NULL);
+        block_add(table, ROLE_TEXT, result->bytes > 0 ? size_text(result->bytes) : NULL);
+        block_add(table, ROLE_TEXT,
+                  result->verified == ANSWER_YES && !machine->simulated ? "yes" : NULL);
+    }
+}
+
+static void add_directions(Document *document, const Machine *machine, ResultList results)
+{
+    Block *facts = document_add(document, BLOCK_FACTS, NULL);
+    for (int i = 0; i < results.count; i++)
+        if (!isnan(results.items[i]->forward_gb_per_s))
+            block_add_fact(facts, result_pair_text(machine, results.items[i]),
+                           describe_figure(results.items[i]));
+}
+
+static void add_sweeps(Document *document, const Grid *grid, ResultList results)
+{
+    for (int i = 0; i < results.count; i++) {
+        Sweep sweep =
+            series_sweep(grid->machine, grid->series, results.items[i]->src, results.items[i]->dst);
+        document_say(document, ROLE_TEXT,
+                     text_join(result_pair_text(grid->machine, results.items[i]), ": ",
+                               describe_sweep(&sweep)));
+        if (i < MOST_PLOTS)
+            document_add(document, BLOCK_PLOT, NULL)->sweep = sweep;
+    }
+}
+
+static void add_totals(Document *document, const Machine *machine, ResultList flows)
+{
+    Block *table = document_add_table(
+        document, (const char *[]){"flows", "total GB/s", "slowest flow", "limited by", NULL});
+    bool *counted = NEW(bool, flows.count);
+    for (int i = 0; i < flows.count; i++) {
+        const Result *first = flows.items[i], *slowest = first;
+        if (counted[i])
+            continue;
+        for (int j = i; j < flows.count; j++) {
+            if (!flows_ran_together(first, flows.items[j]))
+                continue;
+            counted[j] = true;
+            slowest = flows.items[j]->gb_per_s < slowest->gb_per_s ? flows.items[j] : slowest;
+        }
+        const char *name = pattern_title(first->pattern);
+        if (first->pattern == PATTERN_ONE_TO_ALL)
+            name = textf("%s to all", machine_id(machine, first->src));
+        else if (first->pattern == PATTERN_ALL_TO_ONE)
+            name = textf("all to %s", machine_id(machine, first->dst));
+        block_add(table, ROLE_TEXT, name);
+        block_add(table, ROLE_TEXT, figure_text(concurrent_total(machine, first)));
+        block_add(
+            table, ROLE_TEXT,
+            textf("%s %s", result_pair_text(machine, slowest), figure_text(slowest->gb_per_s)));
+        block_add(table, ROLE_TEXT, slowest->limited_by);
+    }
+    free(counted);
+}
+
+static void add_remarks(Document *document, ResultList results)
+{
+    const char *notes[4] = {NULL};
+    bool parallel = false;
+    for (int i = 0, count = 0; i < results.count; i++) {
+        const char *note = results.items[i]->note;
+        parallel |= results.items[i]->parallel;
+        if (note && count < COUNT_OF(notes) - 1 && word_index(notes, note) < 0)
+            document_say(document, ROLE_MUTED, textf("Some cells: %s.", notes[count++] = note));
+    }
+    if (parallel)
+        document_say(document, ROLE_MUTED, "Pairs that share no link ran in parallel.");
+}
+
+void add_results(Document *document, const Machine *machine, bool statistics)
+{
+    SeriesList list = series_list(machine);
+    for (int i = 0; i < list.count; i++) {
+        Series series = list.items[i];
+        Grid grid = grid_of_results(machine, series);
+        ResultList results = figures_of(&grid);
+        document_add_grid(document, &grid);
+        add_remarks(document, results);
+        if (statistics && results.count)
+            add_statistics(document, machine, results);
+        else if (series.mode == MODE_BI && series.test == TEST_BANDWIDTH &&
+                 results.count <= MOST_PAIRS_SPELT_OUT)
+            add_directions(document, machine, results);
+        if (series.test == TEST_SWEEP)
+            add_sweeps(document, &grid, results);
+        if (series.test == TEST_CONCURRENT && results.count)
+            add_totals(document, machine, results);
+        free(results.items);
+        grid_free(&grid);
+    }
+    free(list.items);
+}
+
+typedef struct {
+    const Result *first;
+    const char *pairs[MOST_PAIRS_NAMED + 1];
+    int count, named;
+    bool more;
+} Gap;
+
+static void count_in_gap(Gap *gap, const char *pair)
+{
+    gap->count++;
+    if (word_index(gap->pairs, pair) >= 0)
+        return;
+    if (gap->named < MOST_PAIRS_NAMED)
+        gap->pairs[gap->named++] = pair;
+    else
+        gap->more = true;
+}
+
+void add_gaps(Document *document, const Machine *machine)
+{
+    Gap *gaps = NULL;
+    int count = 0;
+    for (int i = 0; i < machine->result_count; i++) {
+        const Result *result = &machine->results[i];
+        if (result->status == STATUS_OK)
+            continue;
+        int at = 0;
+        while (at < count && (gaps[at].first->status != result->status ||
+                              gaps[at].first->reason != result->reason))
+            at++;
+        if (at == count)
+            APPEND(gaps, count, (Gap){.first = result});
+        count_in_gap(&gaps[at],
+                     textf("%s:%s", machine_id(machine, LESSER(result->src, result->dst)),
+                           machine_id(machine, GREATER(result->src, result->dst))));
+    }
+    if (count)
+        document_add(document, BLOCK_HEADING, "Not measured");
+    for (int i = 0; i < count; i++) {
+        const char *pairs = NULL;
+        for (int j = 0; j < gaps[i].named; j++)
+            pairs = text_join(pairs, " ", gaps[i].pairs[j]);
+        document_say(document, gaps[i].first->status == STATUS_SKIPPED ? ROLE_TEXT : ROLE_CRITICAL,
+                     textf("%d cell%s (%s%s) %s", gaps[i].count, plural(gaps[i].count), pairs,
+                           gaps[i].more ? " and others" : "", describe_figure(gaps[i].first)));
+    }
+    free(gaps);
+}
+
+void add_averages(Document *document, const Machine *machine)
+{
+    SeriesList list = series_list(machine);
+    if (list.count == 0)
+        return;
+    document_add(document, BLOCK_HEADING, machine->simulated ? "Averages, simulated" : "Averages");
+    const char *headers[CATEGORY_COUNT + 2] = {""};
+    for (Category category = 0; category < CATEGORY_COUNT; category++)
+        headers[category + 1] = category == WITHIN_GPU ? "local" : category_title(category);
+    Block *table = document_add_table(document, headers);
+    for (int i = 0; i < list.count; i++) {
+        SeriesSummary summary = series_summary(machine, list.items[i]);
+        const char *title = series_title(list.items[i]);
+        block_add(table, ROLE_TEXT,
+                  textf("%s (%s)",
+                        title + (starts_with(title, "Bandwidth, ") ? sizeof "Bandwidth," : 0),
+                        series_unit(list.items[i])));
+        for (Category category = 0; category < CATEGORY_COUNT; category++)
+            block_add(table, ROLE_TEXT, figure_text(summary.mean[category]));
+    }
+    free(list.items);
+}
+
+void add_history(Document *document, const Machine *machine, const HistoryList *history)
+{
+    if (history->count == 0)
+        return;
+    document_add(document, BLOCK_HEADING, machine->simulated ? "Repeats, simulated" : "Repeats");
+    Block *table = document_add_table(
+        document, (const char *[]){"pair", "test", "runs", "failures", "lowest", "highest", NULL});
+    for (const History *cell = history->items; cell < history->items + history->count; cell++) {
+        block_add(table, ROLE_TEXT, result_pair_text(machine, &cell->latest));
+        block_add(table, ROLE_TEXT, series_title(series_of(&cell->latest)));
+        block_add(table, ROLE_TEXT, textf("%d", cell->runs));
+        block_add(table, cell->failures ? ROLE_CRITICAL : ROLE_TEXT, textf("%d", cell->failures));
+        block_add(table, ROLE_TEXT, figure_text(cell->least));
+        block_add(table, ROLE_TEXT, figure_text(cell->most));
+    }
+}

@@ -1,0 +1,112 @@
+/* Devices and the paths between them. */
+#include "ui/report/sections.h"
+
+#include "model/derive.h"
+#include "model/route.h"
+#include "ui/draw/describe.h"
+#include "ui/draw/tree.h"
+
+#include <stdlib.h>
+
+static void add_device(Block *table, const Machine *machine, int index)
+{
+    const Device *device = &machine->devices[index];
+    const Link *uplink = machine_uplink(machine, index);
+    bool is_numa = device->kind == DEVICE_NUMA;
+    if (uplink && uplink->kind != LINK_PCIE)
+        uplink = NULL;
+    Link fabric = fabric_total(machine, index);
+    bool degraded = !is_numa && ((uplink && link_is_degraded(uplink)) || link_is_degraded(&fabric));
+    block_add(table, ROLE_ACCENT, device->id);
+    block_add(table, ROLE_TEXT, device->pci);
+    block_add(table, ROLE_TEXT,
+              is_numa ? NULL
+                      : text_join(machine_id(machine, device->closest_numa), " ",
+                                  machine_id(machine, device->closest_nic)));
+    block_add(table, degraded ? ROLE_WARNING : ROLE_TEXT,
+              is_numa ? NULL
+                      : text_join(uplink ? link_text(uplink) : NULL, ", ",
+                                  describe_fabric(machine, index)));
+    block_add(table, ROLE_TEXT, text_join(describe_device(machine, index), ", ", device->uuid));
+}
+
+void add_devices(Document *document, const Machine *machine)
+{
+    DeviceList devices = machine_list(machine, KINDS_WITH_PATHS);
+    document_add(document, BLOCK_HEADING, "Devices");
+    Block *table = document_add_table(document, (const char *[]){"device", "PCI address", "closest",
+                                                                 "links", "description", NULL});
+    for (int i = 0; i < devices.count; i++)
+        add_device(table, machine, devices.items[i]);
+    for (int i = 0; i < devices.count; i++) {
+        const Device *device = &machine->devices[devices.items[i]];
+        if (device->reason)
+            document_say(document, ROLE_WARNING, textf("%s: %s", device->id, device->reason));
+    }
+    document_say(document, ROLE_MUTED, describe_no_gpu(machine));
+    free(devices.items);
+}
+
+void add_diagram(Document *document, const Machine *machine)
+{
+    document_add(document, BLOCK_HEADING, "Links");
+    document_add(document, BLOCK_DIAGRAM, NULL)->machine = machine;
+}
+
+static void explain_classes(Document *document, const Machine *machine, DeviceList devices)
+{
+    const char *seen[16] = {NULL};
+    int count = 0;
+    Block *facts = document_add(document, BLOCK_FACTS, NULL);
+    for (int i = 0; i < devices.count * devices.count && count < 15; i++) {
+        const char *name = machine_path(machine, devices.items[i / devices.count],
+                                        devices.items[i % devices.count])
+                               ->class_name;
+        if (name && word_index(seen, name) < 0)
+            seen[count++] = name;
+    }
+    for (int rank = 0; rank < CLASS_RANKS; rank++)
+        for (int i = 0; i < count; i++)
+            if (class_rank(seen[i]) == rank)
+                block_add_fact(facts, seen[i], class_meaning(seen[i]));
+}
+
+static void add_peer_access(Document *document, const Machine *machine)
+{
+    PeerSummary peers = peer_summary(machine);
+    if (peers == PEERS_ALL)
+        document_add(document, BLOCK_HEADING, "Peer access: all");
+    if (peers == PEERS_UNKNOWN || peers == PEERS_ALL)
+        return;
+    Grid grid = grid_new(machine, GRID_PEERS, (Series){0}, NULL);
+    document_add_grid(document, &grid);
+    const char *reasons[8] = {NULL};
+    DeviceList gpus = grid.devices;
+    for (int i = 0, count = 0; i < gpus.count * gpus.count && count < 7; i++) {
+        int src = gpus.items[i / gpus.count], dst = gpus.items[i % gpus.count];
+        const char *reason = machine_path(machine, src, dst)->peer_reason;
+        if (!reason || word_index(reasons, reason) >= 0)
+            continue;
+        reasons[count++] = reason;
+        document_say(document, ROLE_MUTED,
+                     textf("None, as from %s to %s: %s", machine_id(machine, src),
+                           machine_id(machine, dst), reason));
+    }
+    grid_free(&grid);
+}
+
+void add_paths(Document *document, const Machine *machine)
+{
+    Grid grid = grid_new(machine, GRID_CLASSES, (Series){0}, NULL);
+    bool any = false;
+    for (int i = 0; i < grid.devices.count * grid.devices.count && !any; i++)
+        any = machine_path(machine, grid.devices.items[i / grid.devices.count],
+                           grid.devices.items[i % grid.devices.count])
+                  ->class_name;
+    if (any) {
+        document_add_grid(document, &grid);
+        explain_classes(document, machine, grid.devices);
+    }
+    grid_free(&grid);
+    add_peer_access(document, machine);
+}

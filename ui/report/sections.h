@@ -1,0 +1,37 @@
+/* The sections that reports are made of. */
+#pragma once
+
+#include "model/diff.h"
+#include "model/reading.h"
+#include "ui/report/document.h"
+
+/* "node17: 8 x H100, 2 NUMA nodes", with a warning for a simulated machine. */
+void add_title(Document *document, const Machine *machine);
+/* Time, drivers, and the settings that were used. */
+void add_facts(Document *document, const Machine *machine);
+void add_notes(Document *document, const Machine *machine);
+void add_backends(Document *document, const Machine *machine);
+
+void add_devices(Document *document, const Machine *machine);
+void add_diagram(Document *document, const Machine *machine);
+/* The matrix of classes, and peer access where there are several GPUs. */
+void add_paths(Document *document, const Machine *machine);
+
+/* A matrix for each series. With `statistics`, a table of each one's spreads too. */
+void add_results(Document *document, const Machine *machine, bool statistics);
+/* What was skipped or failed, and why. */
+void add_gaps(Document *document, const Machine *machine);
+void add_averages(Document *document, const Machine *machine);
+void add_history(Document *document, const Machine *machine, const HistoryList *history);
+
+void add_verdict(Document *document, Verdict verdict);
+/* Those of at least that severity. */
+void add_findings(Document *document, const Machine *machine, Severity least);
+
+void add_changes(Document *document, const Machine *before, const Machine *after,
+                 ChangeList changes);
+/* `everyone` lists the nodes that are OK too, however many there are. */
+void add_fleet(Document *document, const Fleet *fleet, bool everyone);
+
+/* All that is known of a node. */
+void add_whole_node(Document *document, const Machine *machine, Verdict verdict, bool statistics);

@@ -1,0 +1,38 @@
+#include "ui/report/scene.h"
+#include "ui/report/writers.h"
+
+static void put_shape(FILE *out, const Shape *shape)
+{
+    unsigned colour = (unsigned)shape->colour;
+    if (shape->kind == SHAPE_RECTANGLE) {
+        fprintf(out, "<rect x=\"%g\" y=\"%g\" width=\"%g\" height=\"%g\" fill=\"#%06x\"/>\n",
+                shape->x, shape->y, shape->width, shape->height, colour);
+    } else if (shape->kind == SHAPE_LINE) {
+        fprintf(out,
+                "<path d=\"M%.1f %.1fl%.1f %.1f\" stroke=\"#%06x\" stroke-width=\"%g\" "
+                "shape-rendering=\"auto\"/>\n",
+                shape->x, shape->y, shape->width, shape->height, colour, shape->thickness);
+    } else {
+        fprintf(out, "<text x=\"%g\" y=\"%g\" textLength=\"%g\" fill=\"#%06x\"%s>", shape->x,
+                shape->y + BASELINE, shape->width, colour,
+                shape->bold ? " font-weight=\"bold\"" : "");
+        write_xml_text(out, shape->text);
+        fputs("</text>\n", out);
+    }
+}
+
+void write_svg(FILE *out, const Scene *scene)
+{
+    fprintf(out,
+            "<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"%d\" height=\"%d\" viewBox=\"0 0 %d "
+            "%d\" "
+            "font-family=\"DejaVu Sans Mono,Menlo,Consolas,monospace\" font-size=\"%d\" "
+            "stroke-linecap=\"round\" shape-rendering=\"crispEdges\">\n",
+            scene->width, scene->height, scene->width, scene->height, FONT_SIZE);
+    put_shape(out, &(Shape){.width = scene->width,
+                            .height = scene->height,
+                            .colour = scene->theme->background});
+    for (int i = 0; i < scene->count; i++)
+        put_shape(out, &scene->shapes[i]);
+    fputs("</svg>\n", out);
+}
