@@ -30,23 +30,6 @@ void areas_free(Areas *areas)
     free(areas->holdings);
 }
 
-const BenchBackend *backend_for(const Machine *machine, const Result *cell)
-{
-    if (machine->simulated)
-        return &simulated_backend;
-    const Device *gpu =
-        &machine->devices[machine_is(machine, cell->src, DEVICE_NUMA) ? cell->dst : cell->src];
-#ifdef HAVE_CUDA
-    if (text_equal(gpu->vendor, "nvidia"))
-        return &cuda_backend;
-#endif
-#ifdef HAVE_HSA
-    if (text_equal(gpu->vendor, "amd"))
-        return &hsa_backend;
-#endif
-    return gpu->kind == DEVICE_NUMA ? &host_backend : NULL;
-}
-
 static Outcome allocate_what_fits(Holding *holding, int64_t free_bytes)
 {
     Area *area = &holding->area;

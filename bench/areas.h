@@ -11,14 +11,12 @@ typedef struct {
 
 typedef struct {
     const Machine *machine;
-    Holding (*holdings)[3]; /* by device; a NUMA node may serve the host, CUDA and HSA back ends */
+    Holding (*holdings)[VENDOR_COUNT + 1]; /* by device; a NUMA node may serve every back end */
 } Areas;
 
 Areas areas_new(const Machine *machine);
 void areas_free(Areas *areas);
 
-/* The back end that measures a cell; NULL if this build lacks it. */
-const BenchBackend *backend_for(const Machine *machine, const Result *cell);
 /*
  * The device's area, grown to at least `bytes` where memory allows. One thread at a time may ask
  * for a device.

@@ -70,8 +70,16 @@ typedef struct {
     double nanoseconds; /* for each hop */
 } Chase;
 
+/* A back end that this build lacks is all zero. */
 typedef struct {
-    int most_copies; /* that one step can queue */
+    int most_copies;         /* that one step can queue */
+    bool copies_whole_areas; /* a copy is as large as its room, not sized for its link */
+    bool moves_no_data;
+    /* Either may be NULL. `configure` sets variables, before any thread or runtime starts. */
+    void (*configure)(bool many_flows);
+    /* Starts a slow driver, on a thread of its own, before it is known to be needed. */
+    void (*wake)(void);
+
     /* Starts the device if need be, and says how much memory it has free and likes to use. */
     Outcome (*open)(const Device *device, int64_t *free_bytes, int64_t *usual_bytes);
     /* Sets `area->memory`; leaving it NULL with success means that there is too little. */
@@ -94,8 +102,6 @@ typedef struct {
     Outcome (*count_wrong)(Transfer *transfer, Stretch stretch, uint64_t seed, int64_t *words);
 } BenchBackend;
 
-extern const BenchBackend host_backend, cuda_backend, hsa_backend, simulated_backend;
-
 /* The offset of the flow's next copy. */
 static inline int64_t flow_advance(Flow *flow)
 {
@@ -106,7 +112,7 @@ static inline int64_t flow_advance(Flow *flow)
 
 static inline bool area_is_host(const Area *area)
 {
-    return area->device->kind == DEVICE_NUMA;
+    return device_is(area->device, IS_HOST);
 }
 
 /* The end whose engine moves the data: the GPU, or between two of a kind, the initiator. */

@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "base/number.h"
+#include "bench/backends.h"
 #include "bench/host/stream.h"
 
 #include <math.h>
@@ -52,7 +53,7 @@ static void size_copies(const Measurement *measurement, Flow *flow, int64_t room
     flow->bytes = measurement->transfer.cell.bytes;
     if (flow->bytes <= 0) {
         double nearest_power = exp2(round(log2(fmax(step_bytes, MIB))));
-        flow->bytes = measurement->backend == &host_backend ? room : (int64_t)nearest_power;
+        flow->bytes = measurement->backend->copies_whole_areas ? room : (int64_t)nearest_power;
     }
     flow->bytes = LESSER(flow->bytes, room) / COPY_GRANULE * COPY_GRANULE;
     double copies = round(step_bytes / (double)flow->bytes);
@@ -95,7 +96,7 @@ Measurement measure_prepare(Areas *areas, Job job, uint64_t seed)
 {
     Measurement measurement = {
         .job = job,
-        .backend = backend_for(areas->machine, job.cells),
+        .backend = backend_for(areas->machine, job.cells->src, job.cells->dst),
         .transfer = {.cell = job.cells[0], .flows = NEW(Flow, job.count + 1), .seed = seed},
     };
     Outcome outcome = measurement.backend

@@ -34,9 +34,10 @@ static int64_t group_of(const Planner *planner, const Result *cell)
            (int)cell->mode;
 }
 
-static const char *vendor_of(const Machine *machine, const Result *cell)
+static VendorId cell_vendor(const Machine *machine, const Result *cell)
 {
-    return text_or(machine->devices[cell->src].vendor, machine->devices[cell->dst].vendor);
+    return vendor_named(
+        text_or(machine->devices[cell->src].vendor, machine->devices[cell->dst].vendor));
 }
 
 static int compare_cells(const void *left, const void *right, void *context)
@@ -54,7 +55,7 @@ static int compare_cells(const void *left, const void *right, void *context)
         key[2] = cell->pattern ? 0 : cell->bytes;
         key[3] = tournament ? meeting_round(src, dst, planner->gpu_count) * 2 + (src > dst)
                             : cell->src == cell->dst;
-        key[4] = cell->pattern && text_equal(vendor_of(planner->machine, cell), "amd");
+        key[4] = cell->pattern ? cell_vendor(planner->machine, cell) : 0;
         key[5] = cell->pattern == PATTERN_ALL_TO_ONE ? cell->dst : cell->src;
         key[6] = cell->dst;
         key[7] = cell->src;
@@ -76,12 +77,12 @@ static void claim_hop(const Planner *planner, const Hop *hop, DeviceList *claims
     const Machine *machine = planner->machine;
     if (!hop->link)
         claim(claims, planner->interconnect);
-    else if (!link_is_fabric(hop->link))
+    else if (!link_is(hop->link, IS_FABRIC))
         claim(claims, planner->card[hop->link->b]);
-    if (hop->link && hop->link->kind == LINK_PCIE && machine->host.virtual_pci == ANSWER_YES)
+    if (hop->link && link_is(hop->link, HAS_LANES) && machine->host.virtual_pci == ANSWER_YES)
         claim(claims, planner->hidden_uplinks);
-    if (!machine_is(machine, hop->to, DEVICE_NVSWITCH) &&
-        !machine_is(machine, hop->to, DEVICE_PCI_SWITCH))
+    if (!machine_is(machine, hop->to, IS_FABRIC_SWITCH) &&
+        !machine_is(machine, hop->to, IS_PCI_SWITCH))
         claim(claims, planner->card[hop->to]);
 }
 
@@ -101,7 +102,7 @@ static void find_claims(const Planner *planner, const Result *cell, bool serial,
         claim_hop(planner, &route.hops[i], claims);
     /* The driver stages a copy on a node of its own choice. */
     for (int i = 0; cell->peer == ANSWER_NO && i < planner->machine->device_count; i++)
-        if (machine_is(planner->machine, i, DEVICE_NUMA))
+        if (machine_is(planner->machine, i, IS_HOST))
             claim(claims, i);
 }
 
@@ -170,7 +171,7 @@ static Planner planner_for(const Machine *machine)
 {
     int count = machine->device_count;
     Planner planner = {machine, NEW(int, count), NEW(int, count), 0, count, count + 1, count + 2};
-    DeviceList gpus = machine_list(machine, KIND_BIT(DEVICE_GPU));
+    DeviceList gpus = machine_list(machine, IS_ACCELERATOR);
     for (int i = 0; i < count; i++)
         planner.card[i] =
             machine->devices[i].partition > 0 && machine->devices[i].pci
@@ -186,7 +187,7 @@ static bool belong_together(const Planner *planner, const Result *a, const Resul
 {
     if (a->pattern)
         return flows_ran_together(a, b) &&
-               text_equal(vendor_of(planner->machine, a), vendor_of(planner->machine, b));
+               cell_vendor(planner->machine, a) == cell_vendor(planner->machine, b);
     return group_of(planner, a) == group_of(planner, b) && a->bytes == b->bytes;
 }
 

@@ -25,9 +25,10 @@ static const char *device_objection(const Request *request, int index)
     return NULL;
 }
 
-static bool is_amd(const Request *request, int device)
+static bool either_can(const Request *request, int src, int dst, Capabilities capability)
 {
-    return text_equal(request->machine->devices[device].vendor, "amd");
+    return device_can(&request->machine->devices[src], capability) ||
+           device_can(&request->machine->devices[dst], capability);
 }
 
 /* The direction that lacks peer access, of those that the cell needs; NULL if none does. */
@@ -57,14 +58,22 @@ static const char *objection(const Request *request, const Result *cell)
                            engine_names[cell->engine]);
     if (cell->engine == ENGINE_CPU && category >= GPU_TO_GPU)
         return "CPU threads drive only copies to or from host memory";
-    if (cell->engine == ENGINE_CPU && !is_amd(request, cell->src) && !is_amd(request, cell->dst))
-        return "CUDA gives CPU threads no access to GPU memory";
-    if (category == GPU_TO_GPU && is_amd(request, cell->src) != is_amd(request, cell->dst))
-        return "no runtime copies between GPUs of different vendors";
-    if (cell->peer != ANSWER_NO || cell->engine == ENGINE_DMA)
+    const Device *devices = request->machine->devices,
+                 *accelerator = &devices[category == CPU_TO_GPU ? cell->dst : cell->src];
+    const char *runtime = vendor_of(accelerator)->runtime,
+               *title = device_kind_title(accelerator->kind);
+    if (cell->engine == ENGINE_CPU && !device_can(accelerator, CAN_BE_MAPPED))
+        return textf("%s gives CPU threads no access to %s memory", runtime, title);
+    if (category == GPU_TO_GPU && vendor_of(accelerator) != vendor_of(&devices[cell->dst]))
+        return textf("no runtime copies between %ss of different vendors",
+                     accelerator_title(request->machine));
+    if (cell->engine == ENGINE_KERNEL && !device_can(accelerator, CAN_RUN_KERNELS))
+        return textf("gputopo has no kernels for %s %ss", vendor_of(accelerator)->title, title);
+    if (cell->peer != ANSWER_NO ||
+        (cell->engine == ENGINE_DMA && device_can(accelerator, CAN_STAGE)))
         return NULL;
     const Path *path = missing_access(request, cell);
-    return textf("a kernel needs peer access: %s",
+    return textf("%s needs peer access: %s", cell->engine == ENGINE_DMA ? runtime : "a kernel",
                  path ? text_or(path->peer_reason, "the driver offers none")
                       : "--no-peer turns it off");
 }
@@ -78,7 +87,7 @@ static void add_cell(const Request *request, Result cell)
         cell.initiator = options->initiator ? options->initiator : INITIATOR_SRC;
     if (category == GPU_TO_GPU)
         cell.peer = answer(!options->no_peer && !missing_access(request, &cell));
-    if (is_amd(request, cell.src) || is_amd(request, cell.dst))
+    if (either_can(request, cell.src, cell.dst, HAS_GRAINS))
         cell.grain = options->grain ? options->grain : GRAIN_COARSE;
     if (cell.test != TEST_SWEEP && cell.test != TEST_LATENCY && options->bytes)
         cell.bytes = options->bytes;
@@ -101,10 +110,11 @@ static unsigned engines_for(const Request *request, int src, int dst)
                        request->options->cpu_stands_in
                    ? BIT(ENGINE_CPU)
                    : asked;
-    if (asked == ALL_ENGINES &&
-        (category >= GPU_TO_GPU || !(is_amd(request, src) || is_amd(request, dst))))
-        return asked & ~BIT(ENGINE_CPU);
-    return asked ? asked : BIT(ENGINE_DMA);
+    if (asked != ALL_ENGINES)
+        return asked ? asked : BIT(ENGINE_DMA);
+    bool by_cpu = category < GPU_TO_GPU && either_can(request, src, dst, CAN_BE_MAPPED);
+    return BIT(ENGINE_DMA) | (by_cpu ? BIT(ENGINE_CPU) : 0) |
+           (either_can(request, src, dst, CAN_RUN_KERNELS) ? BIT(ENGINE_KERNEL) : 0);
 }
 
 static void add_copies(const Request *request, Result cell)
@@ -127,7 +137,7 @@ static int host_of(const Request *request, int gpu)
         return closest;
     for (int i = 0; i < request->devices.count; i++) {
         int node = request->devices.items[i];
-        if (machine_is(request->machine, node, DEVICE_NUMA) &&
+        if (machine_is(request->machine, node, IS_HOST) &&
             *selection_at(request->selection, node, gpu) &&
             request->machine->devices[node].state == STATE_READY)
             return node;
@@ -177,7 +187,7 @@ static void add_pair(const Request *request, int src, int dst, bool mirror_done)
 void request_cells(const Machine *machine, const BenchOptions *options, Selection selection,
                    CellList *cells)
 {
-    Request request = {machine, options, selection, machine_list(machine, KINDS_WITH_MEMORY),
+    Request request = {machine, options, selection, machine_list(machine, HAS_MEMORY),
                        false,   cells};
     const int *devices = request.devices.items;
     for (int i = 0; i < request.devices.count; i++)

@@ -17,7 +17,7 @@ static void count_strike(Runner *runner, const Result *result)
                  (result->status == STATUS_FAILED && result->verified != ANSWER_NO);
     for (int end = 0; end < 1 + (result->src != result->dst) && !result->pattern; end++) {
         int device = end ? result->dst : result->src;
-        if (broke && machine_is(runner->machine, device, DEVICE_GPU))
+        if (broke && machine_is(runner->machine, device, IS_ACCELERATOR))
             runner->strikes[device]++;
         else if (result->status == STATUS_OK)
             runner->strikes[device] = 0;
@@ -88,8 +88,8 @@ static json_t *cells_to_reserve(const Runner *runner)
     json_t *cells = json_array();
     for (int i = 0; i < runner->plan.runnable; i++) {
         const Result *cell = &runner->plan.cells.items[i];
-        bool by_host = machine_is(machine, cell->src, DEVICE_NUMA) &&
-                       machine_is(machine, cell->dst, DEVICE_NUMA);
+        bool by_host =
+            machine_is(machine, cell->src, IS_HOST) && machine_is(machine, cell->dst, IS_HOST);
         if (!seen[cell->src][by_host] || !seen[cell->dst][by_host])
             json_array_append_new(cells, record_to_json(result_fields, cell, runner->ids));
         seen[cell->src][by_host] = seen[cell->dst][by_host] = true;

@@ -33,7 +33,7 @@ static void add_product(Selection selection, DeviceList a, DeviceList b)
 
 void selection_add_all(Selection selection, const Machine *machine)
 {
-    DeviceList all = machine_list(machine, KINDS_WITH_MEMORY);
+    DeviceList all = machine_list(machine, HAS_MEMORY);
     add_product(selection, all, all);
     free(all.items);
 }
@@ -54,7 +54,7 @@ static Problem parse_side(const Machine *machine, const char *side, DeviceList *
 {
     int letters = (int)strcspn(side, "0123456789"), first, last;
     int kind = word_index(device_kind_names, textf("%.*s", letters, side));
-    DeviceList all = machine_list(machine, KINDS_WITH_MEMORY);
+    DeviceList all = machine_list(machine, HAS_MEMORY);
     bool valid = kind > 0 && parse_numbers(side + letters, &first, &last);
     /* Numbers inside a range may be missing, as NUMA numbers often are; its ends may not. */
     if (valid && side[letters])

@@ -16,8 +16,8 @@ double *link_loads_new(const Machine *machine)
 double *link_load_at(const Machine *machine, double *loads, const Hop *hop)
 {
     /* A hop through NVSwitches names one switch for all, so only its GPU end is exact. */
-    bool forward = machine_is(machine, hop->link->a, DEVICE_NVSWITCH) ? hop->to == hop->link->b
-                                                                      : hop->from == hop->link->a;
+    bool forward = machine_is(machine, hop->link->a, IS_FABRIC_SWITCH) ? hop->to == hop->link->b
+                                                                       : hop->from == hop->link->a;
     return &loads[2 * (hop->link - machine->links) + forward];
 }
 

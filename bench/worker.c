@@ -1,7 +1,7 @@
 /*
  * The process that moves the data. It reads one JSON request a line, and answers likewise:
  *   {"many_flows": BOOL}                   first of all: how many queues a GPU needs
- *   {"wake": true}                         starts the NVIDIA driver while the probe still runs
+ *   {"wake": true}                         starts slow drivers while the probe still runs
  *   {"format": "gputopo", "devices": ...}  the machine; once, before any cell
  *   {"reserve": [CELL, ...]}               opens those cells' devices, all at once
  *   {"round": [[CELL, ...], ...]}          -> {"begun": true}, any number of {"alive": true},
@@ -10,14 +10,12 @@
  */
 #include "base/memory.h"
 #include "base/threads.h"
+#include "bench/backends.h"
 #include "bench/measure.h"
 #include "bench/runner.h"
 #include "model/schema.h"
 #include "model/snapshot.h"
 #include "probe/linux/topology.h"
-#ifdef HAVE_CUDA
-#include "probe/nvidia/cuda_api.h"
-#endif
 
 #include <pthread.h>
 #include <stdatomic.h>
@@ -69,10 +67,7 @@ static void require(Problem problem)
 
 static void *start_driver(void *unused)
 {
-#ifdef HAVE_CUDA
-    int count;
-    cuda_start(&count);
-#endif
+    backends_wake();
     return unused;
 }
 
@@ -103,7 +98,7 @@ static void reserve_device(void *context, int device)
     Worker *worker = context;
     for (const Result *cell = worker->reserving.cells;
          cell < worker->reserving.cells + worker->reserving.count; cell++) {
-        const BenchBackend *backend = backend_for(worker->machine, cell);
+        const BenchBackend *backend = backend_for(worker->machine, cell->src, cell->dst);
         Holding *holding;
         if (backend && (cell->src == device || cell->dst == device))
             areas_reserve(&worker->areas, backend, device, cell_bytes_needed(cell), cell->grain,
@@ -165,10 +160,7 @@ static void obey(Worker *worker, const json_t *request)
 {
     pthread_t waker;
     if (json_object_get(request, "many_flows")) {
-        /* Each hardware queue adds 10 ms to opening a context; streams that share one take turns.
-         */
-        setenv("CUDA_DEVICE_MAX_CONNECTIONS",
-               json_is_true(json_object_get(request, "many_flows")) ? "32" : "4", 1);
+        backends_configure(json_is_true(json_object_get(request, "many_flows")));
     } else if (json_object_get(request, "wake")) {
         if (pthread_create(&waker, NULL, start_driver, NULL) == 0)
             pthread_detach(waker);
@@ -186,12 +178,6 @@ static void obey(Worker *worker, const json_t *request)
 void worker_main(void)
 {
     channel = allocated(fdopen(child_claim_channel(), "w"));
-    /* Blocking launches would wait on the latch that holds each stream back. */
-    unsetenv("CUDA_LAUNCH_BLOCKING");
-    /* These would turn a DMA copy into a kernel, or a push into a pull, under the wrong label. */
-    unsetenv("HSA_ENABLE_SDMA");
-    unsetenv("HSA_ENABLE_PEER_SDMA");
-    unsetenv("HSA_REV_COPY_DIR");
     topology_prepare();
     Worker worker = {0};
     char *line = NULL;

@@ -20,12 +20,28 @@ if(GPUTOPO_SANITIZE)
     target_link_options(gputopo_flags INTERFACE ${sanitize})
 endif()
 
-# gputopo_library(NAME USES targets...): the folder's C files, linked to just what it may use.
-function(gputopo_library name)
+# gputopo_sources(NAME USES targets... FOLDERS folders... EXCEPT files...): adds the folder's C files
+# to a library, and links that to just what they may use.
+function(gputopo_sources name)
     cmake_parse_arguments(arg "" "" "USES;FOLDERS;EXCEPT" ${ARGN})
     list(TRANSFORM arg_FOLDERS APPEND /*.c)
     file(GLOB sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.c ${arg_FOLDERS})
     list(REMOVE_ITEM sources "" ${arg_EXCEPT})
-    add_library(gputopo_${name} STATIC ${sources})
+    target_sources(gputopo_${name} PRIVATE ${sources})
     target_link_libraries(gputopo_${name} PUBLIC gputopo_flags ${arg_USES})
+endfunction()
+
+# The same, for a new library.
+function(gputopo_library name)
+    add_library(gputopo_${name} STATIC)
+    gputopo_sources(${name} ${ARGN})
+endfunction()
+
+# Adds each folder that has a CMakeLists.txt, so that a new vendor changes no shared file.
+function(gputopo_subfolders)
+    file(GLOB lists CONFIGURE_DEPENDS */CMakeLists.txt)
+    foreach(list ${lists})
+        get_filename_component(folder ${list} DIRECTORY)
+        add_subdirectory(${folder})
+    endforeach()
 endfunction()

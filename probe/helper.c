@@ -10,10 +10,10 @@
 #include "model/derive.h"
 #include "model/snapshot.h"
 #include "probe/linux/pci_tree.h"
+#include "probe/linux/sources.h"
 #include "probe/linux/topology.h"
-#include "probe/nvidia/nvml_api.h"
 #include "probe/probe.h"
-#include "probe/sources.h"
+#include "probe/vendors.h"
 
 #include <stdlib.h>
 #include <unistd.h>
@@ -39,13 +39,14 @@ static void send_machine(const Helper *helper, const char *word)
               snapshot_line(helper->machine));
 }
 
-/* NVML takes longer to start than everything else takes to read, so the two overlap. */
+/* A library may take longer to start than everything else takes to read, so the two overlap. */
 static void first_stage(void *context, int task)
 {
     Helper *helper = context;
     if (task == 0) {
-        if (!getenv("HWLOC_FSROOT"))
-            nvml();
+        for (VendorId vendor = 0; vendor < VENDOR_COUNT && !getenv("HWLOC_FSROOT"); vendor++)
+            if (vendor_probe(vendor)->start)
+                vendor_probe(vendor)->start();
         return;
     }
     helper->machine->host.time = time_text_now();
@@ -54,28 +55,29 @@ static void first_stage(void *context, int task)
     send_machine(helper, "partial");
 }
 
-static bool is_taken(const int *numbers, int count, int number)
+static bool is_taken(const int *numbers, DeviceList devices, int number)
 {
-    for (int i = 0; i < count; i++)
-        if (numbers[i] == number)
+    for (int i = 0; i < devices.count; i++)
+        if (numbers[devices.items[i]] == number)
             return true;
     return false;
 }
 
-/* GPUs that NVML did not number take the lowest free numbers; those out of reach come last. */
-static void number_gpus(Machine *machine, int *numbers)
+/* Those that no driver numbered take the lowest free numbers; those out of reach come last. */
+static void number_kind(Probing *probing, DeviceKind kind)
 {
-    DeviceList gpus = machine_list(machine, KIND_BIT(DEVICE_GPU));
+    Machine *machine = probing->machine;
+    int *numbers = probing->numbers;
+    DeviceList gpus = machine_list_kind(machine, kind);
     sort_by_address(machine, gpus);
     for (int pass = 0, next = 0; pass < 2; pass++) {
         for (int i = 0; i < gpus.count; i++) {
             const Device *gpu = &machine->devices[gpus.items[i]];
-            bool unlisted =
-                gpu->state == STATE_NO_DRIVER ||
-                (gpu->state == STATE_HIDDEN && !ends_with(gpu->reason, "_VISIBLE_DEVICES"));
+            bool unlisted = gpu->state == STATE_NO_DRIVER ||
+                            (gpu->state == STATE_HIDDEN && !probing->masked[gpus.items[i]]);
             if (numbers[gpus.items[i]] != UNKNOWN || unlisted != pass)
                 continue;
-            while (is_taken(numbers, machine->device_count, next))
+            while (is_taken(numbers, gpus, next))
                 next++;
             numbers[gpus.items[i]] = next;
         }
@@ -85,14 +87,28 @@ static void number_gpus(Machine *machine, int *numbers)
     free(gpus.items);
 }
 
+static void finish_accelerators(Probing *probing)
+{
+    for (DeviceKind kind = 0; kind < DEVICE_KIND_COUNT; kind++)
+        if (device_kind_is(kind, IS_ACCELERATOR))
+            number_kind(probing, kind);
+    for (int i = 0; i < probing->machine->device_count; i++) {
+        Device *device = &probing->machine->devices[i];
+        if (device_is(device, IS_ACCELERATOR) && !device->capabilities)
+            device->capabilities = vendor_of(device)->capabilities;
+    }
+}
+
 static void read_device(void *context, int position)
 {
     Helper *helper = context;
     Reading *reading = &helper->readings[position];
     *reading = reading_blank(helper->watched.items[position]);
     read_pci(helper->machine, reading);
-    read_nvml(helper->machine, reading, helper->traffic);
-    read_amdgpu(helper->machine, reading, helper->traffic);
+    const Device *device = &helper->machine->devices[reading->device];
+    const VendorProbe *vendor = vendor_probe(vendor_named(device->vendor));
+    if (vendor->read && device_is(device, IS_ACCELERATOR))
+        vendor->read(helper->machine, reading, helper->traffic);
 }
 
 /* Some queries wait out a sampling window, so every device is read at once. */
@@ -105,18 +121,20 @@ static void take_readings(Helper *helper, bool traffic)
 static void second_stage(Helper *helper, bool thorough)
 {
     Machine *machine = helper->machine;
-    int numbers[MAX_DEVICES];
-    for (int i = 0; i < COUNT_OF(numbers); i++)
-        numbers[i] = UNKNOWN;
-    probe_kfd(machine);
+    Probing probing = {.machine = machine, .thorough = thorough};
+    for (int i = 0; i < COUNT_OF(probing.numbers); i++)
+        probing.numbers[i] = UNKNOWN;
+    for (VendorId vendor = 0; vendor < VENDOR_COUNT; vendor++)
+        if (vendor_probe(vendor)->read_files)
+            vendor_probe(vendor)->read_files(&probing);
     if (machine->measurable) {
-        probe_nvml(machine, numbers);
-        probe_cuda(machine, thorough);
-        probe_hsa(machine, thorough);
-        explain_unserved(machine);
-        helper->watched = machine_list(machine, KIND_BIT(DEVICE_GPU) | KIND_BIT(DEVICE_PCI_SWITCH));
+        for (VendorId vendor = 0; vendor < VENDOR_COUNT; vendor++)
+            if (vendor_probe(vendor)->ask_drivers)
+                vendor_probe(vendor)->ask_drivers(&probing);
+        explain_unserved(&probing);
+        helper->watched = machine_list(machine, HAS_READINGS);
     }
-    number_gpus(machine, numbers);
+    finish_accelerators(&probing);
     helper->readings = NEW(Reading, helper->watched.count);
     take_readings(helper, false);
     for (int i = 0; i < helper->watched.count; i++) {

@@ -4,6 +4,15 @@
 #include <link.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
+
+/* Told not to load, the loader complains only if its search finds nothing. */
+static bool exists(const char *file)
+{
+    if (strchr(file, '/'))
+        return access(file, F_OK) == 0;
+    return dlopen(file, RTLD_LAZY | RTLD_NOLOAD) || !dlerror();
+}
 
 static bool try_place(Library *library, const char *file, const char *place)
 {
@@ -11,9 +20,9 @@ static bool try_place(Library *library, const char *file, const char *place)
     library->handle = dlopen(file, RTLD_NOW | RTLD_LOCAL);
     if (!library->handle) {
         /* A library that is there and cannot load is the more useful thing to report. */
-        const char *error = text_or(dlerror(), "unknown error");
-        if (!starts_with(error, file) || !strstr(error, "No such file"))
-            library->problem = text_share(error);
+        const char *error = text_or(text_share(dlerror()), "unknown error");
+        if (exists(file))
+            library->problem = error;
         return false;
     }
     struct link_map *map;

@@ -10,6 +10,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+extern const BenchBackend cuda_backend;
+
 /* A flow's stream, on the GPU that drives it. */
 typedef struct {
     Flow *flow;
@@ -347,8 +349,24 @@ static Outcome chase_pointers(Transfer *transfer, Chase *chase)
     return finish(error, "chasing pointers");
 }
 
+static void configure(bool many_flows)
+{
+    /* Blocking launches would wait on the latch that holds each stream back. */
+    unsetenv("CUDA_LAUNCH_BLOCKING");
+    /* Each hardware queue adds 10 ms to opening a context; streams that share one take turns. */
+    setenv("CUDA_DEVICE_MAX_CONNECTIONS", many_flows ? "32" : "4", 1);
+}
+
+static void wake(void)
+{
+    int count;
+    cuda_start(&count);
+}
+
 const BenchBackend cuda_backend = {
     .most_copies = 24,
+    .configure = configure,
+    .wake = wake,
     .open = cuda_open,
     .allocate = cuda_allocate,
     .release = cuda_release,

@@ -69,7 +69,7 @@ static cudaError_t open_gpu(Slot *slot)
 
 Outcome cuda_open(const Device *device, int64_t *free_bytes, int64_t *usual_bytes)
 {
-    if (device->kind == DEVICE_NUMA) {
+    if (device_is(device, IS_HOST)) {
         *free_bytes = host_free_bytes(device);
         *usual_bytes = HOST_BYTES_FOR_GPUS;
         return SUCCEEDED;

@@ -1,4 +1,5 @@
-/* Between NUMA nodes, by CPU. */
+#include "bench/host/backend.h"
+
 #include "base/number.h"
 #include "base/threads.h"
 #include "bench/by_host.h"
@@ -60,6 +61,7 @@ static Outcome count_wrong(Transfer *transfer, Stretch stretch, uint64_t seed, i
 
 const BenchBackend host_backend = {
     .most_copies = 1 << 14,
+    .copies_whole_areas = true,
     .open = open_node,
     .allocate = host_allocate,
     .release = host_release,

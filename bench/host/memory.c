@@ -54,7 +54,7 @@ int64_t host_free_bytes(const Device *node)
     SystemPath path = system_path("/sys/devices/system/node/node%d/meminfo", node->number);
     int64_t unused = system_keyed_number(path, "MemFree"),
             cached = system_keyed_number(path, "Inactive(file)");
-    if (unused > 0 && node->kind == DEVICE_NUMA)
+    if (unused > 0 && device_is(node, IS_HOST))
         bytes = LESSER(bytes, (unused + GREATER(cached, 0)) * KIB);
     /* The other nodes' buffers come out of the same allowance. */
     return bytes / 2;

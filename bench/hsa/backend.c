@@ -8,6 +8,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+extern const BenchBackend hsa_backend;
+
 typedef struct {
     HsaLane *lanes;
     int lane_count;
@@ -173,8 +175,18 @@ static Outcome count_wrong(Transfer *transfer, Stretch stretch, uint64_t seed, i
     return count_wrong_by_host(&hsa_backend, transfer, stretch, seed, words);
 }
 
+/* These would turn a DMA copy into a kernel, or a push into a pull, under the wrong label. */
+static void configure(bool many_flows)
+{
+    (void)many_flows;
+    unsetenv("HSA_ENABLE_SDMA");
+    unsetenv("HSA_ENABLE_PEER_SDMA");
+    unsetenv("HSA_REV_COPY_DIR");
+}
+
 const BenchBackend hsa_backend = {
     .most_copies = MOST_HSA_COPIES,
+    .configure = configure,
     .open = pool_open,
     .allocate = pool_allocate,
     .release = pool_release,

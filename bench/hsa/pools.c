@@ -16,7 +16,7 @@ Outcome pool_open(const Device *device, int64_t *free_bytes, int64_t *usual_byte
         return skipped(hsa()->problem);
     if (!hsa_agent_of(device))
         return skipped(textf("the HSA runtime has no agent for %s", device->id));
-    if (device->kind == DEVICE_NUMA) {
+    if (device_is(device, IS_HOST)) {
         *free_bytes = host_free_bytes(device);
         *usual_bytes = HOST_BYTES_FOR_GPUS;
         return SUCCEEDED;

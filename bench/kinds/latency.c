@@ -23,7 +23,7 @@ static Outcome lay_chain(Measurement *measurement, int64_t bytes)
     Transfer *transfer = &measurement->transfer;
     const Flow *flow = transfer->flows;
     Outcome outcome = SUCCEEDED;
-    if (measurement->backend == &simulated_backend)
+    if (measurement->backend->moves_no_data)
         return outcome;
     if (area_is_host(flow->dst)) {
         write_chain(flow->to, (uint64_t)bytes / CHAIN_NODE_BYTES);
@@ -48,7 +48,7 @@ static Outcome walk(Measurement *measurement, Chase *chase, uint64_t nodes)
     Outcome outcome = measurement->backend->chase(&measurement->transfer, chase);
     if (measurement->heartbeat)
         measurement->heartbeat();
-    if (!outcome.status && chase->node != end && measurement->backend != &simulated_backend)
+    if (!outcome.status && chase->node != end && !measurement->backend->moves_no_data)
         return failed_if("the pointer chase read wrong data");
     return outcome;
 }

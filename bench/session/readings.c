@@ -15,7 +15,7 @@ void readings_note_load(Session *session, const Result *result)
     route_of_result(session->machine, result, &route);
     for (int i = 0; i < route.hop_count; i++) {
         const Link *link = route.hops[i].link;
-        if (!link || link->kind != LINK_PCIE)
+        if (!link || !link_is(link, HAS_LANES))
             continue;
         session->reading_due |= !session->loaded[link->b];
         session->loaded[link->b] = true;
@@ -45,8 +45,7 @@ void readings_take(Session *session, const Reading *readings, int count)
 
 static void simulate_readings(Session *session)
 {
-    DeviceList devices =
-        machine_list(session->machine, KIND_BIT(DEVICE_GPU) | KIND_BIT(DEVICE_PCI_SWITCH));
+    DeviceList devices = machine_list(session->machine, HAS_READINGS);
     Reading *readings = NEW(Reading, devices.count);
     for (int i = 0; i < devices.count; i++)
         readings[i] =

@@ -20,7 +20,8 @@ static bool fault_applies(const Fault *fault, const Route *route, int src, int d
                (!fault->outward_only && dst == fault->device && src == fault->partner);
     for (int i = 0; i < route->hop_count; i++) {
         const Hop *hop = &route->hops[i];
-        bool own_link = hop->link && (link_is_fabric(hop->link) || hop->link->b == fault->device);
+        bool own_link =
+            hop->link && (link_is(hop->link, IS_FABRIC) || hop->link->b == fault->device);
         if (own_link &&
             (hop->from == fault->device || (!fault->outward_only && hop->to == fault->device)))
             return true;
@@ -35,7 +36,7 @@ static double healthy_rate(const Machine *machine, const Result *cell, const Rou
         return cell->src == cell->dst ? NEAR_MEMORY_GB_PER_S / (1 + cell->mode)
                                       : FAR_MEMORY_GB_PER_S * (cell->mode ? 0.8 : 1);
     if (cell->src == cell->dst)
-        return expected_rate(machine, cell) / (1 + cell->mode);
+        return local_rate(&machine->devices[cell->src]) / (1 + cell->mode);
     double rate = cell->engine == ENGINE_CPU ? CPU_ENGINE_GB_PER_S : INFINITY,
            share = cell->peer == ANSWER_NO ? STAGED_SHARE : 1;
     for (const Hop *hop = route->hops; hop < route->hops + route->hop_count; hop++) {
@@ -54,9 +55,9 @@ static double healthy_rate(const Machine *machine, const Result *cell, const Rou
 
 static double latency_ns(const Machine *machine, const Result *cell, const Route *route)
 {
-    double nanoseconds = machine_is(machine, cell->src, DEVICE_NUMA) ? 110 : 420;
+    double nanoseconds = machine_is(machine, cell->src, IS_HOST) ? 110 : 420;
     for (const Hop *hop = route->hops; hop < route->hops + route->hop_count; hop++)
-        nanoseconds += !hop->link ? 85 : 240 * (hop->link->kind != LINK_INTERNAL);
+        nanoseconds += !hop->link ? 85 : 240 * (!link_is(hop->link, IS_ON_CHIP));
     return nanoseconds;
 }
 
@@ -106,7 +107,7 @@ Reading simulated_reading(const Machine *machine, int device, int tick)
     Link fabric = fabric_total(machine, device);
     double busy = 0.5 + 0.45 * sin(tick * 0.45 + device),
            loading = 0.3 + 0.28 * sin(tick * 0.8 + device * 2);
-    if (uplink && uplink->kind == LINK_PCIE) {
+    if (uplink && link_is(uplink, HAS_LANES)) {
         reading.generation = uplink->generation;
         reading.width = uplink->width;
         reading.pcie_in = loading * link_limit_now(uplink);
@@ -192,6 +193,7 @@ static Outcome count_wrong(Transfer *transfer, Stretch stretch, uint64_t seed, i
 
 const BenchBackend simulated_backend = {
     .most_copies = 32,
+    .moves_no_data = true,
     .open = open_device,
     .allocate = reserve_addresses,
     .release = release_addresses,

@@ -1,8 +1,11 @@
 /* The model behind simulated machines. Its back end moves no data and reports what it is told. */
 #pragma once
 
+#include "bench/backend.h"
 #include "bench/plan.h"
 #include "model/reading.h"
+
+extern const BenchBackend simulated_backend;
 
 /* Writes into the cells what the machine, with its faults, would give. */
 void simulated_expectations(const Machine *machine, Job job);

@@ -14,7 +14,7 @@ int amd_ensure_gpu(Machine *machine, AmdLocation location)
     for (int i = 0; i < machine->device_count; i++)
         if (amd_device_is_at(&machine->devices[i], location))
             return i;
-    int card = ensure_gpu(machine, location.card, "amd");
+    int card = ensure_accelerator(machine, location.card, VENDOR_AMD);
     if (location.partition == 0)
         return card;
 
@@ -36,7 +36,7 @@ void amd_add_link(Machine *machine, int gpu, int other, AmdLink link)
 {
     Path *path = machine_edit_path(machine, gpu, other);
     path->distance = link.weight;
-    bool to_cpu = machine_is(machine, other, DEVICE_NUMA);
+    bool to_cpu = machine_is(machine, other, IS_HOST);
     /* A way to a far CPU keeps the type of its first link, but is no link itself. */
     bool indirect =
         to_cpu && link.weight != WEIGHT_SAME_PACKAGE && link.weight != WEIGHT_PER_XGMI_HOP;

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "probe/amd/amd_location.h"
-#include "probe/sources.h"
+#include "probe/linux/sources.h"
 
 typedef struct {
     bool is_xgmi;
@@ -19,3 +19,7 @@ void amd_add_link(Machine *machine, int gpu, int other, AmdLink link);
 int64_t kfd_gpu_id(int device);
 /* Why /dev/kfd cannot be used, with the state that this gives a GPU; NULL if it can. */
 Problem kfd_access(DeviceState *state);
+
+void probe_kfd(Probing *probing);
+void probe_hsa(Probing *probing);
+void read_amdgpu(const Machine *machine, Reading *reading, bool traffic);

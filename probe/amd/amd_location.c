@@ -14,7 +14,7 @@ AmdLocation amd_location(unsigned domain, unsigned location_id)
 
 bool amd_device_is_at(const Device *device, AmdLocation location)
 {
-    if (device->kind != DEVICE_GPU)
+    if (!device_is(device, IS_ACCELERATOR))
         return false;
     if (text_equal(device->pci, location.card))
         return GREATER(device->partition, 0) == location.partition;

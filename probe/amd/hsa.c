@@ -124,7 +124,7 @@ static Backend ask_runtime(Machine *machine)
     uint16_t major = 0, minor = 0;
     hsa()->hsa_system_get_info(HSA_SYSTEM_INFO_VERSION_MAJOR, &major);
     hsa()->hsa_system_get_info(HSA_SYSTEM_INFO_VERSION_MINOR, &minor);
-    machine->host.hsa_runtime = backend.version = textf("%u.%u", major, minor);
+    machine->host.software[VENDOR_AMD].runtime = backend.version = textf("%u.%u", major, minor);
     int gpus = add_agents(machine);
     backend.detail = textf("%d GPU%s, through %s", gpus, plural(gpus), hsa()->library.path);
     return backend;
@@ -142,11 +142,12 @@ static Backend ask_runtime(Machine *machine)
 
 #endif
 
-void probe_hsa(Machine *machine, bool thorough)
+void probe_hsa(Probing *probing)
 {
-    bool wanted = thorough;
+    Machine *machine = probing->machine;
+    bool wanted = probing->thorough;
     for (int i = 0; i < machine->device_count; i++)
-        wanted |= is_gpu_of(&machine->devices[i], "amd");
+        wanted |= is_accelerator_of(&machine->devices[i], VENDOR_AMD);
     if (wanted)
         machine_add_backend(machine, ask_runtime(machine));
 }

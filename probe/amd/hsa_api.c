@@ -111,7 +111,7 @@ const HsaAgent *hsa_agent_of(const Device *device)
     for (int i = 0; i < hsa()->agent_count; i++) {
         const HsaAgent *agent = &api.agents[i];
         if (agent->is_gpu ? amd_device_is_at(device, agent->location)
-                          : device->kind == DEVICE_NUMA && device->number == agent->node)
+                          : device_is(device, IS_HOST) && device->number == agent->node)
             return agent;
     }
     return NULL;

@@ -96,7 +96,7 @@ static void add_links(Machine *machine, const int *devices, int node, const char
                                (int)system_keyed_number(path, "weight"),
                                system_keyed_number(path, "min_bandwidth"),
                                system_keyed_number(path, "max_bandwidth")});
-        if (!machine_is(machine, devices[to], DEVICE_GPU))
+        if (!machine_is(machine, devices[to], IS_ACCELERATOR))
             continue;
         Path *peer = machine_edit_path(machine, devices[node], devices[to]);
         peer->peer_access = answer(!(GREATER(flags, 0) & KFD_NO_PEER_DMA));
@@ -105,8 +105,9 @@ static void add_links(Machine *machine, const int *devices, int node, const char
     free(links.names);
 }
 
-void probe_kfd(Machine *machine)
+void probe_kfd(Probing *probing)
 {
+    Machine *machine = probing->machine;
     Listing nodes = system_list(system_path(NODES));
     int devices[MAX_DEVICES];
     for (int i = 0; i < COUNT_OF(devices); i++)
@@ -120,13 +121,13 @@ void probe_kfd(Machine *machine)
             devices[node] = machine_find(machine, DEVICE_NUMA, node);
     }
     for (int node = 0; node < COUNT_OF(devices); node++) {
-        if (!machine_is(machine, devices[node], DEVICE_GPU))
+        if (!machine_is(machine, devices[node], IS_ACCELERATOR))
             continue;
         add_links(machine, devices, node, "io_links");
         add_links(machine, devices, node, "p2p_links");
     }
     if (nodes.count)
-        machine->host.amd_driver =
+        machine->host.software[VENDOR_AMD].driver =
             text_or(system_text(system_path("/sys/module/amdgpu/version")), "in the kernel");
     free(nodes.names);
 }

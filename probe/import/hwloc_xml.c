@@ -6,6 +6,7 @@
 #include "probe/import/xml.h"
 #include "probe/linux/pci_tree.h"
 #include "probe/linux/topology.h"
+#include "probe/vendors.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -45,7 +46,7 @@ static int node_around(const Machine *machine, const Element *object)
     int found = NO_DEVICE, count = 0;
     for (int i = 0; i < machine->device_count; i++) {
         const Device *device = &machine->devices[i];
-        if (device->kind == DEVICE_NUMA && hwloc_bitmap_isset(nodes, (unsigned)device->number) &&
+        if (device_is(device, IS_HOST) && hwloc_bitmap_isset(nodes, (unsigned)device->number) &&
             (count == 0 || device->cpus != machine->devices[found].cpus)) {
             found = i;
             count++;
@@ -94,7 +95,7 @@ static void describe(Export *export, int index, const Element *object)
             continue;
         listed++;
         remember(export, child, index);
-        if (device->kind == DEVICE_NIC)
+        if (device_is(device, IS_NIC))
             device->interfaces = text_join(device->interfaces, " ", text_until(name, " "));
         device->name = text_or(info_of(child, "GPUModel"), device->name);
         device->uuid =
@@ -112,7 +113,7 @@ static void note_speed(Machine *machine, int device, const Element *object)
 {
     Link *link = device == NO_DEVICE ? NULL : machine_uplink(machine, device);
     double speed = strtod(text_or(xml_text(object, "pci_link_speed"), ""), NULL);
-    if (link && link->kind == LINK_PCIE && speed > 0 && speed < 1e4)
+    if (link && link_is(link, HAS_LANES) && speed > 0 && speed < 1e4)
         link->gb_per_s_each = speed;
 }
 
@@ -123,7 +124,7 @@ static Problem add_endpoint(Export *export, const Element *object)
     DeviceKind kind = text_equal(xml_text(object, "subtype"), "NVSwitch")
                           ? DEVICE_NVSWITCH
                           : pci_device_kind(own.class_code, own.vendor_id, own.device_id);
-    if (kind == DEVICE_OTHER || !own.address)
+    if (!kind || !own.address)
         return NULL;
     int first = MAX_NESTING;
     for (const Element *at = object; first > 0 && function_of(at).address; at = at->parent)
@@ -141,7 +142,8 @@ static Problem add_endpoint(Export *export, const Element *object)
 
 static void add_nvlink(Machine *machine, int a, int b, double gb_per_s)
 {
-    if (!machine_is(machine, a, DEVICE_GPU) || (machine_is(machine, b, DEVICE_GPU) && b < a))
+    if (!machine_is(machine, a, IS_ACCELERATOR) ||
+        (machine_is(machine, b, IS_ACCELERATOR) && b < a))
         return;
     const Product *product = product_of(&machine->devices[a]);
     double each = product && product->fabric == LINK_NVLINK &&
@@ -166,7 +168,7 @@ static void take_distance(Machine *machine, const char *name, int a, int b, int 
         machine_edit_path(machine, a, b)->class_name = "XGMI";
         if (text_equal(name, "XGMIHops") && value < 100)
             machine_edit_path(machine, a, b)->hops = value;
-    } else if (machine_is(machine, a, DEVICE_NUMA) && machine_is(machine, b, DEVICE_NUMA) &&
+    } else if (machine_is(machine, a, IS_HOST) && machine_is(machine, b, IS_HOST) &&
                value < 10000 && (!name || strstr(name, "Latency"))) {
         machine_edit_path(machine, a, b)->distance = value;
     }
@@ -209,14 +211,15 @@ static Problem add_distances(const Export *export, const Element *matrix)
 static void number_devices(const Export *export)
 {
     Machine *machine = export->machine;
-    DeviceList gpus = machine_list(machine, KIND_BIT(DEVICE_GPU));
+    DeviceList gpus = machine_list(machine, IS_ACCELERATOR);
     bool taken[MAX_DEVICES + 1] = {true}, usable = true;
     for (int i = 0; i < gpus.count; i++) {
         usable &= !taken[export->driver_numbers[gpus.items[i]]];
         taken[export->driver_numbers[gpus.items[i]]] = true;
     }
-    for (DeviceKind kind = DEVICE_GPU; kind <= DEVICE_NVSWITCH; kind++)
-        number_by_address(machine, kind);
+    for (DeviceKind kind = 0; kind < DEVICE_KIND_COUNT; kind++)
+        if (device_kind_is(kind, IS_ACCELERATOR | IS_NIC | IS_FABRIC_SWITCH))
+            number_by_address(machine, kind);
     for (int i = 0; i < gpus.count && usable; i++)
         machine_renumber(machine, gpus.items[i], export->driver_numbers[gpus.items[i]] - 1);
     free(gpus.items);

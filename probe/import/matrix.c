@@ -38,7 +38,7 @@ static int column_of(const Reader *reader, const Label *label)
 static Problem find_device(Machine *machine, Label *label)
 {
     label->device = NO_DEVICE;
-    if (label->kind == DEVICE_OTHER)
+    if (!label->kind)
         return NULL;
     for (int i = 0; label->name && i < machine->device_count; i++)
         if (machine->devices[i].pci == label->name || machine->devices[i].interfaces == label->name)
@@ -48,7 +48,7 @@ static Problem find_device(Machine *machine, Label *label)
                           : NULL;
     if (!problem && label->name) {
         Device *device = &machine->devices[label->device];
-        *(label->kind == DEVICE_NIC ? &device->interfaces : &device->pci) = label->name;
+        *(device_kind_is(label->kind, IS_NIC) ? &device->interfaces : &device->pci) = label->name;
     }
     return problem;
 }
@@ -78,7 +78,7 @@ static int scan_header(const Reader *reader, Label *columns)
     for (int used; at < lines->count && count <= MAX_DEVICES &&
                    (used = dialect->read_label(lines->words + at, lines->count - at, &label));
          at += used, count++) {
-        if (count == 0 && label.kind == DEVICE_NIC)
+        if (count == 0 && device_kind_is(label.kind, IS_NIC))
             return 0;
         if (columns)
             columns[count] = label;

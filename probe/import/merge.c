@@ -51,7 +51,7 @@ static int counterpart(const Machine *whole, int known_count, const Device *devi
             share_interface(known, device))
             return i;
         bool comparable = (known->pci && device->pci) || (known->interfaces && device->interfaces);
-        if (known->number == device->number && (KIND_BIT(device->kind) & KINDS_WITH_MEMORY ||
+        if (known->number == device->number && (device_kind_is(device->kind, HAS_MEMORY) ||
                                                 (!comparable && !known->pci == !device->pci)))
             by_number = i;
     }
@@ -60,7 +60,7 @@ static int counterpart(const Machine *whole, int known_count, const Device *devi
 
 static Problem compare_devices(const Device *known, const Device *device)
 {
-    if (device->kind == DEVICE_NIC || device->kind > DEVICE_NVSWITCH)
+    if (device_is(device, IS_NIC | IS_PCI_SWITCH | IS_ROOT_PORT | IS_HOST_BRIDGE))
         return NULL;
     bool same_product = (product_of(known) && product_of(known) == product_of(device)) ||
                         (known->name && device->name &&
@@ -83,7 +83,7 @@ static Problem merge_devices(const Merger *merger)
         const Device *device = &part->devices[i];
         int *index = &merger->devices[i];
         *index = counterpart(whole, known_count, device);
-        if (merger->part->host_is_closest && device->kind == DEVICE_NUMA) {
+        if (merger->part->host_is_closest && device_is(device, IS_HOST)) {
             *index = NO_DEVICE;
             continue;
         }
@@ -125,16 +125,16 @@ static void merge_links(const Merger *merger)
     const Machine *part = merger->part->machine;
     bool *had_fabric = NEW(bool, whole->device_count);
     for (int i = 0; i < whole->device_count; i++)
-        had_fabric[i] = machine_is(whole, i, DEVICE_GPU) &&
+        had_fabric[i] = machine_is(whole, i, IS_ACCELERATOR) &&
                         (fabric_total(whole, i).count != UNKNOWN || host_fabric_link(whole, i));
     for (int i = 0; i < part->link_count; i++) {
         Link link = part->links[i];
         link.a = merger->devices[link.a];
         link.b = merger->devices[link.b];
-        Link *known = link_is_fabric(&link) ? NULL : machine_uplink(whole, link.b);
+        Link *known = link_is(&link, IS_FABRIC) ? NULL : machine_uplink(whole, link.b);
         if (known && known->kind == link.kind)
             fill_in(link_fields, known, &link);
-        if (!known && !(link_is_fabric(&link) && (had_fabric[link.a] || had_fabric[link.b])))
+        if (!known && !(link_is(&link, IS_FABRIC) && (had_fabric[link.a] || had_fabric[link.b])))
             *machine_add_link(whole, link.a, link.b, link.kind) = link;
     }
     free(had_fabric);
@@ -143,8 +143,7 @@ static void merge_links(const Merger *merger)
 static Problem merge_path(Machine *whole, int src, int dst, const Path *path)
 {
     Path *known = machine_edit_path(whole, src, dst);
-    bool both_pcie =
-        class_medium(known->class_name) == LINK_PCIE && class_medium(path->class_name) == LINK_PCIE;
+    bool both_pcie = class_is_pcie(known->class_name) && class_is_pcie(path->class_name);
     if (both_pcie && text_equal(known->class_name, "PCIE"))
         known->class_name = path->class_name;
     const char *subject = NULL, *earlier = NULL, *now = NULL;
@@ -216,8 +215,7 @@ static void merge_remarks(const Merger *merger)
 
 static Problem compare_hosts(const Machine *whole, const Machine *part)
 {
-    int earlier = machine_count(whole, DEVICE_GPU) + machine_count(whole, DEVICE_NPU),
-        now = machine_count(part, DEVICE_GPU) + machine_count(part, DEVICE_NPU);
+    int earlier = machine_count(whole, IS_ACCELERATOR), now = machine_count(part, IS_ACCELERATOR);
     if (earlier && now && earlier != now)
         return textf("there are %d GPUs here and %d earlier", now, earlier);
     if (whole->simulated != part->simulated)
@@ -250,14 +248,15 @@ Problem merge_part(Machine *whole, const Part *part)
 Problem check_classes(const Machine *whole)
 {
     for (int src = 0; src < whole->device_count; src++) {
-        for (int dst = 0; dst < whole->device_count && machine_is(whole, src, DEVICE_GPU); dst++) {
+        for (int dst = 0; dst < whole->device_count && machine_is(whole, src, IS_ACCELERATOR);
+             dst++) {
             const char *stated = machine_path(whole, src, dst)->class_name;
-            if (!stated || !machine_is(whole, dst, DEVICE_GPU))
+            if (!stated || !machine_is(whole, dst, IS_ACCELERATOR))
                 continue;
             Route route;
             route_find(whole, src, dst, &route);
             const char *drawn = route_class(whole, &route);
-            if (class_medium(drawn) > LINK_PCIE && !text_equal(drawn, stated))
+            if (class_is_fabric(drawn) && !text_equal(drawn, stated))
                 return textf("the path from %s to %s is %s in one and %s in another",
                              machine_id(whole, src), machine_id(whole, dst), stated, drawn);
         }

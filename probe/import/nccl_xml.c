@@ -6,6 +6,7 @@
 #include "probe/import/xml.h"
 #include "probe/linux/pci_tree.h"
 #include "probe/linux/topology.h"
+#include "probe/vendors.h"
 
 #include <stdlib.h>
 
@@ -36,7 +37,8 @@ static DeviceKind kind_of(const Element *pci)
     bool anonymous = vendor <= 0 || vendor == 0xffff;
     return class_code < 0
                ? DEVICE_OTHER
-               : pci_device_kind((unsigned)class_code, anonymous ? VENDOR_NVIDIA : (unsigned)vendor,
+               : pci_device_kind((unsigned)class_code,
+                                 anonymous ? vendors[VENDOR_NVIDIA].pci_id : (unsigned)vendor,
                                  (unsigned)xml_number(pci, "device"));
 }
 
@@ -73,11 +75,12 @@ static Problem add_pci(Graph *graph, const Element *pci, int above, int numa)
     Machine *machine = graph->machine;
     DeviceKind kind = kind_of(pci);
     const char *address = pci_normalise(xml_text(pci, "busid"));
-    if (kind == DEVICE_OTHER)
+    if (!kind)
         return NULL;
     if (!address)
         return textf("line %d: busid is not a PCI address", pci->line);
-    int device = kind == DEVICE_PCI_SWITCH ? machine_find_pci(machine, kind, address) : NO_DEVICE;
+    int device =
+        device_kind_is(kind, IS_PCI_SWITCH) ? machine_find_pci(machine, kind, address) : NO_DEVICE;
     Problem problem = NULL;
     if (device == NO_DEVICE && !(problem = import_device(machine, kind, UNKNOWN, &device))) {
         describe(&machine->devices[device], pci);
@@ -127,7 +130,7 @@ static Problem find_far_end(Machine *machine, int gpu, const Element *link, int 
     if (*other != NO_DEVICE || xml_is(link, "xgmi") || (class_code != CLASS_NVSWITCH && address))
         return NULL;
     for (int i = 0; i < machine->device_count; i++)
-        if (machine_is(machine, i, DEVICE_NVSWITCH) && machine->devices[i].pci == address)
+        if (machine_is(machine, i, IS_FABRIC_SWITCH) && machine->devices[i].pci == address)
             *other = i;
     Problem problem =
         *other == NO_DEVICE ? import_device(machine, DEVICE_NVSWITCH, UNKNOWN, other) : NULL;
@@ -139,7 +142,7 @@ static Problem find_far_end(Machine *machine, int gpu, const Element *link, int 
 static Problem add_fabric(Machine *machine, int gpu, const Element *element)
 {
     int kind = word_index(link_kind_names, element->name), other;
-    if (kind < LINK_NVLINK || kind > LINK_C2C)
+    if (kind <= 0 || !link_kind_is((LinkKind)kind, IS_FABRIC))
         return NULL;
     Problem problem = find_far_end(machine, gpu, element, &other);
     if (!problem && other == NO_DEVICE)
@@ -157,9 +160,9 @@ static Problem add_fabric(Machine *machine, int gpu, const Element *element)
     link = machine_add_link(machine, gpu, other, (LinkKind)kind);
     link->count = count;
     link->origin = ORIGIN_IMPORTED;
-    if (kind == LINK_NVLINK)
+    if (text_equal(element->name, "nvlink"))
         link->generation = nvlink_generation_of(sm / 10);
-    if (kind == LINK_C2C && xml_number(element, "bw") > 0)
+    if (text_equal(element->name, "c2c") && xml_number(element, "bw") > 0)
         link->gb_per_s_each = xml_number(element, "bw") / 1000.0;
     return NULL;
 }
@@ -168,7 +171,7 @@ static Problem add_fabric(Machine *machine, int gpu, const Element *element)
 static void number_gpus(const Graph *graph)
 {
     Machine *machine = graph->machine;
-    DeviceList gpus = machine_list(machine, KIND_BIT(DEVICE_GPU));
+    DeviceList gpus = machine_list(machine, IS_ACCELERATOR);
     int *numbers = NEW(int, gpus.count);
     bool usable = true;
     for (int i = 0; i < gpus.count; i++) {

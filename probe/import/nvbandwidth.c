@@ -127,7 +127,7 @@ static Problem take_device(Machine *machine, const char *text)
 static void finish(Part *part, const Log *log)
 {
     for (int i = 0; i < part->machine->device_count; i++)
-        if (machine_is(part->machine, i, DEVICE_GPU))
+        if (machine_is(part->machine, i, IS_ACCELERATOR))
             part->machine->devices[i].vendor = "nvidia";
     if (log->left_out)
         machine_note(part->machine,
@@ -180,7 +180,7 @@ static Problem take_prose(void *context, const char *line)
         !strstr(line, "_write1 ") && !strstr(line, "_write2 "))
         log->test = NULL;
     if (starts_with(line, "Driver Version:"))
-        log->machine->host.nvidia_driver = text_until(text_after(line, ":"), " ");
+        log->machine->host.software[VENDOR_NVIDIA].driver = text_until(text_after(line, ":"), " ");
     return starts_with(line, "Device ") ? take_device(log->machine, text_after(line, "Device"))
                                         : NULL;
 }
@@ -238,7 +238,7 @@ Problem read_nvbandwidth_json(Part *part, const json_t *report)
     const json_t *devices = json_object_get(report, "GPU Device list"),
                  *tests = json_object_get(report, "testcases");
     Problem problem = NULL;
-    part->machine->host.nvidia_driver =
+    part->machine->host.software[VENDOR_NVIDIA].driver =
         text_share(json_string_value(json_object_get(report, "Driver Version")));
     for (size_t i = 0; i < json_array_size(devices) && !problem; i++)
         problem =

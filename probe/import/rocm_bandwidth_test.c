@@ -110,7 +110,7 @@ static void describe(const Listing *run, const char *name, const char *address)
 {
     Device *device = &run->machine->devices[run->devices[run->count - 1]];
     if (name)
-        *(device->kind == DEVICE_GPU ? &device->name : &run->machine->host.cpu) = name;
+        *(device_is(device, IS_ACCELERATOR) ? &device->name : &run->machine->host.cpu) = name;
     device->pci = text_or(address, device->pci);
 }
 

@@ -132,7 +132,7 @@ static Problem take_prose(void *context, const char *line)
 static void add_links(Machine *machine)
 {
     for (int a = 0; a < machine->device_count; a++) {
-        if (machine_is(machine, a, DEVICE_GPU))
+        if (machine_is(machine, a, IS_ACCELERATOR))
             machine->devices[a].vendor = "amd";
         for (int b = a + 1; b < machine->device_count; b++) {
             const Path *path = machine_path(machine, a, b);

@@ -5,6 +5,7 @@
 #include "probe/import/matrix.h"
 
 #include <ctype.h>
+#include <stdlib.h>
 #include <string.h>
 
 /* In the order of NVML's numbers. */
@@ -49,8 +50,9 @@ static const char *class_of(const char *cell)
         return "SYS";
     if (text_equal(cell, "HCCS_SW") || text_equal(cell, "SIO"))
         return "HCCS";
-    LinkKind medium = class_medium(cell);
-    return medium == LINK_OTHER || medium == LINK_XGMI || text_equal(cell, "PCIE") ? NULL : cell;
+    /* These two mark a table of rocm-smi's. */
+    bool foreign = text_equal(cell, "XGMI") || text_equal(cell, "PCIE");
+    return class_medium(cell) && !foreign ? cell : NULL;
 }
 
 static bool is_cell(const char *word)
@@ -162,7 +164,7 @@ static Problem take_row(void *context, const Row *row)
         if (problem)
             return problem;
     }
-    return row->label.kind == DEVICE_NIC ? NULL : take_affinity(machine, row);
+    return device_kind_is(row->label.kind, IS_NIC) ? NULL : take_affinity(machine, row);
 }
 
 static Problem take_prose(void *context, const char *line)
@@ -190,12 +192,15 @@ Problem read_smi_topology(Part *part, const char *text)
                                     .take_prose = take_prose};
     Machine *machine = part->machine;
     Problem problem = read_matrices(machine, text, &dialect, &(Topology){.part = part});
+    DeviceList npus = machine_list_kind(machine, DEVICE_NPU);
+    bool of_npus = npus.count > 0;
+    free(npus.items);
     for (Device *device = machine->devices;
          device && device < machine->devices + machine->device_count; device++) {
         device->name = device->interfaces;
-        if (device->kind == DEVICE_GPU || device->kind == DEVICE_NPU)
-            device->vendor = device->kind == DEVICE_GPU ? "nvidia" : "huawei";
+        if (device_is(device, IS_ACCELERATOR))
+            device->vendor = vendors[of_npus ? VENDOR_HUAWEI : VENDOR_NVIDIA].name;
     }
-    machine->host.source = machine_count(machine, DEVICE_NPU) ? "npu-smi" : "nvidia-smi";
+    machine->host.source = of_npus ? "npu-smi" : "nvidia-smi";
     return problem;
 }

@@ -36,7 +36,7 @@ static Result result_for(const Run *run, const Row *row, int dst)
     bool mixed = both_ways && (category == CPU_TO_GPU || category == GPU_TO_CPU);
     Engine engine =
         starts_with(text_after(row->title, "Executor:"), "DMA") ? ENGINE_DMA : ENGINE_KERNEL;
-    if (mixed || machine_is(machine, pulled ? dst : src, DEVICE_NUMA))
+    if (mixed || machine_is(machine, pulled ? dst : src, IS_HOST))
         engine = ENGINE_CPU;
     Result result = imported_result(machine, src, dst, both_ways ? MODE_BI : MODE_UNI, engine,
                                     pulled ? INITIATOR_DST : INITIATOR_SRC);

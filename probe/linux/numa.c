@@ -1,6 +1,7 @@
 #include "base/sysfs.h"
+#include "probe/linux/pci_tree.h"
+#include "probe/linux/sources.h"
 #include "probe/linux/topology.h"
-#include "probe/sources.h"
 
 #include <stdlib.h>
 #include <sys/utsname.h>
@@ -107,7 +108,7 @@ void probe_numa(Machine *machine)
         machine_note(machine, textf("NUMA nodes outside this process's cpuset are not measured: %s",
                                     barred));
     add_distances(machine);
-    int nodes = machine_count(machine, DEVICE_NUMA);
+    int nodes = machine_count(machine, IS_HOST);
     backend.detail =
         textf("%d NUMA node%s, CPUs %s%s", nodes, plural(nodes),
               text_or(cpu_list_text(hwloc_topology_get_allowed_cpuset(topology())), "none"),
@@ -149,4 +150,17 @@ int numa_of_pci(Machine *machine, const char *pci)
         return NO_DEVICE;
     int known = machine_find(machine, DEVICE_NUMA, (int)node->os_index);
     return known != NO_DEVICE ? known : add_node(machine, node);
+}
+
+int ensure_accelerator(Machine *machine, const char *pci, VendorId vendor)
+{
+    DeviceKind kind = vendors[vendor].kind;
+    int index = machine_find_pci(machine, kind, pci);
+    if (index == NO_DEVICE) {
+        PciFunction function = pci_function(pci);
+        index =
+            pci_tree_add(machine, kind, &function, 1, numa_of_pci(machine, pci), ORIGIN_REPORTED);
+    }
+    machine->devices[index].vendor = vendors[vendor].name;
+    return index;
 }

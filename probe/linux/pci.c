@@ -3,7 +3,8 @@
 #include "base/sysfs.h"
 #include "model/route.h"
 #include "probe/linux/pci_tree.h"
-#include "probe/sources.h"
+#include "probe/linux/sources.h"
+#include "probe/vendors.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -39,9 +40,9 @@ static PciFunction identify(const char *address)
     function.class_code = read_id(address, "class");
     function.vendor_id = read_id(address, "vendor");
     function.device_id = read_id(address, "device");
-    if (!function.vendor_id &&
-        access(system_path("/proc/driver/nvidia/gpus/%s", address).text, F_OK) == 0)
-        function.vendor_id = VENDOR_NVIDIA;
+    for (VendorId vendor = 0; vendor < VENDOR_COUNT && !function.vendor_id; vendor++)
+        if (vendor_probe(vendor)->holds && vendor_probe(vendor)->holds(address))
+            function.vendor_id = vendors[vendor].pci_id;
     return function;
 }
 
@@ -151,11 +152,9 @@ static void add_endpoint(Machine *machine, DeviceKind kind, const char *address)
     int index =
         pci_tree_add(machine, kind, chain, length, numa_of_pci(machine, address), ORIGIN_REPORTED);
     Device *device = &machine->devices[index];
-    if (kind == DEVICE_NIC)
+    if (device_is(device, IS_NIC))
         device->interfaces = interface_names(address);
-    if (kind == DEVICE_NPU)
-        set_state(device, STATE_UNSUPPORTED, "gputopo has no back end for Ascend NPUs");
-    if (kind == DEVICE_GPU) {
+    if (device_is(device, IS_ACCELERATOR)) {
         device->iommu = iommu_mode(address);
         device->bar_bytes = largest_bar(address);
         read_redirects(machine, index, chain, length);
@@ -179,22 +178,10 @@ void probe_pci(Machine *machine)
         DeviceKind kind =
             pci_device_kind(function.class_code, function.vendor_id, function.device_id);
         bool virtual_function = access(attribute(address, "physfn").text, F_OK) == 0;
-        if (kind != DEVICE_OTHER && !virtual_function)
+        if (kind && !virtual_function)
             add_endpoint(machine, kind, address);
     }
     free(listing.names);
-}
-
-int ensure_gpu(Machine *machine, const char *pci, const char *vendor)
-{
-    int index = machine_find_pci(machine, DEVICE_GPU, pci);
-    if (index == NO_DEVICE) {
-        PciFunction function = pci_function(pci);
-        index = pci_tree_add(machine, DEVICE_GPU, &function, 1, numa_of_pci(machine, pci),
-                             ORIGIN_REPORTED);
-    }
-    machine->devices[index].vendor = vendor;
-    return index;
 }
 
 void read_pci(const Machine *machine, Reading *reading)

@@ -10,6 +10,18 @@ PciFunction pci_function(const char *address)
     return (PciFunction){address, 0, 0, 0, UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN};
 }
 
+bool pci_class_is_network(unsigned class_code)
+{
+    enum { NETWORK = 0x02, INFINIBAND = 0x0c06 };
+    return class_code >> 16 == NETWORK || class_code >> 8 == INFINIBAND;
+}
+
+bool pci_class_is_accelerator(unsigned class_code)
+{
+    enum { DISPLAY = 0x03, PROCESSING_ACCELERATOR = 0x12 };
+    return class_code >> 16 == DISPLAY || class_code >> 16 == PROCESSING_ACCELERATOR;
+}
+
 /* The ports of QEMU, VMware and Amazon's hypervisor, whose link figures are invented. */
 static bool is_emulated(const PciFunction *port)
 {
@@ -30,7 +42,7 @@ static int ensure_function(Machine *machine, DeviceKind kind, const PciFunction 
     index = machine_add_next(machine, kind);
     Device *device = &machine->devices[index];
     device->pci = function->address;
-    if (kind != DEVICE_HOST_BRIDGE) {
+    if (!device_is(device, IS_HOST_BRIDGE)) {
         device->vendor = pci_vendor_name(function->vendor_id);
         device->pci_device_id = function->device_id ? (int)function->device_id : UNKNOWN;
     }
@@ -50,7 +62,7 @@ static void attach_by_pcie(Machine *machine, int above, int below, const PciFunc
         return;
     Link *link = machine_add_link(machine, above, below, LINK_PCIE);
     link->origin = origin;
-    if (is_emulated(own) && machine_is(machine, below, DEVICE_PCI_SWITCH))
+    if (is_emulated(own) && machine_is(machine, below, IS_PCI_SWITCH))
         return;
     link->generation = own->generation;
     link->width = own->width;
@@ -86,7 +98,7 @@ int pci_tree_add(Machine *machine, DeviceKind kind, const PciFunction *chain, in
     int device = ensure_function(machine, kind, endpoint);
     attach_by_pcie(machine, above, device, endpoint, port, origin);
     machine->devices[device].closest_numa = numa;
-    if (kind == DEVICE_GPU && !machine->host.virtual_pci)
+    if (device_kind_is(kind, IS_ACCELERATOR) && !machine->host.virtual_pci)
         machine->host.virtual_pci = answer(length == 1 || is_emulated(chain));
     return device;
 }
@@ -108,7 +120,7 @@ void sort_by_address(const Machine *machine, DeviceList list)
 
 void number_by_address(Machine *machine, DeviceKind kind)
 {
-    DeviceList list = machine_list(machine, KIND_BIT(kind));
+    DeviceList list = machine_list_kind(machine, kind);
     sort_by_address(machine, list);
     for (int i = 0; i < list.count; i++)
         machine_renumber(machine, list.items[i], i);

@@ -11,6 +11,8 @@ typedef struct {
 
 /* A function whose link is unknown. */
 PciFunction pci_function(const char *address);
+bool pci_class_is_network(unsigned class_code);
+bool pci_class_is_accelerator(unsigned class_code);
 
 /*
  * Adds an endpoint and what lies above it, and returns the endpoint. `chain` runs from the

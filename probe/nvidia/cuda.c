@@ -1,5 +1,5 @@
 /* What only the CUDA runtime knows: which GPUs it shows, and anything that NVML could not say. */
-#include "probe/sources.h"
+#include "probe/nvidia/sources.h"
 
 #ifdef HAVE_CUDA
 #include "base/memory.h"
@@ -15,7 +15,7 @@ static int add_gpu(Machine *machine, int ordinal)
     struct cudaDeviceProp properties;
     if (!address || cuda_problem(cudaGetDeviceProperties(&properties, ordinal), "properties"))
         return NO_DEVICE;
-    int index = ensure_gpu(machine, address, "nvidia");
+    int index = ensure_accelerator(machine, address, VENDOR_NVIDIA);
     Device *device = &machine->devices[index];
     if (device->state == STATE_RESTRICTED)
         return index;
@@ -41,8 +41,9 @@ static void ask_peer_access(Machine *machine, const int *devices, int from, int 
         path->peer_reason = "CUDA offers none for this pair";
 }
 
-static void add_visible_gpus(Machine *machine, int count)
+static void add_visible_gpus(Probing *probing, int count)
 {
+    Machine *machine = probing->machine;
     int *devices = NEW(int, count);
     bool visible[MAX_DEVICES] = {false};
     for (int i = 0; i < count; i++) {
@@ -58,38 +59,40 @@ static void add_visible_gpus(Machine *machine, int count)
         Device *device = &machine->devices[i];
         bool served = device->state == STATE_READY ||
                       (!device->state && nvml()->status != NVM_OK && count > 0);
-        if (is_gpu_of(device, "nvidia") && served && !visible[i])
-            set_state(device, STATE_HIDDEN, "hidden by CUDA_VISIBLE_DEVICES");
+        if (is_accelerator_of(device, VENDOR_NVIDIA) && served && !visible[i])
+            hide_by_variable(probing, i, "CUDA_VISIBLE_DEVICES");
     }
 }
 
-void probe_cuda(Machine *machine, bool thorough)
+void probe_cuda(Probing *probing)
 {
+    Machine *machine = probing->machine;
     Backend backend = {.name = "cuda",
                        .version = textf("runtime %s", cuda_version_text(CUDART_VERSION)),
                        .searched = "the runtime is built in; libcuda.so.1 in LD_LIBRARY_PATH and "
                                    "the system's library folders"};
     /* Starting CUDA takes several times as long as all the rest, so it is done only for cause. */
-    if (!thorough && nvml()->status == NVM_OK && !getenv("CUDA_VISIBLE_DEVICES"))
+    if (!probing->thorough && nvml()->status == NVM_OK && !getenv("CUDA_VISIBLE_DEVICES"))
         return;
     int count, driver = 0;
     backend.detail = cuda_start(&count);
     backend.found = !backend.detail;
     if (cudaDriverGetVersion(&driver) == cudaSuccess && driver > 0)
-        machine->host.cuda_driver = cuda_version_text(driver);
+        machine->host.software[VENDOR_NVIDIA].runtime = cuda_version_text(driver);
     if (backend.found) {
         backend.detail = textf("%d GPU%s; the driver supports CUDA %s", count, plural(count),
                                cuda_version_text(driver));
-        add_visible_gpus(machine, count);
+        add_visible_gpus(probing, count);
     }
     machine_add_backend(machine, backend);
 }
 
 #else
 
-void probe_cuda(Machine *machine, bool thorough)
+void probe_cuda(Probing *probing)
 {
-    (void)thorough;
+    Machine *machine = probing->machine;
+
     const char *reason = "this gputopo was built without the CUDA toolkit";
     machine_add_backend(
         machine,
@@ -97,7 +100,8 @@ void probe_cuda(Machine *machine, bool thorough)
                   .detail = reason,
                   .searched = "CUDA_HOME, CUDA_PATH, PATH and /usr/local/cuda, at build time"});
     for (int i = 0; i < machine->device_count; i++)
-        if (is_gpu_of(&machine->devices[i], "nvidia") && machine->devices[i].state == STATE_READY)
+        if (is_accelerator_of(&machine->devices[i], VENDOR_NVIDIA) &&
+            machine->devices[i].state == STATE_READY)
             set_state(&machine->devices[i], STATE_UNSUPPORTED, reason);
 }
 

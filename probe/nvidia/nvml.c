@@ -7,53 +7,6 @@
 #include <math.h>
 #include <stdlib.h>
 
-static NvmlGpu handles[MAX_DEVICES];
-
-NvmlGpu nvml_gpu_of(int device)
-{
-    return handles[device];
-}
-
-int nvml_number(NvmlStatus (*query)(NvmlGpu, unsigned *), NvmlGpu gpu)
-{
-    unsigned value;
-    return query && query(gpu, &value) == NVM_OK ? (int)value : UNKNOWN;
-}
-
-static int64_t field_value(const NvmlField *field)
-{
-    if (field->status != NVM_OK)
-        return UNKNOWN;
-    switch (field->type) {
-    case NVM_VALUE_DOUBLE:
-        return (int64_t)field->value.real;
-    case NVM_VALUE_UINT:
-    case NVM_VALUE_INT:
-        return field->value.small;
-    case NVM_VALUE_USHORT:
-        return field->value.tiny;
-    default:
-        return (int64_t)(field->value.large & INT64_MAX);
-    }
-}
-
-void nvml_fields(NvmlGpu gpu, unsigned id, int count, int64_t *values)
-{
-    NvmlField *fields = NEW(NvmlField, count);
-    for (int i = 0; i < count; i++)
-        fields[i] = (NvmlField){.id = id, .scope = (unsigned)i};
-    bool answered = count > 0 && NVML(nvmlDeviceGetFieldValues, gpu, count, fields) == NVM_OK;
-    for (int i = 0; i < count; i++)
-        values[i] = answered ? field_value(&fields[i]) : UNKNOWN;
-    free(fields);
-}
-
-int64_t nvml_field(NvmlGpu gpu, unsigned id, unsigned scope)
-{
-    NvmlField field = {.id = id, .scope = scope};
-    return NVML(nvmlDeviceGetFieldValues, gpu, 1, &field) == NVM_OK ? field_value(&field) : UNKNOWN;
-}
-
 static const char *query_text(NvmlStatus (*query)(NvmlGpu, char *, unsigned), NvmlGpu gpu)
 {
     char text[NVM_TEXT_SIZE] = "";
@@ -120,8 +73,8 @@ static int add_gpu(Machine *machine, unsigned number)
         return NO_DEVICE;
     const char *address =
         text_or(pci_normalise(pci.bus_id), pci_address(pci.domain, pci.bus, pci.device, 0));
-    int index = ensure_gpu(machine, address, "nvidia");
-    handles[index] = gpu;
+    int index = ensure_accelerator(machine, address, VENDOR_NVIDIA);
+    nvml_keep_gpu(index, gpu);
     Device *device = &machine->devices[index];
     device->pci_device_id = (int)(pci.device_and_vendor >> 16);
     device->name = query_text(nvml()->nvmlDeviceGetName, gpu);
@@ -154,8 +107,9 @@ static const char *system_version(NvmlStatus (*query)(char *, unsigned))
     return query && query(text, sizeof text) == NVM_OK ? text_share(text) : NULL;
 }
 
-void probe_nvml(Machine *machine, int *numbers)
+void probe_nvml(Probing *probing)
 {
+    Machine *machine = probing->machine;
     Backend backend = {
         .name = "nvml", .found = nvml()->status == NVM_OK, .searched = nvml()->library.searched};
     unsigned count = 0;
@@ -164,7 +118,8 @@ void probe_nvml(Machine *machine, int *numbers)
         machine_add_backend(machine, backend);
         return;
     }
-    machine->host.nvidia_driver = system_version(nvml()->nvmlSystemGetDriverVersion);
+    machine->host.software[VENDOR_NVIDIA].driver =
+        system_version(nvml()->nvmlSystemGetDriverVersion);
     backend.version = system_version(nvml()->nvmlSystemGetNVMLVersion);
     backend.detail = textf("%u GPU%s, through %s", count, plural((int)count), nvml()->library.path);
     machine_add_backend(machine, backend);
@@ -174,7 +129,7 @@ void probe_nvml(Machine *machine, int *numbers)
         int device = add_gpu(machine, number);
         if (device == NO_DEVICE)
             continue;
-        numbers[device] = (int)number;
+        probing->numbers[device] = (int)number;
         APPEND(found.items, found.count, device);
     }
     for (int i = 0; i < found.count; i++) {

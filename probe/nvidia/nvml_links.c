@@ -57,7 +57,7 @@ static void add_nvlinks(Machine *machine, int device)
     NVML(nvmlDeviceGetCudaComputeCapability, gpu, &major, &minor);
     int generation = nvlink_generation_of(major);
     /* The reported speed includes encoding; it matters on cards whose links are slower. */
-    double each = nvlink_rate(generation),
+    double each = fabric_rate(LINK_NVLINK, generation),
            reported = (double)nvml_field(gpu, NVM_FIELD_LINK_SPEED, 0) / 1000;
     if (reported > 0 && !(each <= reported))
         each = reported;

@@ -2,11 +2,12 @@
 #pragma once
 
 #include "probe/nvidia/nvml_api.h"
-#include "probe/sources.h"
+#include "probe/nvidia/sources.h"
 
 enum { MOST_NVLINKS = 128 };
 
-/* The handle of a device that probe_nvml() found, or NULL. */
+void nvml_keep_gpu(int device, NvmlGpu gpu);
+/* The handle that was kept for a device, or NULL. */
 NvmlGpu nvml_gpu_of(int device);
 /* One field for each scope from 0 to `count` - 1; UNKNOWN where it is not supported. */
 void nvml_fields(NvmlGpu gpu, unsigned id, int count, int64_t *values);

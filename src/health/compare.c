@@ -77,9 +77,9 @@ static void compare_with_model(const Judge *judge, Cell *cell)
     const Device *gpu =
         &judge->machine->devices[cell->category == CPU_TO_GPU ? result->dst : result->src];
     const Product *product = product_of(gpu);
-    if (!product || product->fabric != LINK_NVLINK || product->fabric_gb_per_s_each < 25 ||
-        result->mode != MODE_UNI || result->engine != ENGINE_DMA ||
-        (result->bytes > 0 && result->bytes < LINK_FILLING_BYTES))
+    if (!product || !link_kind_is(product->fabric, COUNTS_IN_CLASS) ||
+        product->fabric_gb_per_s_each < 25 || result->mode != MODE_UNI ||
+        result->engine != ENGINE_DMA || (result->bytes > 0 && result->bytes < LINK_FILLING_BYTES))
         return;
     double slot = pcie_rate(product->pcie_generation, 16),
            scale = judge->policy->expected_share / DEFAULT_POLICY.expected_share;
@@ -97,6 +97,14 @@ static void compare_with_model(const Judge *judge, Cell *cell)
                  "that this model's smallest baseboard gives", true);
 }
 
+static bool driver_sees_real_slot(const Machine *machine)
+{
+    for (VendorId vendor = 0; vendor < VENDOR_COUNT; vendor++)
+        if (vendors[vendor].traits & DRIVER_SEES_REAL_SLOT && machine->host.software[vendor].driver)
+            return true;
+    return false;
+}
+
 static void compare_with_limit(const Judge *judge, Cell *cell)
 {
     const Result *result = cell->result;
@@ -104,9 +112,12 @@ static void compare_with_limit(const Judge *judge, Cell *cell)
     const Path *path = machine_path(machine, result->src, result->dst);
     double limit = limit_rate(machine, result);
     /* Files and hypervisors quote links that are idle or invented. */
-    bool invented = machine->host.virtual_pci == ANSWER_YES && !machine->host.nvidia_driver;
+    bool invented = machine->host.virtual_pci == ANSWER_YES && !driver_sees_real_slot(machine);
     if (path->origin == ORIGIN_IMPORTED || path->origin == ORIGIN_ASSUMED || invented)
         limit = NAN;
+    if (vendor_has(&machine->devices[result->src], HAS_NO_SOUND_RATES) ||
+        vendor_has(&machine->devices[result->dst], HAS_NO_SOUND_RATES))
+        return;
     bool by_product = isnan(limit) && result->src != result->dst;
     for (int end = 0; end < 2 && by_product; end++) {
         const Product *product = product_of(&machine->devices[end ? result->dst : result->src]);
@@ -298,7 +309,7 @@ void compare_cells(Judge *judge)
                      .class_name = machine_path(machine, result->src, result->dst)->class_name,
                      .staged = result_is_staged(machine, result),
                      .expected = expected_rate(machine, result)};
-        cell.on_fabric = class_medium(cell.class_name) > LINK_PCIE && !cell.staged;
+        cell.on_fabric = class_is_fabric(cell.class_name) && !cell.staged;
         compare_with_route(judge, &cell);
         compare_with_model(judge, &cell);
         compare_with_baseline(judge, &cell);

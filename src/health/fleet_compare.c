@@ -31,17 +31,16 @@ static uint64_t mix_text(uint64_t hash, const char *text)
 static Member describe(Node *node)
 {
     const Machine *machine = node->machine;
-    DeviceList ends = machine_list(machine, KINDS_WITH_PATHS);
-    Member member = {.node = node,
-                     .driver = text_or(machine->host.nvidia_driver, machine->host.amd_driver)};
+    DeviceList ends = machine_list(machine, HAS_PATHS);
+    Member member = {.node = node, .driver = machine_driver(machine)};
     for (int i = 0; i < ends.count; i++) {
         const Device *device = &machine->devices[ends.items[i]];
         member.layout = mix_text(member.layout, device->id);
         /* A GPU's lanes may doze, and its own check judges them; nothing else judges a NIC's. */
         const Link *slot = machine_uplink(machine, ends.items[i]);
         if (slot)
-            member.layout += (uint64_t)(device->kind == DEVICE_NIC ? slot->width : slot->max_width);
-        if (device->kind != DEVICE_GPU)
+            member.layout += (uint64_t)(device_is(device, IS_NIC) ? slot->width : slot->max_width);
+        if (!device_is(device, IS_ACCELERATOR))
             continue;
         member.gpus++;
         member.model = text_or(member.model, device->name);
@@ -51,7 +50,8 @@ static Member describe(Node *node)
     }
     free(ends.items);
     member.model =
-        text_join(text_or(member.model, member.gpus ? "GPU" : "no GPU"), ", ", machine->host.cpu);
+        text_join(text_or(member.model, member.gpus ? accelerator_title(machine) : "no GPU"), ", ",
+                  machine->host.cpu);
     if (machine->simulated)
         member.model = textf("%s (simulated)", member.model);
     return member;
@@ -164,8 +164,8 @@ static DeviceList blame_gpus(const Member *member, const Machine *reference, boo
         int worst = NO_DEVICE, most = 0, tied = NO_DEVICE;
         for (int gpu = 0; gpu < reference->device_count; gpu++) {
             int cells = 0;
-            for (int i = 0; machine_is(reference, gpu, DEVICE_GPU) && i < reference->result_count;
-                 i++)
+            for (int i = 0;
+                 machine_is(reference, gpu, IS_ACCELERATOR) && i < reference->result_count; i++)
                 cells += slow[i] && touches(&reference->results[i], gpu);
             if (cells >= most && cells > 0) {
                 tied = cells == most ? worst : NO_DEVICE;
@@ -192,11 +192,11 @@ static void rate_gpus(const Member *member, const Machine *reference, const doub
 {
     Node *node = member->node;
     for (int i = 0; i < reference->device_count; i++)
-        if (machine_is(reference, i, DEVICE_GPU) && reference->devices[i].number < MAX_DEVICES)
+        if (machine_is(reference, i, IS_ACCELERATOR) && reference->devices[i].number < MAX_DEVICES)
             node->gpu_count = GREATER(node->gpu_count, reference->devices[i].number + 1);
     node->gpu_shares = NEW(double, node->gpu_count);
     for (int i = 0; i < node->gpu_count; i++) {
-        int gpu = machine_find(reference, DEVICE_GPU, i), count = 0;
+        int gpu = machine_find_numbered(reference, IS_ACCELERATOR, i), count = 0;
         double *shares = NEW(double, reference->result_count);
         for (int cell = 0; cell < reference->result_count; cell++)
             if (touches(&reference->results[cell], gpu) && !isnan(member->shares[cell]))

@@ -34,7 +34,7 @@ bool result_involves(const Machine *machine, const Result *result, DeviceList de
         Route route;
         route_of_result(machine, &ways[way], &route);
         for (int i = 0; i < route.hop_count; i++)
-            involved |= machine_is(machine, route.hops[i].to, DEVICE_GPU) &&
+            involved |= machine_is(machine, route.hops[i].to, IS_ACCELERATOR) &&
                         list_has(devices, route.hops[i].to);
     }
     return involved;
@@ -81,7 +81,7 @@ bool gpus_are_alike(const Device *a, const Device *b)
 static const Product *first_product(const Machine *machine)
 {
     for (int i = 0; i < machine->device_count; i++)
-        if (machine_is(machine, i, DEVICE_GPU))
+        if (machine_is(machine, i, IS_ACCELERATOR))
             return product_of(&machine->devices[i]);
     return NULL;
 }
@@ -99,7 +99,7 @@ static Judge judge_begin(const Machine *machine, const Policy *policy, const Mac
     Judge judge = {.machine = machine,
                    .baseline = baseline,
                    .policy = policy,
-                   .gpus = machine_list(machine, KIND_BIT(DEVICE_GPU)),
+                   .gpus = machine_list(machine, IS_ACCELERATOR),
                    .in_baseline = machine_match(machine, baseline)};
     compare_cells(&judge);
     return judge;
@@ -184,7 +184,7 @@ bool finding_concerns_cell(const Machine *machine, const Finding *finding, int s
                      (text_equal(finding->code, "slow-direction") || scope == SCOPE_OVER_FABRIC);
     if (scope == SCOPE_AMONG || of_a_pair)
         return from && to;
-    bool over_fabric = class_medium(machine_path(machine, src, dst)->class_name) > LINK_PCIE;
+    bool over_fabric = class_is_fabric(machine_path(machine, src, dst)->class_name);
     return scope == SCOPE_ANY_CELL || over_fabric == (scope == SCOPE_OVER_FABRIC);
 }
 

@@ -26,7 +26,7 @@ static Problem section_applies(const char *section, const Machine *machine, bool
         *applies = machine && matches(section + strlen("host "), machine->host.name);
     else if (starts_with(section, "gpu "))
         for (int i = 0; machine && i < machine->device_count; i++)
-            *applies |= machine_is(machine, i, DEVICE_GPU) &&
+            *applies |= machine_is(machine, i, IS_ACCELERATOR) &&
                         matches(section + strlen("gpu "), machine->devices[i].name);
     else if (*section && !text_equal(section, "all"))
         return textf("unknown section [%s]; use [all], [host PATTERN] or [gpu PATTERN]", section);

@@ -29,13 +29,16 @@ static void judge_count(Judge *judge)
     int expected = judge->policy->expected_gpus, count = judge->gpus.count;
     const char *source = expected == 1 ? "was expected" : "were expected";
     if (expected == UNKNOWN && judge->baseline) {
-        expected = machine_count(judge->baseline, DEVICE_GPU);
+        expected = machine_count(judge->baseline, IS_ACCELERATOR);
         source = expected == 1 ? "is in the baseline" : "are in the baseline";
     }
     if (count < expected)
-        report(judge, "gpu-count", SEVERITY_CRITICAL, (DeviceList){0},
-               textf("%d GPU%s found where %d %s", count, plural(count), expected, source),
-               textf("present: %s", names_of(judge, judge->gpus)));
+        report(
+            judge, "gpu-count", SEVERITY_CRITICAL, (DeviceList){0},
+            textf("%d %s%s found where %d %s", count,
+                  accelerator_title(judge->baseline && !count ? judge->baseline : judge->machine),
+                  plural(count), expected, source),
+            textf("present: %s", names_of(judge, judge->gpus)));
 }
 
 static void judge_errors(Judge *judge, int index)

@@ -22,14 +22,14 @@ static Wiring wiring_by_class(const Machine *machine, int gpu)
     for (int peer = 0; peer < machine->device_count; peer++) {
         const Path *path = machine_path(machine, gpu, peer);
         LinkKind medium = class_medium(path->class_name);
-        if (peer == gpu || !machine_is(machine, peer, DEVICE_GPU))
+        if (peer == gpu || !machine_is(machine, peer, IS_ACCELERATOR))
             continue;
-        if (medium == LINK_OTHER)
+        if (!medium)
             return (Wiring){.up = UNKNOWN};
-        if (medium == LINK_PCIE || path->hops > 1)
+        if (!link_kind_is(medium, IS_FABRIC) || path->hops > 1)
             continue;
         wiring.kind = medium;
-        wiring.up += GREATER(class_nvlink_count(path->class_name), 1);
+        wiring.up += GREATER(class_link_count(path->class_name), 1);
         wiring.partners++;
     }
     return wiring;
@@ -40,11 +40,11 @@ static Wiring wiring_of(const Machine *machine, int gpu)
     Wiring wiring = {0};
     const Link *link;
     for (int i = 0; (link = machine_link_at(machine, gpu, i)); i++) {
-        if (!link_is_fabric(link))
+        if (!link_is(link, IS_FABRIC))
             continue;
         int other = link_other_end(link, gpu), count = link->count == UNKNOWN ? 1 : link->count;
         int lost = GREATER(link->max_count - count, 0);
-        if (link->kind == LINK_XGMI) {
+        if (link_is(link, UNEVEN_BY_DESIGN)) {
             count = count > 0 && !lost;
             lost = lost > 0;
         }
@@ -52,7 +52,7 @@ static Wiring wiring_of(const Machine *machine, int gpu)
         wiring.up += count;
         wiring.designed += count + lost;
         wiring.partners++;
-        wiring.switched |= machine_is(machine, other, DEVICE_NVSWITCH);
+        wiring.switched |= machine_is(machine, other, IS_FABRIC_SWITCH);
     }
     DeviceState state = machine->devices[gpu].state;
     if (state != STATE_UNKNOWN && state != STATE_READY)
@@ -91,12 +91,12 @@ static void explain_fabric_cells(Judge *judge, DeviceList gpus)
     }
 }
 
-/* KFD leaves out the links to GPUs that belong to another container or job. */
-static bool hides_xgmi_partners(const Judge *judge)
+/* Some drivers leave out the links to GPUs that belong to another container or job. */
+static bool hides_partners(const Judge *judge)
 {
     for (int i = 0; i < judge->gpus.count; i++) {
         const Device *gpu = &judge->machine->devices[judge->gpus.items[i]];
-        if (gpu->state == STATE_HIDDEN && text_equal(gpu->vendor, "amd"))
+        if (gpu->state == STATE_HIDDEN && vendor_has(gpu, HIDES_OTHERS_LINKS))
             return true;
     }
     return false;
@@ -113,10 +113,10 @@ static const char *shortfall(const Judge *judge, const Wiring *wirings, int inde
     const char *has =
         textf("%s has %d link%s up%s", machine_id(judge->machine, gpu), own.up, plural(own.up),
               own.by_class && own.up ? ", summed over its peers" : "");
-    *kind = own.kind ? own.kind : GREATER(usual.kind, before.kind);
+    *kind = own.kind ? own.kind : usual.kind ? usual.kind : before.kind;
     if (own.up < own.designed)
         return textf("%s of %d", has, own.designed);
-    if (*kind == LINK_XGMI && hides_xgmi_partners(judge))
+    if (link_kind_is(*kind, IS_FABRIC) && hides_partners(judge))
         return NULL;
     if (own.up < before.up && (own.by_class == before.by_class || own.up == 0))
         return textf("%s; the baseline has %d", has, before.up);
@@ -126,7 +126,7 @@ static const char *shortfall(const Judge *judge, const Wiring *wirings, int inde
     *kind = LINK_NVLINK;
     if (judge->machine->devices[gpu].fabric == FABRIC_DEGRADED)
         return textf("%s, and the driver calls its fabric degraded", has);
-    if (own.up == 0 && ports > 0 && machine_count(judge->machine, DEVICE_NVSWITCH) > 0)
+    if (own.up == 0 && ports > 0 && machine_count(judge->machine, IS_FABRIC_SWITCH) > 0)
         return textf("%s of %d, though the node has NVSwitches", has, ports);
     return NULL;
 }
@@ -172,7 +172,7 @@ void judge_fabric(Judge *judge)
         int gpu = judge->gpus.items[i];
         wirings[i] = wiring_of(machine, gpu);
         /* Some baseboards and hypervisors keep their switches off the PCI bus. */
-        bool switched = machine_count(machine, DEVICE_NVSWITCH) > 0 ||
+        bool switched = machine_count(machine, IS_FABRIC_SWITCH) > 0 ||
                         (judge->gpus.count >= 4 && machine->devices[gpu].fabric_ports > 0 &&
                          wirings[i].up == 0);
         if (machine->devices[gpu].fabric < FABRIC_NOT_READY || !switched)

@@ -53,7 +53,7 @@ static void judge_link(Judge *judge, const Link *link, DeviceList gpus, Remarks 
     const Machine *machine = judge->machine;
     bool narrow = link->width > 0 && link->width<link->max_width, slow = link->generation> 0 &&
                   link->generation < link->max_generation;
-    bool is_card = machine_is(machine, link->b, DEVICE_GPU);
+    bool is_card = machine_is(machine, link->b, IS_ACCELERATOR);
     /* Desktop cards also drop lanes when idle. */
     bool dozing = !link->under_load && slow &&
                   (!narrow || product_lacks_peer_access(&machine->devices[gpus.items[0]]));
@@ -96,7 +96,7 @@ void judge_pcie(Judge *judge)
     Remarks remarks = {0};
     for (int i = 0; i < machine->link_count; i++) {
         const Link *link = &machine->links[i];
-        if (link->kind != LINK_PCIE || machine->devices[link->b].partition > 0 ||
+        if (!link_is(link, HAS_LANES) || machine->devices[link->b].partition > 0 ||
             host_fabric_link(machine, link->b))
             continue;
         DeviceList gpus = gpus_below(machine, link);

@@ -109,7 +109,7 @@ static bool is_designed_in(const Judge *judge, int a, int b)
     if (from != NO_DEVICE && to != NO_DEVICE &&
         machine_path(judge->baseline, from, to)->peer_access == ANSWER_YES)
         return true;
-    return class_medium(machine_path(judge->machine, a, b)->class_name) > LINK_PCIE;
+    return class_is_fabric(machine_path(judge->machine, a, b)->class_name);
 }
 
 /* Peer access goes with the links, so a GPU that is already blamed for them is left out. */

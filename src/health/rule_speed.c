@@ -141,8 +141,10 @@ static void judge_whole_node(Judge *judge, Suspicion *suspicions)
                     figure_text(best))
             : cell_evidence(judge, example);
     clear_gpus(judge, suspicions, tested);
-    report(judge, "slow-node", implausible ? SEVERITY_CRITICAL : SEVERITY_WARNING, tested,
-           textf("every GPU is slow (%s)", names_of(judge, tested)), evidence);
+    report(
+        judge, "slow-node", implausible ? SEVERITY_CRITICAL : SEVERITY_WARNING, tested,
+        textf("every %s is slow (%s)", accelerator_title(judge->machine), names_of(judge, tested)),
+        evidence);
 }
 
 /* The switch with the most GPUs below it, all of them slow to the host. */
@@ -153,7 +155,7 @@ static bool judge_an_uplink(Judge *judge, Suspicion *suspicions)
     int culprit = NO_DEVICE;
     for (int device = 0; device < machine->device_count; device++) {
         const Link *uplink =
-            machine_is(machine, device, DEVICE_PCI_SWITCH) ? machine_uplink(machine, device) : NULL;
+            machine_is(machine, device, IS_PCI_SWITCH) ? machine_uplink(machine, device) : NULL;
         DeviceList below = uplink ? gpus_below(machine, uplink) : (DeviceList){0};
         bool all_slow = below.count > GREATER(widest.count, 1);
         for (int i = 0; i < below.count; i++)

@@ -40,7 +40,7 @@ static Coverage coverage_of(const Machine *machine)
                               text_equal(result->reason, REASON_INTERRUPTED);
     }
     for (int i = 0; i < machine->device_count && coverage.skipped && !coverage.reason; i++)
-        if (machine_is(machine, i, DEVICE_GPU) &&
+        if (machine_is(machine, i, IS_ACCELERATOR) &&
             (machine->devices[i].state != STATE_HIDDEN || !coverage.ok))
             coverage.reason = why_untested(machine, i);
     return coverage;
@@ -54,7 +54,7 @@ int health_unmeasured_gpus(const Machine *machine)
             measured[machine->results[i].src] = measured[machine->results[i].dst] = true;
     int count = 0;
     for (int i = 0; i < machine->device_count; i++)
-        count += machine_is(machine, i, DEVICE_GPU) && !measured[i];
+        count += machine_is(machine, i, IS_ACCELERATOR) && !measured[i];
     return count;
 }
 
@@ -84,23 +84,23 @@ Verdict health_verdict(const Machine *machine, const Policy *policy)
     Verdict verdict = worst_finding(machine);
     if (verdict.status != VERDICT_OK)
         return verdict;
-    int gpus = machine_count(machine, DEVICE_GPU), npus = machine_count(machine, DEVICE_NPU);
-    if (gpus == 0 && policy->expected_gpus != 0 && (npus == 0 || machine->measurable))
-        return (Verdict){VERDICT_UNKNOWN, npus ? "no GPU found, and Ascend NPUs cannot be measured"
-                                               : "no GPU found on PCI or by any driver (pass "
-                                                 "--expect-gpus 0 if there should be none)"};
+    int gpus = machine_count(machine, IS_ACCELERATOR);
+    const char *title = accelerator_title(machine);
+    if (gpus == 0 && policy->expected_gpus != 0)
+        return (Verdict){
+            VERDICT_UNKNOWN,
+            "no GPU found on PCI or by any driver (pass --expect-gpus 0 if there should be none)"};
     Coverage coverage = coverage_of(machine);
     if (coverage.reason)
         return (Verdict){VERDICT_UNKNOWN, textf("not tested: %s", coverage.reason)};
     if (coverage.cut_short)
         return (Verdict){VERDICT_UNKNOWN, textf("not tested: the run ended with %d cell%s to go",
                                                 coverage.cut_short, plural(coverage.cut_short))};
-    const char *devices = gpus || !npus ? textf("%d GPU%s", gpus, plural(gpus))
-                                        : textf("%d NPU%s", npus, plural(npus));
+    const char *devices = textf("%d %s%s", gpus, title, plural(gpus));
     const char *skipped = coverage.skipped ? textf(", %d skipped", coverage.skipped) : "";
     int unmeasured = health_unmeasured_gpus(machine);
     if (unmeasured)
-        skipped = textf("%s; %d GPU%s not measured", skipped, unmeasured, plural(unmeasured));
+        skipped = textf("%s; %d %s%s not measured", skipped, unmeasured, title, plural(unmeasured));
     if (coverage.ok == 0)
         return (Verdict){VERDICT_OK,
                          textf("%s, no fault in the topology; no speed was tested", devices)};

@@ -61,7 +61,7 @@ static Problem add_devices(Machine *machine, const json_t *entry)
     for (int i = 0; i < range.count && !problem; i++) {
         int index = device_in(machine, range, i);
         Device *device = &machine->devices[index], scratch;
-        if (!device->state && (range.kind == DEVICE_GPU || range.kind == DEVICE_NUMA))
+        if (!device->state && device_is(device, HAS_MEMORY))
             device->state = STATE_READY;
         problem = overlay(device_fields, device, &scratch, entry);
         if (json_is_array(addresses))

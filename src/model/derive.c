@@ -10,33 +10,6 @@
 
 const char *const peer_summary_names[] = {"unknown", "none", "partial", "all", NULL};
 
-int class_nvlink_count(const char *class_name)
-{
-    int count;
-    return starts_with(class_name, "NV") && parse_int(class_name + 2, &count) && count >= 0 &&
-                   count <= MAX_DEVICES
-               ? count
-               : UNKNOWN;
-}
-
-LinkKind class_medium(const char *class_name)
-{
-    static const char *const over_pcie[] = {"PIX", "PXB", "PHB", "NODE", "SYS", "PCIE", NULL};
-    if (class_nvlink_count(class_name) != UNKNOWN)
-        return LINK_NVLINK;
-    for (LinkKind kind = LINK_XGMI; kind <= LINK_HCCS; kind++)
-        if (text_equal(class_name, link_kind_title(kind)))
-            return kind;
-    return word_index(over_pcie, class_name) >= 0 ? LINK_PCIE : LINK_OTHER;
-}
-
-int class_rank(const char *class_name)
-{
-    static const char *const by_distance[] = {"PIX", "PXB", "PHB", "NODE", "PCIE", "SYS", NULL};
-    return class_medium(class_name) == LINK_OTHER ? CLASS_RANKS - 1
-                                                  : word_index(by_distance, class_name) + 1;
-}
-
 static void describe_product(Machine *machine, int index)
 {
     Device *device = &machine->devices[index];
@@ -50,7 +23,7 @@ static void describe_product(Machine *machine, int index)
         device->memory_gb_per_s = product->memory_gb_per_s;
     Link *link;
     for (int i = 0; (link = machine_link_at(machine, index, i)); i++) {
-        if (link->kind != product->fabric || !link_is_fabric(link))
+        if (link->kind != product->fabric || !link_is(link, IS_FABRIC))
             continue;
         if (link->generation == UNKNOWN && product->fabric_generation > 0)
             link->generation = product->fabric_generation;
@@ -68,7 +41,7 @@ static int numa_above(const Machine *machine, int device)
         return link_other_end(link, device);
     for (int depth = 0; depth < MAX_TREE_DEPTH && (link = machine_uplink(machine, device)); depth++)
         device = link->a;
-    return machine_is(machine, device, DEVICE_NUMA) ? device : NO_DEVICE;
+    return machine_is(machine, device, IS_HOST) ? device : NO_DEVICE;
 }
 
 static void rate_from_route(Path *path, const Route *route)
@@ -79,7 +52,7 @@ static void rate_from_route(Path *path, const Route *route)
     /* An unknown link at either end may well be the narrowest. */
     for (int end = 0; end < 2; end++) {
         const Link *link = route->hops[end ? route->hop_count - 1 : 0].link;
-        if (link && link->kind == LINK_PCIE && isnan(link_limit(link)))
+        if (link && link_is(link, HAS_LANES) && isnan(link_limit(link)))
             return;
     }
     Link link = hop_link(hop);
@@ -94,8 +67,8 @@ static void rate_from_route(Path *path, const Route *route)
 static void rate_from_class(Path *path, const Device *device)
 {
     const Product *product = product_of(device);
-    int links = class_nvlink_count(path->class_name);
-    if (!product || product->fabric != LINK_NVLINK || links <= 0)
+    int links = class_link_count(path->class_name);
+    if (!product || product->fabric != class_medium(path->class_name) || links <= 0)
         return;
     path->generation = product->fabric_generation;
     path->limit_gb_per_s = round(links * product->fabric_gb_per_s_each * 100) / 100;
@@ -109,8 +82,7 @@ static void derive_path(Machine *machine, int src, int dst)
     Path path = *machine_path(machine, src, dst);
     const char *class_of_route = route_class(machine, &route);
     path.class_name = text_or(path.class_name, class_of_route);
-    bool between_nodes =
-        machine_is(machine, src, DEVICE_NUMA) && machine_is(machine, dst, DEVICE_NUMA);
+    bool between_nodes = machine_is(machine, src, IS_HOST) && machine_is(machine, dst, IS_HOST);
     /* A stated class outranks a graph that lacks the fabric behind it. */
     bool route_fits = class_medium(class_of_route) == class_medium(path.class_name);
     if (isnan(path.limit_gb_per_s) && isnan(path.expected_gb_per_s)) {
@@ -148,8 +120,8 @@ static void class_from_affinity(Machine *machine, int numa, int device)
 /* Among NICs that are equally close, each GPU takes the one that fewest others have. */
 static void choose_nics(Machine *machine)
 {
-    DeviceList gpus = machine_list(machine, KIND_BIT(DEVICE_GPU) | KIND_BIT(DEVICE_NPU));
-    DeviceList nics = machine_list(machine, KIND_BIT(DEVICE_NIC));
+    DeviceList gpus = machine_list(machine, IS_ACCELERATOR);
+    DeviceList nics = machine_list(machine, IS_NIC);
     int *users = NEW(int, machine->device_count);
     for (int i = 0; i < gpus.count; i++) {
         Device *gpu = &machine->devices[gpus.items[i]];
@@ -174,28 +146,29 @@ static void choose_nics(Machine *machine)
 
 void machine_derive(Machine *machine)
 {
-    DeviceList ends = machine_list(machine, KINDS_WITH_PATHS);
+    DeviceList ends = machine_list(machine, HAS_PATHS);
     for (int i = 0; i < ends.count; i++) {
         Device *device = &machine->devices[ends.items[i]];
-        if (device->kind == DEVICE_GPU || device->kind == DEVICE_NPU)
+        if (device_is(device, IS_ACCELERATOR))
             describe_product(machine, ends.items[i]);
-        if (device->kind != DEVICE_NUMA && device->closest_numa == NO_DEVICE)
+        if (!device_is(device, IS_HOST) && device->closest_numa == NO_DEVICE)
             device->closest_numa = numa_above(machine, ends.items[i]);
     }
     for (int i = 0; i < ends.count; i++)
         for (int j = 0; j < ends.count; j++)
             if (i != j)
                 derive_path(machine, ends.items[i], ends.items[j]);
-    for (int i = 0; i < ends.count && machine_is(machine, ends.items[i], DEVICE_NUMA); i++)
-        for (int j = i + 1; j < ends.count; j++)
-            class_from_affinity(machine, ends.items[i], ends.items[j]);
+    for (int i = 0; i < ends.count; i++)
+        for (int j = 0; j < ends.count && machine_is(machine, ends.items[i], IS_HOST); j++)
+            if (i != j)
+                class_from_affinity(machine, ends.items[i], ends.items[j]);
     free(ends.items);
     choose_nics(machine);
 }
 
 PeerSummary peer_summary(const Machine *machine)
 {
-    DeviceList gpus = machine_list(machine, KIND_BIT(DEVICE_GPU));
+    DeviceList gpus = machine_list(machine, IS_ACCELERATOR);
     bool seen[ANSWER_YES + 1] = {false};
     for (int i = 0; i < gpus.count; i++)
         for (int j = 0; j < gpus.count; j++)

@@ -4,11 +4,12 @@
  */
 #pragma once
 
+#include "model/vendor.h"
+
 #include <stdbool.h>
 #include <stdint.h>
 
 enum { UNKNOWN = -1, NO_DEVICE = -1 };
-enum { VENDOR_NVIDIA = 0x10de, VENDOR_AMD = 0x1002, VENDOR_HUAWEI = 0x19e5 };
 
 typedef enum { ANSWER_UNKNOWN, ANSWER_NO, ANSWER_YES } Answer;
 
@@ -26,24 +27,6 @@ typedef enum {
     ORIGIN_ASSUMED,
     ORIGIN_SIMULATED,
 } Origin;
-
-/* In the order in which devices are listed. */
-typedef enum {
-    DEVICE_OTHER,
-    DEVICE_NUMA,
-    DEVICE_GPU,
-    DEVICE_NPU,
-    DEVICE_NIC,
-    DEVICE_NVSWITCH,
-    DEVICE_PCI_SWITCH,
-    DEVICE_ROOT_PORT,
-    DEVICE_HOST_BRIDGE,
-} DeviceKind;
-
-#define KIND_BIT(kind) (1U << (kind))
-#define KINDS_WITH_MEMORY (KIND_BIT(DEVICE_NUMA) | KIND_BIT(DEVICE_GPU) | KIND_BIT(DEVICE_NPU))
-#define KINDS_WITH_PATHS (KINDS_WITH_MEMORY | KIND_BIT(DEVICE_NIC))
-#define KINDS_ALL (~0U)
 
 typedef enum {
     STATE_UNKNOWN,
@@ -80,26 +63,17 @@ typedef struct {
     int64_t memory_bytes, bar_bytes;
     double memory_gb_per_s;
     int closest_numa, closest_nic;
+    unsigned capabilities; /* 0 for those of its vendor; ask device_can() */
     DeviceState state;
     const char *reason; /* why it is not ready, or a limit on a ready one */
     int processes;
-    int fabric_ports; /* NVLinks that the chip has, wired or not */
+    int fabric_ports; /* that the chip has, wired or not */
     FabricState fabric;
     const char *iommu;                          /* "off", "passthrough" or "translating" */
     Answer acs_redirect;                        /* the port above it sends peer traffic upstream */
     int64_t pcie_errors, fabric_errors;         /* since boot */
     int64_t new_pcie_errors, new_fabric_errors; /* while it was watched */
 } Device;
-
-typedef enum {
-    LINK_OTHER,
-    LINK_PCIE,
-    LINK_NVLINK,
-    LINK_XGMI,
-    LINK_C2C,
-    LINK_HCCS,
-    LINK_INTERNAL, /* inside one chip: no limit of its own */
-} LinkKind;
 
 typedef struct {
     int a, b; /* in the PCI tree, `a` is the upstream end */
@@ -126,14 +100,22 @@ typedef struct {
     Origin origin;
 } Path;
 
-extern const char *const origin_names[],
-    *const device_kind_names[], *const device_state_names[], *const fabric_state_names[],
-                                                                 *const link_kind_names[];
+extern const char *const origin_names[];
+extern const char *const device_state_names[];
+extern const char *const fabric_state_names[];
 
-/* "NVLink", "PCIe". */
-const char *link_kind_title(LinkKind kind);
-/* NVLink, XGMI, C2C or HCCS. */
-bool link_is_fabric(const Link *link);
+/* Each is true for any of the traits. */
+bool device_is(const Device *device, DeviceTraits traits);
+bool link_is(const Link *link, LinkTraits traits);
+bool vendor_has(const Device *device, VendorTraits traits);
+
+/* Never NULL. */
+const Vendor *vendor_of(const Device *device);
+bool device_can(const Device *device, Capabilities capability);
+
+/* The lanes, or the bundled links, that are up and that should be. */
+int link_width(const Link *link);
+int link_max_width(const Link *link);
 int link_other_end(const Link *link, int device);
 /* "PCIe 5 x8 of x16", "NVLink 4 x18". */
 const char *link_text(const Link *link);
@@ -141,9 +123,5 @@ const char *link_text(const Link *link);
 /* "0000:19:00.0" from any spelling of a PCI address; NULL when `text` is not one. */
 const char *pci_normalise(const char *text);
 const char *pci_address(unsigned domain, unsigned bus, unsigned slot, unsigned function);
-/* "nvidia", "amd" and a few more; NULL for the rest. */
-const char *pci_vendor_name(unsigned vendor_id);
-/* The kind of endpoint that PCI identifiers describe, or DEVICE_OTHER. */
-DeviceKind pci_device_kind(unsigned class_code, unsigned vendor_id, unsigned device_id);
 /* The PCIe generation for a transfer rate in GT/s, or UNKNOWN. */
 int pcie_generation(double gigatransfers);

@@ -36,6 +36,17 @@ static void compare_fields(const Pass *pass, const char *kind, const char *subje
                 field_text(fields, other));
 }
 
+static void compare_hosts(const Pass *pass)
+{
+    const char *keys[2 + 2 * VENDOR_COUNT + 1] = {"kernel", "cpu"}, **next = keys + 2;
+    for (const Vendor *vendor = vendors; vendor < vendors + VENDOR_COUNT; vendor++) {
+        *next++ = vendor->driver_key;
+        if (!(vendor->traits & RUNTIME_COMES_WITH_DRIVER))
+            *next++ = vendor->runtime_key;
+    }
+    compare_fields(pass, "host", "host", host_fields, keys, &pass->own->host, &pass->other->host);
+}
+
 static void compare_devices(const Pass *pass)
 {
     static const char *const keys[] = {"name",  "pci",           "uuid",         "serial",
@@ -138,12 +149,10 @@ static void compare_results(const Pass *pass)
 
 ChangeList machine_diff(const Machine *before, const Machine *after)
 {
-    static const char *const host_keys[] = {"kernel",     "cpu",         "nvidia_driver",
-                                            "amd_driver", "hsa_runtime", NULL};
     ChangeList changes = {0};
     Pass passes[] = {{before, after, machine_match(before, after), true, &changes},
                      {after, before, machine_match(after, before), false, &changes}};
-    compare_fields(passes, "host", "host", host_fields, host_keys, &before->host, &after->host);
+    compare_hosts(passes);
     for (int i = 0; i < COUNT_OF(passes); i++)
         compare_devices(&passes[i]);
     for (int i = 0; i < COUNT_OF(passes); i++)

@@ -86,6 +86,14 @@ int machine_find(const Machine *machine, DeviceKind kind, int number)
     return NO_DEVICE;
 }
 
+int machine_find_numbered(const Machine *machine, DeviceTraits traits, int number)
+{
+    for (int i = 0; i < machine->device_count; i++)
+        if (machine->devices[i].number == number && machine_is(machine, i, traits))
+            return i;
+    return NO_DEVICE;
+}
+
 int machine_find_id(const Machine *machine, const char *id)
 {
     for (int i = 0; i < machine->device_count; i++)
@@ -107,17 +115,43 @@ const char *machine_id(const Machine *machine, int device)
     return device == NO_DEVICE ? NULL : machine->devices[device].id;
 }
 
-bool machine_is(const Machine *machine, int device, DeviceKind kind)
+int machine_find_first(const Machine *machine, DeviceTraits traits)
 {
-    return device != NO_DEVICE && machine->devices[device].kind == kind;
+    for (int i = 0; i < machine->device_count; i++)
+        if (machine_is(machine, i, traits))
+            return i;
+    return NO_DEVICE;
 }
 
-int machine_count(const Machine *machine, DeviceKind kind)
+bool machine_is(const Machine *machine, int device, DeviceTraits traits)
+{
+    return device != NO_DEVICE && device_is(&machine->devices[device], traits);
+}
+
+int machine_count(const Machine *machine, DeviceTraits traits)
 {
     int count = 0;
     for (int i = 0; i < machine->device_count; i++)
-        count += machine->devices[i].kind == kind;
+        count += machine_is(machine, i, traits);
     return count;
+}
+
+const char *accelerator_title(const Machine *machine)
+{
+    int first = machine_find_first(machine, IS_ACCELERATOR);
+    DeviceKind kind = first == NO_DEVICE ? DEVICE_GPU : machine->devices[first].kind;
+    for (int i = 0; i < machine->device_count; i++)
+        if (machine_is(machine, i, IS_ACCELERATOR) && machine->devices[i].kind != kind)
+            return "accelerator";
+    return device_kind_title(kind);
+}
+
+const char *machine_driver(const Machine *machine)
+{
+    const char *driver = NULL;
+    for (VendorId vendor = 0; vendor < VENDOR_COUNT; vendor++)
+        driver = text_or(driver, machine->host.software[vendor].driver);
+    return driver;
 }
 
 static int compare_devices(const void *left, const void *right, void *devices)
@@ -135,11 +169,21 @@ void machine_sort(const Machine *machine, DeviceList list)
         qsort_r(list.items, (size_t)list.count, sizeof(int), compare_devices, machine->devices);
 }
 
-DeviceList machine_list(const Machine *machine, unsigned kinds)
+DeviceList machine_list(const Machine *machine, DeviceTraits traits)
 {
     DeviceList list = {.items = NEW(int, machine->device_count)};
     for (int i = 0; i < machine->device_count; i++)
-        if (kinds & KIND_BIT(machine->devices[i].kind))
+        if (machine_is(machine, i, traits))
+            list.items[list.count++] = i;
+    machine_sort(machine, list);
+    return list;
+}
+
+DeviceList machine_list_kind(const Machine *machine, DeviceKind kind)
+{
+    DeviceList list = {.items = NEW(int, machine->device_count)};
+    for (int i = 0; i < machine->device_count; i++)
+        if (machine->devices[i].kind == kind)
             list.items[list.count++] = i;
     machine_sort(machine, list);
     return list;
@@ -195,10 +239,10 @@ Link *machine_link(const Machine *machine, int a, int b, LinkKind kind)
 Link *machine_uplink(const Machine *machine, int device)
 {
     Link *link;
-    if (machine_is(machine, device, DEVICE_NUMA))
+    if (machine_is(machine, device, IS_HOST))
         return NULL;
     for (int i = 0; (link = machine_link_at(machine, device, i)); i++)
-        if (link->b == device && (link->kind == LINK_PCIE || link->kind == LINK_INTERNAL))
+        if (link->b == device && link_is(link, IS_IN_TREE))
             return link;
     return NULL;
 }
@@ -322,6 +366,15 @@ void machine_note(Machine *machine, const char *note)
 void machine_add_backend(Machine *machine, Backend backend)
 {
     APPEND(machine->backends, machine->backend_count, backend);
+}
+
+const Backend *machine_backend(const Machine *machine, const char *name)
+{
+    static const Backend missing = {.detail = "its runtime was not found"};
+    for (int i = 0; i < machine->backend_count; i++)
+        if (text_equal(machine->backends[i].name, name))
+            return &machine->backends[i];
+    return &missing;
 }
 
 int *machine_match(const Machine *machine, const Machine *other)

@@ -6,9 +6,14 @@
 
 enum { MAX_DEVICES = 1024, MAX_DEVICE_NUMBER = 999999, MAX_NOTES = 200 };
 
+/* The versions of a vendor's software. */
+typedef struct {
+    const char *driver, *runtime;
+} Software;
+
 typedef struct {
     const char *name, *time, *kernel, *cpu;
-    const char *nvidia_driver, *cuda_driver, *amd_driver, *hsa_runtime;
+    Software software[VENDOR_COUNT];
     Answer virtual_pci;   /* a hypervisor shows a flat PCI tree */
     const char *source;   /* the tool, recording or demo behind the facts; NULL for a probe */
     const char *settings; /* the options that the results were measured with */
@@ -86,15 +91,23 @@ void machine_renumber(Machine *machine, int device, int number);
 
 /* Each returns NO_DEVICE when there is no match. */
 int machine_find(const Machine *machine, DeviceKind kind, int number);
+int machine_find_numbered(const Machine *machine, DeviceTraits traits, int number);
 int machine_find_id(const Machine *machine, const char *id);
 int machine_find_pci(const Machine *machine, DeviceKind kind, const char *pci);
+int machine_find_first(const Machine *machine, DeviceTraits traits);
 
 const char *machine_id(const Machine *machine, int device);
-bool machine_is(const Machine *machine, int device, DeviceKind kind);
-int machine_count(const Machine *machine, DeviceKind kind);
-/* Devices of the kinds in a KIND_BIT mask, by kind and number. The caller frees `items`. */
-DeviceList machine_list(const Machine *machine, unsigned kinds);
+/* These take the devices that have any of the traits. NO_DEVICE has none. */
+bool machine_is(const Machine *machine, int device, DeviceTraits traits);
+int machine_count(const Machine *machine, DeviceTraits traits);
+/* By kind and number. The caller frees `items`. */
+DeviceList machine_list(const Machine *machine, DeviceTraits traits);
+DeviceList machine_list_kind(const Machine *machine, DeviceKind kind);
 void machine_sort(const Machine *machine, DeviceList list);
+/* What to call its accelerators: "GPU", "NPU", or "accelerator" for a mix. */
+const char *accelerator_title(const Machine *machine);
+/* The version of the first vendor's driver that is known, or NULL. */
+const char *machine_driver(const Machine *machine);
 /* "gpu0-3, gpu6" */
 const char *machine_ids_text(const Machine *machine, const int *devices, int count);
 
@@ -129,6 +142,8 @@ void machine_clear_findings(Machine *machine);
 /* Keeps a remark for the user, once. */
 void machine_note(Machine *machine, const char *note);
 void machine_add_backend(Machine *machine, Backend backend);
+/* Never NULL: one that was not looked for counts as not found. */
+const Backend *machine_backend(const Machine *machine, const char *name);
 
 /* By device of `machine`, the one with its id in `other`, or NO_DEVICE. The caller frees it. */
 int *machine_match(const Machine *machine, const Machine *other);

@@ -42,29 +42,33 @@ double pcie_rate(int generation, int width)
     return lane[generation - 1] * width;
 }
 
-double nvlink_rate(int generation)
+double fabric_rate(LinkKind kind, int generation)
 {
-    if (generation < 1)
-        return NAN;
-    if (generation == 1)
-        return 20;
-    return generation <= 4 ? 25 : 50;
+    static const struct {
+        LinkKind kind;
+        int up_to_generation;
+        double gb_per_s;
+    } rates[] = {{LINK_NVLINK, 1, 20}, {LINK_NVLINK, 4, 25}, {LINK_NVLINK, INT_MAX, 50}};
+    for (int i = 0; generation > 0 && i < COUNT_OF(rates); i++)
+        if (rates[i].kind == kind && generation <= rates[i].up_to_generation)
+            return rates[i].gb_per_s;
+    return NAN;
 }
 
 double link_limit(const Link *link)
 {
-    if (link->kind == LINK_PCIE)
+    if (link_is(link, HAS_LANES))
         return pcie_rate(GREATER(link->generation, link->max_generation),
                          GREATER(link->width, link->max_width));
     double each = link->gb_per_s_each;
-    if (isnan(each) && link->kind == LINK_NVLINK)
-        each = nvlink_rate(link->generation);
+    if (isnan(each))
+        each = fabric_rate(link->kind, link->generation);
     return each > 0 ? each * (link->count == UNKNOWN ? 1 : link->count) : NAN;
 }
 
 double link_limit_now(const Link *link)
 {
-    double now = link->kind == LINK_PCIE ? pcie_rate(link->generation, link->width) : NAN;
+    double now = link_is(link, HAS_LANES) ? pcie_rate(link->generation, link->width) : NAN;
     return isnan(now) ? link_limit(link) : now;
 }
 
@@ -90,8 +94,7 @@ double reachable_rate(LinkKind medium, int generation, double limit, Engine engi
     const Efficiency *row = efficiencies;
     if (generation < 1)
         generation = INT_MAX;
-    while (row->medium != LINK_OTHER &&
-           (row->medium != medium || row->up_to_generation < generation))
+    while (row->medium && (row->medium != medium || row->up_to_generation < generation))
         row++;
     if (engine != ENGINE_DMA)
         return limit * row->kernel[mode];
@@ -120,12 +123,20 @@ static double path_rate(const Path *path, Engine engine, Mode mode)
            reachable_rate(path->medium, path->generation, limit, ENGINE_DMA, MODE_UNI);
 }
 
+double local_rate(const Device *device)
+{
+    return device->memory_gb_per_s * LOCAL_SHARE;
+}
+
 double expected_rate(const Machine *machine, const Result *result)
 {
     if (result->test == TEST_LATENCY || result->engine == ENGINE_CPU)
         return NAN;
+    if (vendor_has(&machine->devices[result->src], HAS_NO_SOUND_RATES) ||
+        vendor_has(&machine->devices[result->dst], HAS_NO_SOUND_RATES))
+        return NAN;
     if (result->src == result->dst)
-        return machine->devices[result->src].memory_gb_per_s * LOCAL_SHARE;
+        return local_rate(&machine->devices[result->src]);
     int directions = result->mode == MODE_BI ? 2 : 1;
     if (!result_is_staged(machine, result))
         return directions * path_rate(machine_path(machine, result->src, result->dst),

@@ -47,7 +47,7 @@ static void count_errors(int64_t *total, int64_t *recent, int64_t now)
 /* An idle link slows down, so a state seen under load is replaced only by a better one. */
 static void update_link(Link *link, const Reading *reading, bool under_load)
 {
-    if (!link || link->kind != LINK_PCIE || reading->generation <= 0 || reading->width <= 0)
+    if (!link || !link_is(link, HAS_LANES) || reading->generation <= 0 || reading->width <= 0)
         return;
     link->generation =
         link->under_load ? GREATER(link->generation, reading->generation) : reading->generation;

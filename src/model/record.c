@@ -79,7 +79,8 @@ bool field_is_known(const Field *field, const void *record)
     case FIELD_FLAG:
         return value.flag;
     case FIELD_ANSWER:
-        return value.whole != ANSWER_UNKNOWN;
+    case FIELD_SET:
+        return value.whole != 0;
     case FIELD_WORD:
         return field->words[value.whole][0] != '\0';
     default:
@@ -122,6 +123,26 @@ const char *field_text(const Field *field, const void *record)
     }
 }
 
+static json_t *set_to_json(const Field *field, int bits)
+{
+    json_t *list = json_array();
+    for (int bit = 0; field->words[bit]; bit++)
+        if (bits >> bit & 1)
+            json_array_append_new(list, json_string(field->words[bit]));
+    return list;
+}
+
+/* Later releases add names, which are passed over. */
+static int set_from_json(const Field *field, const json_t *list)
+{
+    int bits = 0;
+    for (size_t i = 0; i < json_array_size(list); i++) {
+        int bit = word_index(field->words, json_string_value(json_array_get(list, i)));
+        bits |= bit < 0 ? 0 : 1 << bit;
+    }
+    return bits;
+}
+
 static json_t *known_to_json(const Field *field, Value value, const json_t *ids)
 {
     switch (field->type) {
@@ -137,6 +158,8 @@ static json_t *known_to_json(const Field *field, Value value, const json_t *ids)
         return json_boolean(value.whole == ANSWER_YES);
     case FIELD_WORD:
         return json_string(field->words[value.whole]);
+    case FIELD_SET:
+        return set_to_json(field, value.whole);
     case FIELD_DEVICE:
         return json_incref(json_array_get(ids, (size_t)value.whole));
     default:
@@ -195,6 +218,9 @@ static const char *value_from_json(const Field *field, const json_t *json, const
         if (value->whole < 0 && text && !field->words[0][0])
             value->whole = 0;
         return value->whole >= 0 ? NULL : word_choices(field->words);
+    case FIELD_SET:
+        value->whole = set_from_json(field, json);
+        return json_is_array(json) ? NULL : "a list of names";
     case FIELD_DEVICE: {
         const json_t *index = text ? json_object_get(indexes, text) : NULL;
         value->whole = (int)json_integer_value(index);

@@ -16,6 +16,7 @@ typedef enum {
     FIELD_FLAG,   /* bool */
     FIELD_ANSWER, /* Answer */
     FIELD_WORD,   /* an enum with a list of names; "" names its unknown value */
+    FIELD_SET,    /* unsigned, written as the names of its bits */
     FIELD_DEVICE, /* an index, written as the device's id */
 } FieldType;
 
@@ -39,17 +40,19 @@ typedef struct {
         key, offsetof(record, member), FIELD_##type, presence, NULL                                \
     }
 #define FIELD(record, member, type, presence) FIELD_AS(#member, record, member, type, presence)
-#define WORD_FIELD(record, member, words, presence)                                                \
+#define WORDS_AS(key, record, member, type, words, presence)                                       \
     {                                                                                              \
-#member, offsetof(record, member), FIELD_WORD, presence, words                             \
+        key, offsetof(record, member), FIELD_##type, presence, words                               \
     }
+#define WORD_FIELD(record, member, words, presence)                                                \
+    WORDS_AS(#member, record, member, WORD, words, presence)
 
 /* Sets every field to unknown. */
 void record_reset(const Field *fields, void *record);
 bool field_is_known(const Field *field, const void *record);
 bool field_equal(const Field *field, const void *a, const void *b);
 void field_copy(const Field *field, void *to, const void *from);
-/* The value for a message. Not for device fields. */
+/* The value for a message. Not for devices and sets. */
 const char *field_text(const Field *field, const void *record);
 
 /* `ids` is an array of device ids by index; NULL where the table has no device field. */

@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "base/number.h"
+#include "model/path_class.h"
 
 #include <stdlib.h>
 
@@ -18,14 +19,14 @@ static void add_counts(int *count, int *max_count, const Link *link)
     *max_count += GREATER(link->max_count, link->count == UNKNOWN ? 1 : link->count);
 }
 
-/* All of a node's NVSwitches are one fabric, so a GPU's links to them act as one. */
+/* All of a node's fabric switches are one, so an accelerator's links to them act as one. */
 static Hop hop_to_switches(const Machine *machine, int device)
 {
     Hop hop = {.from = device, .to = NO_DEVICE};
     const Link *link;
     for (int i = 0; (link = machine_link_at(machine, device, i)); i++) {
         int other = link_other_end(link, device);
-        if (link->kind != LINK_NVLINK || !machine_is(machine, other, DEVICE_NVSWITCH))
+        if (!link_is(link, IS_FABRIC) || !machine_is(machine, other, IS_FABRIC_SWITCH))
             continue;
         if (!hop.link) {
             hop.link = link;
@@ -41,7 +42,7 @@ Link fabric_total(const Machine *machine, int device)
     Link total = {.count = UNKNOWN};
     const Link *link;
     for (int i = 0; (link = machine_link_at(machine, device, i)); i++) {
-        if (!link_is_fabric(link) || machine_is(machine, link_other_end(link, device), DEVICE_NUMA))
+        if (!link_is(link, IS_FABRIC) || machine_is(machine, link_other_end(link, device), IS_HOST))
             continue;
         if (total.count == UNKNOWN) {
             total = *link;
@@ -67,12 +68,12 @@ static const Link *direct_link(const Machine *machine, int src, int dst)
 {
     const Link *link;
     for (int i = 0; (link = machine_link_at(machine, src, i)); i++)
-        if (link_is_fabric(link) && link->count != 0 && link_other_end(link, src) == dst)
+        if (link_is(link, IS_FABRIC) && link->count != 0 && link_other_end(link, src) == dst)
             return link;
     return NULL;
 }
 
-/* XGMI forwards through other GPUs. Searching from `dst` leaves each GPU its next link. */
+/* Some fabrics forward through other GPUs. Searching from `dst` leaves each its next link. */
 static bool through_other_gpus(const Machine *machine, int src, int dst, Route *route)
 {
     const Link **onward = NEW(const Link *, machine->device_count);
@@ -83,8 +84,8 @@ static bool through_other_gpus(const Machine *machine, int src, int dst, Route *
         const Link *link;
         for (int i = 0; (link = machine_link_at(machine, queue[next], i)); i++) {
             int other = link_other_end(link, queue[next]);
-            if (link->kind != LINK_XGMI || link->count == 0 || other == dst || onward[other] ||
-                !machine_is(machine, other, DEVICE_GPU))
+            if (!link_is(link, FORWARDS) || link->count == 0 || other == dst || onward[other] ||
+                !machine_is(machine, other, IS_ACCELERATOR))
                 continue;
             onward[other] = link;
             queue[queued++] = other;
@@ -107,11 +108,11 @@ typedef struct {
 const Link *host_fabric_link(const Machine *machine, int device)
 {
     const Link *link;
-    for (int i = 0;
-         machine_is(machine, device, DEVICE_GPU) && (link = machine_link_at(machine, device, i));
+    for (int i = 0; machine_is(machine, device, IS_ACCELERATOR) &&
+                    (link = machine_link_at(machine, device, i));
          i++)
-        if (link_is_fabric(link) && link->count != 0 &&
-            machine_is(machine, link_other_end(link, device), DEVICE_NUMA))
+        if (link_is(link, IS_FABRIC) && link->count != 0 &&
+            machine_is(machine, link_other_end(link, device), IS_HOST))
             return link;
     return NULL;
 }
@@ -138,8 +139,8 @@ static void over_tree(const Machine *machine, int src, int dst, bool via_memory,
     int top = up.count - 1, other_top = down.count - 1;
     bool joined = up.devices[top] == down.devices[other_top];
     route->hop_count = 0;
-    route->known = joined || ((top > 0 || machine_is(machine, src, DEVICE_NUMA)) &&
-                              (other_top > 0 || machine_is(machine, dst, DEVICE_NUMA)));
+    route->known = joined || ((top > 0 || machine_is(machine, src, IS_HOST)) &&
+                              (other_top > 0 || machine_is(machine, dst, IS_HOST)));
     if (!route->known)
         return;
     while (joined && !via_memory && top > 0 && other_top > 0 &&
@@ -166,15 +167,15 @@ void route_find(const Machine *machine, int src, int dst, Route *route)
         add_hop(route, src, dst, direct);
         return;
     }
-    if (machine_is(machine, src, DEVICE_GPU) && machine_is(machine, dst, DEVICE_GPU)) {
+    if (machine_is(machine, src, IS_ACCELERATOR) && machine_is(machine, dst, IS_ACCELERATOR)) {
         if (through_switches(machine, src, dst, route))
             return;
         if (machine_path(machine, src, dst)->peer_access == ANSWER_YES &&
-            fabric_total(machine, src).kind == LINK_XGMI &&
+            link_kind_is(fabric_total(machine, src).kind, FORWARDS) &&
             through_other_gpus(machine, src, dst, route))
             return;
     }
-    bool to_memory = machine_is(machine, src, DEVICE_NUMA) || machine_is(machine, dst, DEVICE_NUMA);
+    bool to_memory = machine_is(machine, src, IS_HOST) || machine_is(machine, dst, IS_HOST);
     over_tree(machine, src, dst, to_memory, route);
 }
 
@@ -186,8 +187,8 @@ void route_through_host(const Machine *machine, int src, int dst, Route *route)
 /* Other tools print figures for "peer access on" even where it could not be turned on. */
 bool result_is_staged(const Machine *machine, const Result *result)
 {
-    return result->src != result->dst && machine_is(machine, result->src, DEVICE_GPU) &&
-           machine_is(machine, result->dst, DEVICE_GPU) &&
+    return result->src != result->dst && machine_is(machine, result->src, IS_ACCELERATOR) &&
+           machine_is(machine, result->dst, IS_ACCELERATOR) &&
            (result->peer == ANSWER_NO ||
             ((result->peer == ANSWER_UNKNOWN || result->origin == ORIGIN_IMPORTED) &&
              machine_path(machine, result->src, result->dst)->peer_access == ANSWER_NO));
@@ -213,11 +214,9 @@ static const char *fabric_class(const Route *route)
 {
     const Hop *first = &route->hops[0], *last = &route->hops[route->hop_count - 1];
     for (const Hop *hop = first; hop <= last; hop++)
-        if (!hop->link || !link_is_fabric(hop->link))
+        if (!hop->link || !link_is(hop->link, IS_FABRIC))
             return NULL;
-    if (first->link->kind == LINK_NVLINK)
-        return textf("NV%d", GREATER(1, LESSER(first->count, last->count)));
-    return link_kind_title(first->link->kind);
+    return class_over(first->link->kind, LESSER(first->count, last->count));
 }
 
 const char *route_class(const Machine *machine, const Route *route)
@@ -232,16 +231,15 @@ const char *route_class(const Machine *machine, const Route *route)
     for (int i = 0; i < route->hop_count; i++) {
         const Hop *hop = &route->hops[i];
         if (!hop->link)
-            return machine_is(machine, hop->from, DEVICE_NUMA) &&
-                           machine_is(machine, hop->to, DEVICE_NUMA)
+            return machine_is(machine, hop->from, IS_HOST) && machine_is(machine, hop->to, IS_HOST)
                        ? "SYS"
                        : "PCIE";
-        host_bridge |= machine_is(machine, hop->from, DEVICE_NUMA) ||
-                       machine_is(machine, hop->to, DEVICE_NUMA) ||
-                       machine_is(machine, hop->to, DEVICE_HOST_BRIDGE);
+        host_bridge |= machine_is(machine, hop->from, IS_HOST) ||
+                       machine_is(machine, hop->to, IS_HOST) ||
+                       machine_is(machine, hop->to, IS_HOST_BRIDGE);
         if (i > 0) {
-            switches += machine_is(machine, hop->from, DEVICE_PCI_SWITCH);
-            numa |= machine_is(machine, hop->from, DEVICE_NUMA);
+            switches += machine_is(machine, hop->from, IS_PCI_SWITCH);
+            numa |= machine_is(machine, hop->from, IS_HOST);
         }
     }
     if (host_bridge)
@@ -252,16 +250,12 @@ const char *route_class(const Machine *machine, const Route *route)
 const char *device_place(const Machine *machine, int device)
 {
     const Device *place = &machine->devices[device];
-    if (place->kind == DEVICE_NVSWITCH)
-        return "NVSwitch";
+    if (device_is(place, IS_FABRIC_SWITCH | IS_HOST_BRIDGE))
+        return device_kind_title(place->kind);
     const char *address =
         starts_with(place->pci, "0000:") ? place->pci + sizeof "0000" : place->pci;
-    if (address && place->kind == DEVICE_PCI_SWITCH)
-        return textf("switch %s", address);
-    if (place->kind == DEVICE_HOST_BRIDGE)
-        return "host bridge";
-    if (address && place->kind == DEVICE_ROOT_PORT)
-        return textf("root %s", address);
+    if (address && device_is(place, IS_PCI_SWITCH | IS_ROOT_PORT))
+        return textf("%s %s", device_kind_title(place->kind), address);
     return place->id;
 }
 
@@ -275,13 +269,13 @@ const char *route_text(const Machine *machine, const Route *route)
     for (int i = 0; i < route->hop_count; i++) {
         const Hop *hop = &route->hops[i];
         const char *to = device_place(machine, hop->to);
-        if (hop->link && hop->link->kind != LINK_INTERNAL) {
+        if (hop->link && !link_is(hop->link, IS_ON_CHIP)) {
             Link link = hop_link(hop);
             const char *label = link_text(&link);
             text = label == previous ? textf("%s = %s", text, to)
                                      : textf("%s =%s= %s", text, label, to);
             previous = label;
-        } else if (!machine_is(machine, hop->to, DEVICE_HOST_BRIDGE)) {
+        } else if (!machine_is(machine, hop->to, IS_HOST_BRIDGE)) {
             text = textf("%s - %s", text, to);
         }
     }
@@ -300,7 +294,7 @@ DeviceList gpus_below(const Machine *machine, const Link *link)
     DeviceList gpus = {0};
     for (int gpu = 0; gpu < machine->device_count; gpu++) {
         const Link *above =
-            machine_is(machine, gpu, DEVICE_GPU) ? machine_uplink(machine, gpu) : NULL;
+            machine_is(machine, gpu, IS_ACCELERATOR) ? machine_uplink(machine, gpu) : NULL;
         for (int depth = 0;
              above && depth < MAX_TREE_DEPTH && !link_shares_lanes(machine, above, link); depth++)
             above = machine_uplink(machine, above->a);

@@ -2,13 +2,19 @@
 
 #include "model/machine.h"
 
+#define ROW_VERSIONS(id, name, probe, backend, driver_key, runtime_key, ...)                       \
+    FIELD_AS(driver_key, Host, software[id].driver, TEXT, ALWAYS),                                 \
+        FIELD_AS(runtime_key, Host, software[id].runtime, TEXT, ALWAYS),
+
 const Field host_fields[] = {
-    FIELD(Host, name, TEXT, ALWAYS),          FIELD(Host, time, TEXT, ALWAYS),
-    FIELD(Host, kernel, TEXT, ALWAYS),        FIELD(Host, cpu, TEXT, ALWAYS),
-    FIELD(Host, nvidia_driver, TEXT, ALWAYS), FIELD(Host, cuda_driver, TEXT, ALWAYS),
-    FIELD(Host, amd_driver, TEXT, ALWAYS),    FIELD(Host, hsa_runtime, TEXT, ALWAYS),
-    FIELD(Host, virtual_pci, ANSWER, ALWAYS), FIELD(Host, source, TEXT, ALWAYS),
-    FIELD(Host, settings, TEXT, ALWAYS),      {0},
+    FIELD(Host, name, TEXT, ALWAYS),
+    FIELD(Host, time, TEXT, ALWAYS),
+    FIELD(Host, kernel, TEXT, ALWAYS),
+    FIELD(Host, cpu, TEXT, ALWAYS),
+    VENDORS(ROW_VERSIONS) FIELD(Host, virtual_pci, ANSWER, ALWAYS),
+    FIELD(Host, source, TEXT, ALWAYS),
+    FIELD(Host, settings, TEXT, ALWAYS),
+    {0},
 };
 
 const Field backend_fields[] = {
@@ -36,6 +42,7 @@ const Field device_fields[] = {
     FIELD(Device, memory_bytes, INT64, WHEN_KNOWN),
     FIELD(Device, memory_gb_per_s, REAL, WHEN_KNOWN),
     FIELD(Device, bar_bytes, INT64, WHEN_KNOWN),
+    WORDS_AS("capabilities", Device, capabilities, SET, capability_names, WHEN_KNOWN),
     WORD_FIELD(Device, state, device_state_names, WHEN_KNOWN),
     FIELD(Device, reason, TEXT, WHEN_KNOWN),
     FIELD(Device, processes, INT, WHEN_KNOWN),

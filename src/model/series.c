@@ -195,8 +195,8 @@ double concurrent_total(const Machine *machine, const Result *flow)
 
 Category category_of(const Machine *machine, int src, int dst)
 {
-    bool to_cpu = machine_is(machine, dst, DEVICE_NUMA);
-    if (machine_is(machine, src, DEVICE_NUMA))
+    bool to_cpu = machine_is(machine, dst, IS_HOST);
+    if (machine_is(machine, src, IS_HOST))
         return to_cpu ? CPU_TO_CPU : CPU_TO_GPU;
     if (to_cpu)
         return GPU_TO_CPU;

@@ -55,7 +55,7 @@ static void put_records(Writer *writer, const char *key, const Field *fields, co
 
 static void put_paths(Writer *writer, const Machine *machine, const json_t *ids)
 {
-    DeviceList ends = machine_list(machine, KINDS_ALL);
+    DeviceList ends = machine_list(machine, ANY_DEVICE);
     begin_list(writer, "paths");
     for (int i = 0; i < ends.count; i++) {
         for (int j = 0; j < ends.count; j++) {
@@ -92,7 +92,7 @@ json_t *finding_to_json(const Finding *finding, const json_t *ids)
 static void put_lists(Writer *writer, const Machine *machine)
 {
     json_t *ids = machine_ids_json(machine);
-    DeviceList devices = machine_list(machine, KINDS_ALL);
+    DeviceList devices = machine_list(machine, ANY_DEVICE);
     begin_list(writer, "devices");
     for (int i = 0; i < devices.count; i++)
         put_item(writer, record_to_json(device_fields, &machine->devices[devices.items[i]], ids));

@@ -1,9 +1,10 @@
 /* The host back end, on this machine's own memory. */
 #include "support.h"
 
+#include "bench/host/backend.h"
 #include "bench/host/stream.h"
 #include "bench/measure.h"
-#include "probe/sources.h"
+#include "probe/linux/sources.h"
 #include "simulation.h"
 
 TEST(every_streamer_copies_exactly)

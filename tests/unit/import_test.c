@@ -122,7 +122,7 @@ TEST(rocm_bandwidth_test_tells_cpus_from_gpus)
     }
     assert_string_equal(machine->devices[id(machine, "gpu0")].pci, "0000:0a:00.0");
     open_text("Device: 0, Chip\nDevice: 1, Chip\nDevice: 2, Card, 0a:0.0\n" ONE_WAY);
-    assert_int_equal(machine_count(machine, DEVICE_GPU), 1);
+    assert_int_equal(machine_count(machine, IS_ACCELERATOR), 1);
     assert_holds(refusal("Device: 1, Card\nUnidirectional copy peak bandwidth\nD/D 1\n1 300\n"),
                  "'Device: 0'");
 }

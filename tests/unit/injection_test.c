@@ -58,12 +58,12 @@ static const char *lose_a_link(Machine *machine, int gpu)
 {
     Link *link;
     for (int i = 0; (link = machine_link_at(machine, gpu, i)); i++) {
-        if (!link_is_fabric(link) || link->count < 2)
+        if (!link_is(link, IS_FABRIC) || link->count < 2)
             continue;
         link->count--;
         int ends[] = {gpu, link_other_end(link, gpu)};
         return naming(machine, "links-lost",
-                      (DeviceList){ends, 1 + machine_is(machine, ends[1], DEVICE_GPU)});
+                      (DeviceList){ends, 1 + machine_is(machine, ends[1], IS_ACCELERATOR)});
     }
     return NULL;
 }
@@ -71,14 +71,14 @@ static const char *lose_a_link(Machine *machine, int gpu)
 static const char *stop_the_fabric(Machine *machine, int gpu)
 {
     machine->devices[gpu].fabric = FABRIC_NOT_READY;
-    return machine_count(machine, DEVICE_NVSWITCH) ? naming_one(machine, "fabric-not-ready", gpu)
-                                                   : NULL;
+    return machine_count(machine, IS_FABRIC_SWITCH) ? naming_one(machine, "fabric-not-ready", gpu)
+                                                    : NULL;
 }
 
 /* A lone GPU has no siblings, so it must be slower before that is sure. */
 static double slowing(const Machine *machine)
 {
-    return machine_count(machine, DEVICE_GPU) > 1 ? 0.75 : 0.5;
+    return machine_count(machine, IS_ACCELERATOR) > 1 ? 0.75 : 0.5;
 }
 
 static const char *slow_gpu(Machine *machine, int gpu)
@@ -117,7 +117,7 @@ static const char *slow_pair(Machine *machine, int gpu)
 static const char *slow_uplink(Machine *machine, int gpu)
 {
     int above = host_fabric_link(machine, gpu) ? NO_DEVICE : machine_uplink(machine, gpu)->a;
-    if (!machine_is(machine, above, DEVICE_PCI_SWITCH))
+    if (!machine_is(machine, above, IS_PCI_SWITCH))
         return NULL;
     add_fault(machine, (Fault){FAULT_SLOW, above, NO_DEVICE, false, 0.5});
     DeviceList below = gpus_below(machine, machine_uplink(machine, above));
@@ -128,7 +128,7 @@ static const char *slow_uplink(Machine *machine, int gpu)
 
 static const char *slow_node(Machine *machine, int gpu)
 {
-    DeviceList gpus = machine_list(machine, KIND_BIT(machine->devices[gpu].kind));
+    DeviceList gpus = machine_list_kind(machine, machine->devices[gpu].kind);
     for (int i = 0; i < gpus.count; i++)
         add_fault(machine, (Fault){FAULT_SLOW, gpus.items[i], NO_DEVICE, false, 0.5});
     const char *finding = naming(machine, gpus.count > 1 ? "slow-node" : "slow-gpu", gpus);
@@ -159,7 +159,7 @@ static const char *no_access(Machine *machine, int gpu)
     if (peer_summary(machine) != PEERS_ALL)
         return NULL;
     for (int other = 0; other < machine->device_count; other++)
-        if (other != gpu && machine_is(machine, other, DEVICE_GPU))
+        if (other != gpu && machine_is(machine, other, IS_ACCELERATOR))
             machine_edit_path(machine, gpu, other)->peer_access =
                 machine_edit_path(machine, other, gpu)->peer_access = ANSWER_NO;
     return naming_one(machine, "peer-access-missing", gpu);
@@ -195,7 +195,7 @@ static void check_injection(Injection *inject)
     const char *misses = NULL;
     for (int i = 0; i < 8 * COUNT_OF(names); i++) {
         Machine *machine = demo(names[i / 8]);
-        int gpu = machine_find(machine, DEVICE_GPU, i % machine_count(machine, DEVICE_GPU));
+        int gpu = machine_find(machine, DEVICE_GPU, i % machine_count(machine, IS_ACCELERATOR));
         const char *wanted = inject(machine, gpu);
         if (wanted) {
             tried++;

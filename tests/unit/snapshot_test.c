@@ -43,6 +43,7 @@ static void set_at_random(const Field *field, void *place, int devices)
     case FIELD_FLAG:
         *(bool *)place = below(2);
         break;
+    case FIELD_SET:
     case FIELD_ANSWER:
         *(Answer *)place = (Answer)below(3);
         break;

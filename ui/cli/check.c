@@ -11,18 +11,19 @@ static CellList cells_to_check(const Machine *machine, BenchOptions bench)
 {
     Selection all = selection_new(machine), pcie_peers = selection_new(machine);
     selection_add_all(all, machine);
-    bool has_gpus = machine_count(machine, DEVICE_GPU) > 0;
+    bool has_gpus = machine_count(machine, IS_ACCELERATOR) > 0;
     for (int src = 0; src < machine->device_count; src++) {
         for (int dst = 0; dst < machine->device_count; dst++) {
             const Path *path = machine_path(machine, src, dst);
-            bool usable = machine->devices[src].kind != DEVICE_NUMA ||
+            bool usable = !device_is(&machine->devices[src], IS_HOST) ||
                           machine->devices[src].state == STATE_READY;
-            usable &= machine->devices[dst].kind != DEVICE_NUMA ||
+            usable &= !device_is(&machine->devices[dst], IS_HOST) ||
                       machine->devices[dst].state == STATE_READY;
             *selection_at(all, src, dst) &=
                 usable && (!has_gpus || category_of(machine, src, dst) != CPU_TO_CPU);
-            *selection_at(pcie_peers, src, dst) =
-                path->peer_access == ANSWER_YES && class_medium(path->class_name) == LINK_PCIE;
+            *selection_at(pcie_peers, src, dst) = path->peer_access == ANSWER_YES &&
+                                                  device_can(&machine->devices[src], CAN_STAGE) &&
+                                                  class_is_pcie(path->class_name);
         }
     }
     CellList cells = {0};
@@ -40,7 +41,7 @@ static void measure(Subject *subject)
     const Options *options = subject->options;
     const Machine *machine = subject->session.machine;
     bool pointless =
-        machine_count(machine, DEVICE_GPU) == 0 && subject->session.policy.expected_gpus != 0;
+        machine_count(machine, IS_ACCELERATOR) == 0 && subject->session.policy.expected_gpus != 0;
     if (options->passive || !machine->measurable || pointless)
         return;
     BenchOptions bench = options->bench;

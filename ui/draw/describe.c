@@ -20,16 +20,16 @@ static const char *short_name(const char *name)
 
 const char *describe_machine(const Machine *machine)
 {
-    DeviceList gpus = machine_list(machine, KIND_BIT(DEVICE_GPU) | KIND_BIT(DEVICE_NPU));
+    DeviceList gpus = machine_list(machine, IS_ACCELERATOR);
     const char *name = gpus.count ? machine->devices[gpus.items[0]].name : NULL;
-    const char *kind = gpus.count && machine_is(machine, gpus.items[0], DEVICE_NPU) ? "NPU" : "GPU";
+    const char *kind = accelerator_title(machine);
     for (int i = 1; i < gpus.count; i++)
         name = text_equal(name, machine->devices[gpus.items[i]].name) ? name : NULL;
     free(gpus.items);
     const char *text = name ? textf("%d x %s", gpus.count, short_name(name))
                             : textf("%d %s%s", gpus.count, kind, plural(gpus.count));
-    int nodes = machine_count(machine, DEVICE_NUMA);
-    const char *driver = text_or(machine->host.nvidia_driver, machine->host.amd_driver);
+    int nodes = machine_count(machine, IS_HOST);
+    const char *driver = machine_driver(machine);
     text = text_join(gpus.count ? text : "no GPU", ", ",
                      nodes ? textf("%d NUMA node%s", nodes, plural(nodes)) : NULL);
     return text_join(text, ", ", driver ? textf("driver %s", driver) : NULL);
@@ -38,17 +38,17 @@ const char *describe_machine(const Machine *machine)
 const char *describe_device(const Machine *machine, int index)
 {
     const Device *device = &machine->devices[index];
-    const char *text = device->kind == DEVICE_NUMA ? NULL : text_or(device->name, device->vendor);
+    const char *text = device_is(device, IS_HOST) ? NULL : text_or(device->name, device->vendor);
     if (text != device->interfaces)
         text = text_join(text, ", ", device->interfaces);
     text = text_join(text, ", ", device->architecture);
     if (device->partition >= 0)
         text = text_join(text, ", ", textf("partition %d", device->partition));
-    const char *unit = text_equal(device->vendor, "amd") ? "CU" : "SM";
+    const char *unit = vendor_of(device)->unit;
     if (device->compute_units > 0)
         text = text_join(text, ", ",
                          textf("%d %s%s", device->compute_units,
-                               device->kind == DEVICE_NUMA ? "core" : unit,
+                               device_is(device, IS_HOST) ? "core" : unit,
                                plural(device->compute_units)));
     if (device->memory_bytes > 0)
         text = text_join(text, ", ", size_text(device->memory_bytes));
@@ -65,21 +65,27 @@ const char *describe_fabric(const Machine *machine, int device)
     if (total.count == UNKNOWN)
         return text;
     int peers = 0;
-    for (int i = 0; (link = machine_link_at(machine, device, i)); i++)
-        peers += link_is_fabric(link) &&
-                 machine_is(machine, link_other_end(link, device), machine->devices[device].kind);
+    const char *far_end = NULL;
+    for (int i = 0; (link = machine_link_at(machine, device, i)); i++) {
+        const Device *other = &machine->devices[link_other_end(link, device)];
+        if (!link_is(link, IS_FABRIC) || device_is(other, IS_HOST))
+            continue;
+        peers += device_is(other, IS_ACCELERATOR);
+        if (!far_end || device_is(other, IS_ACCELERATOR))
+            far_end = device_kind_title(other->kind);
+    }
     return text_join(text, ", ",
                      textf("%s to %s", link_text(&total),
-                           peers ? textf("%d GPU%s", peers, plural(peers)) : "NVSwitch"));
+                           peers ? textf("%d %s%s", peers, far_end, plural(peers)) : far_end));
 }
 
 const char *describe_no_gpu(const Machine *machine)
 {
-    if (machine_count(machine, DEVICE_GPU) + machine_count(machine, DEVICE_NPU) > 0)
+    if (machine_count(machine, IS_ACCELERATOR) > 0)
         return NULL;
     if (!machine->measurable)
         return "No GPU is listed in what was read.";
-    return "No GPU: PCI shows no NVIDIA or AMD GPU, and no driver reports one (gputopo doctor has "
+    return "No GPU: PCI shows no GPU or NPU, and no driver reports one (gputopo doctor has "
            "the details).";
 }
 

@@ -12,8 +12,7 @@
 
 Grid grid_new(const Machine *machine, GridKind kind, Series series, const Machine *before)
 {
-    static const unsigned kinds[] = {KINDS_WITH_PATHS, KIND_BIT(DEVICE_GPU), KINDS_WITH_MEMORY,
-                                     KINDS_WITH_MEMORY};
+    static const DeviceTraits kinds[] = {HAS_PATHS, IS_ACCELERATOR, HAS_MEMORY, HAS_MEMORY};
     Grid grid = {.machine = machine,
                  .before = before,
                  .kind = kind,
@@ -85,7 +84,7 @@ static double best_at_distance(const Grid *grid, const Result *result)
     const Machine *machine = grid->machine;
     const int *nodes = grid->devices.items;
     int distance = machine_path(machine, result->src, result->dst)->distance, count = 0;
-    while (count < grid->devices.count && machine_is(machine, nodes[count], DEVICE_NUMA))
+    while (count < grid->devices.count && machine_is(machine, nodes[count], IS_HOST))
         count++;
     double best = result_figure(result);
     for (int i = 0; i < count * count && count <= 32; i++) {
@@ -292,33 +291,13 @@ void grid_cell_draw(Pane pane, const GridCell *cell)
         pane_put(pane, x, row, (uint32_t)cell->mark, pen);
 }
 
-const char *class_meaning(const char *class_name)
-{
-    static const char *const meanings[][2] = {{"PIX", "through at most one PCIe switch"},
-                                              {"PXB", "through several PCIe switches"},
-                                              {"PHB", "through a CPU's PCIe host bridge"},
-                                              {"NODE", "between host bridges of one NUMA node"},
-                                              {"SYS", "across the link between NUMA nodes"},
-                                              {"PCIE", "over PCIe, by a route that is not known"},
-                                              {"XGMI", "over Infinity Fabric"},
-                                              {"C2C", "over NVLink-C2C"},
-                                              {"HCCS", "over Huawei's HCCS"}};
-    int links = class_nvlink_count(class_name);
-    if (links != UNKNOWN)
-        return textf("over %d NVLink%s", links, plural(links));
-    for (int i = 0; i < COUNT_OF(meanings); i++)
-        if (text_equal(meanings[i][0], class_name))
-            return meanings[i][1];
-    return "of a class that is not known";
-}
-
 GridCell fleet_cell(const Node *node, int gpu)
 {
     if (gpu >= node->gpu_count || isnan(node->gpu_shares[gpu]))
         return plain_cell(gpu < node->gpu_count ? "?" : "", ROLE_EMPTY);
     GridCell cell =
         shaded_cell(textf("%.0f", fmin(100 * node->gpu_shares[gpu], 999)), node->gpu_shares[gpu]);
-    int device = machine_find(node->machine, DEVICE_GPU, gpu);
+    int device = machine_find_numbered(node->machine, IS_ACCELERATOR, gpu);
     for (int i = 0; i < node->machine->finding_count; i++)
         if (node->machine->findings[i].severity != SEVERITY_INFO &&
             finding_names(&node->machine->findings[i], device))

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "health/fleet.h"
+#include "model/path_class.h"
 #include "model/series.h"
 #include "ui/draw/canvas.h"
 
@@ -50,8 +51,6 @@ Legend heat_legend(const char *low, const char *high);
 int legend_draw(Pane pane, const Legend *legend);
 /* Fills a cell's rectangle with its shade, and writes its text in the middle row. */
 void grid_cell_draw(Pane pane, const GridCell *cell);
-/* "the same PCIe switch" for "PIX". */
-const char *class_meaning(const char *class_name);
 /* One GPU of a node in a fleet. */
 GridCell fleet_cell(const Node *node, int gpu);
 #define FLEET_LEGEND heat_legend("0", "100 % of the median of its group, for each GPU")

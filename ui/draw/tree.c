@@ -18,12 +18,11 @@ typedef struct {
 static int parent_of(const Machine *machine, int device)
 {
     const Link *uplink = machine_uplink(machine, device);
-    if (uplink && machine_is(machine, uplink->a, DEVICE_HOST_BRIDGE))
+    if (uplink && machine_is(machine, uplink->a, IS_HOST_BRIDGE))
         uplink = machine_uplink(machine, uplink->a);
     if (uplink)
         return uplink->a;
-    return machine_is(machine, device, DEVICE_NUMA) ? NO_DEVICE
-                                                    : machine->devices[device].closest_numa;
+    return machine_is(machine, device, IS_HOST) ? NO_DEVICE : machine->devices[device].closest_numa;
 }
 
 static void add_children(Builder *builder, int parent_row, int depth)
@@ -40,7 +39,7 @@ static void add_children(Builder *builder, int parent_row, int depth)
         last = builder->tree.count;
         APPEND(builder->tree.rows, builder->tree.count,
                (TreeRow){device, depth, parent_row,
-                         link && link->kind != LINK_INTERNAL ? link : NULL, false});
+                         link && !link_is(link, IS_ON_CHIP) ? link : NULL, false});
         add_children(builder, last, depth + 1);
     }
     if (last != UNKNOWN)
@@ -50,14 +49,14 @@ static void add_children(Builder *builder, int parent_row, int depth)
 Tree tree_of(const Machine *machine)
 {
     Builder builder = {machine,
-                       machine_list(machine, KINDS_ALL),
+                       machine_list(machine, ANY_DEVICE),
                        NEW(int, machine->device_count),
                        NEW(bool, machine->device_count),
                        {0}};
     for (int i = 0; i < machine->device_count; i++)
         builder.parents[i] = parent_of(machine, i);
     for (int i = 0; i < machine->device_count; i++)
-        for (int at = i; KIND_BIT(machine->devices[i].kind) & KINDS_WITH_PATHS && at != NO_DEVICE &&
+        for (int at = i; device_kind_is(machine->devices[i].kind, HAS_PATHS) && at != NO_DEVICE &&
                          !builder.wanted[at];
              at = builder.parents[at])
             builder.wanted[at] = true;
@@ -85,7 +84,7 @@ void tree_draw_row(Pane pane, int y, const Machine *machine, Tree tree, int inde
             pane_text(pane, (at->depth - 1) * INDENT, y, ROLE_MUTED, at == row ? branch : "│");
     }
     const Device *device = &machine->devices[row->device];
-    bool is_end = KIND_BIT(device->kind) & KINDS_WITH_PATHS;
+    bool is_end = device_kind_is(device->kind, HAS_PATHS);
     int x = pane_text(pane, row->depth * INDENT, y, is_end ? ROLE_ACCENT | BOLD : ROLE_TEXT,
                       device_place(machine, row->device));
     if (row->link) {
@@ -95,7 +94,7 @@ void tree_draw_row(Pane pane, int y, const Machine *machine, Tree tree, int inde
             x = pane_print(pane, x + 1, y, ROLE_MUTED, "%s GB/s",
                            figure_text(link_limit_now(row->link)));
     }
-    const char *fabric = device->kind == DEVICE_NUMA ? NULL : describe_fabric(machine, row->device);
+    const char *fabric = device_is(device, IS_HOST) ? NULL : describe_fabric(machine, row->device);
     Link total = fabric_total(machine, row->device);
     if (fabric)
         x = pane_text(pane, x + 2, y, link_is_degraded(&total) ? ROLE_WARNING | BOLD : ROLE_GOOD,

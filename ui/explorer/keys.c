@@ -89,7 +89,7 @@ bool binding_is_offered(const KeyBinding *binding, const Screen *screen)
     case ACTION_NEXT_SERIES:
         return !can_measure && machine->result_count > 0;
     case ACTION_DEMOS:
-        return machine->measurable && machine_count(machine, DEVICE_GPU) == 0;
+        return machine->measurable && machine_count(machine, IS_ACCELERATOR) == 0;
     default:
         return true;
     }

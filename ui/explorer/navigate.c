@@ -14,8 +14,8 @@ static size_t cell_count(const Screen *screen)
 
 static DeviceList matrix_devices(const Screen *screen)
 {
-    unsigned kinds = screen->view == VIEW_TOPOLOGY ? KINDS_WITH_PATHS : KINDS_WITH_MEMORY;
-    return machine_list(screen->machine, screen->view == VIEW_PEERS ? KIND_BIT(DEVICE_GPU) : kinds);
+    DeviceTraits kinds = screen->view == VIEW_TOPOLOGY ? HAS_PATHS : HAS_MEMORY;
+    return machine_list(screen->machine, screen->view == VIEW_PEERS ? IS_ACCELERATOR : kinds);
 }
 
 void screen_say(Screen *screen, Role role, const char *message)
@@ -30,9 +30,9 @@ void screen_reset(Screen *screen)
     free(screen->marks);
     screen->marks = NEW(bool, cell_count(screen));
     screen->mark_count = screen->first_row = screen->first_column = screen->item = 0;
-    DeviceList all = machine_list(machine, KINDS_WITH_MEMORY);
+    DeviceList all = machine_list(machine, HAS_MEMORY);
     int gpu = 0;
-    while (gpu < all.count - 1 && machine_is(machine, all.items[gpu], DEVICE_NUMA))
+    while (gpu < all.count - 1 && machine_is(machine, all.items[gpu], IS_HOST))
         gpu++;
     screen->src = screen->dst = ON_LABELS;
     if (all.count) {
@@ -60,7 +60,7 @@ static bool has_results(const Screen *screen)
 static void aim_at_pattern(Screen *screen)
 {
     const Machine *machine = screen->machine;
-    DeviceList gpus = machine_list(machine, KIND_BIT(DEVICE_GPU));
+    DeviceList gpus = machine_list(machine, IS_ACCELERATOR);
     int gpu = gpus.count ? gpus.items[0] : NO_DEVICE;
     int other = gpus.count ? machine->devices[gpu].closest_numa : NO_DEVICE;
     if (screen->series.pattern >= PATTERN_ONE_TO_ALL)
@@ -90,8 +90,8 @@ void screen_show_view(Screen *screen, View view)
     free(devices.items);
     if (view == VIEW_LOAD)
         aim_at_pattern(screen);
-    if (view == VIEW_LATENCY && machine_is(screen->machine, screen->src, DEVICE_NUMA) &&
-        machine_is(screen->machine, screen->dst, DEVICE_GPU)) {
+    if (view == VIEW_LATENCY && machine_is(screen->machine, screen->src, IS_HOST) &&
+        machine_is(screen->machine, screen->dst, IS_ACCELERATOR)) {
         int gpu = screen->dst;
         screen->dst = screen->src;
         screen->src = gpu;
@@ -151,7 +151,7 @@ static void move(Screen *screen, int key)
 
 static void set_cells(const Screen *screen, int src, int dst, bool *cells, bool value)
 {
-    DeviceList devices = machine_list(screen->machine, KINDS_WITH_MEMORY);
+    DeviceList devices = machine_list(screen->machine, HAS_MEMORY);
     for (int i = 0; i < devices.count; i++)
         for (int j = 0; j < devices.count; j++)
             if ((src == ON_LABELS || src == devices.items[i]) &&
@@ -196,7 +196,7 @@ static void show_finding(Screen *screen)
     if (screen->item >= machine->finding_count)
         return;
     const Finding *finding = &machine->findings[screen->item];
-    DeviceList devices = machine_list(machine, KINDS_WITH_MEMORY);
+    DeviceList devices = machine_list(machine, HAS_MEMORY);
     clear_marks(screen);
     for (int cell = devices.count * devices.count - 1; cell >= 0; cell--) {
         int src = devices.items[cell / devices.count], dst = devices.items[cell % devices.count];
@@ -226,7 +226,10 @@ static void step_view(Screen *screen, int step)
 static void change_series(Screen *screen, Action action)
 {
     Series *series = &screen->series;
-    bool cpu_can_reach_gpus = !screen->machine->measurable || screen->machine->host.hsa_runtime;
+    bool cpu_can_reach_gpus = !screen->machine->measurable;
+    for (int i = 0; i < screen->machine->device_count; i++)
+        cpu_can_reach_gpus |= machine_is(screen->machine, i, IS_ACCELERATOR) &&
+                              device_can(&screen->machine->devices[i], CAN_BE_MAPPED);
     if (action == ACTION_MODE && screen->view == VIEW_LOAD)
         series->pattern = series->pattern % PATTERN_ALL_TO_ALL + 1;
     else if (action == ACTION_MODE)

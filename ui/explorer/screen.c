@@ -25,7 +25,7 @@ Grid screen_grid(const Screen *screen)
         series.mode = MODE_UNI;
     if (series.test != TEST_CONCURRENT)
         series.pattern = PATTERN_NONE;
-    if (machine_count(screen->machine, DEVICE_GPU) == 0)
+    if (machine_count(screen->machine, IS_ACCELERATOR) == 0)
         series.engine = ENGINE_CPU;
     Grid grid = grid_new(screen->machine, kinds[screen->view], series, screen->baseline);
     grid.absolute = screen->absolute;

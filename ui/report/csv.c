@@ -49,7 +49,7 @@ static void put_host(FILE *out, const Machine *machine)
 {
     put_field(out, machine->host.name, ',');
     put_field(out, machine->host.time, ',');
-    put_field(out, text_or(machine->host.nvidia_driver, machine->host.amd_driver), ',');
+    put_field(out, machine_driver(machine), ',');
     put_field(out, machine->simulated ? "simulated" : "real", '\n');
 }
 
@@ -71,7 +71,7 @@ void write_results_csv(FILE *out, const Machine *machine)
 
 void write_paths_csv(FILE *out, const Machine *machine)
 {
-    DeviceList ends = machine_list(machine, KINDS_WITH_PATHS);
+    DeviceList ends = machine_list(machine, HAS_PATHS);
     fputs("src,dst,", out);
     put_keys(out, path_fields);
     fputs(HOST_KEYS, out);

@@ -39,20 +39,20 @@ static const char *caption_of(const Machine *machine, int index)
 {
     const Device *device = &machine->devices[index];
     const char *text = NULL;
-    if (device->kind == DEVICE_NUMA)
+    if (device_is(device, IS_HOST))
         text =
             text_join(device->compute_units > 0 ? textf("%d cores", device->compute_units) : NULL,
                       ", ", device->memory_bytes > 0 ? size_text(device->memory_bytes) : NULL);
     else if (device->state > STATE_READY)
         text = device_state_names[device->state];
-    else if (KIND_BIT(device->kind) & KINDS_WITH_PATHS)
+    else if (device_kind_is(device->kind, HAS_PATHS))
         text = text_or(device->name, text_or(device->interfaces, device->vendor));
     return text ? text_share(textf("%.*s", LONGEST_CAPTION, text)) : NULL;
 }
 
 static const char *title_of(const Machine *machine, int device)
 {
-    bool is_end = KIND_BIT(machine->devices[device].kind) & KINDS_WITH_PATHS;
+    bool is_end = device_kind_is(machine->devices[device].kind, HAS_PATHS);
     return text_join(device_place(machine, device), " ",
                      is_end ? machine->devices[device].pci : NULL);
 }
@@ -78,7 +78,7 @@ static bool is_leaf(Tree tree, int row)
 static int column_of(const Diagram *diagram, int row, int last)
 {
     const TreeRow *at = &diagram->tree.rows[row];
-    return is_leaf(diagram->tree, row) && !machine_is(diagram->machine, at->device, DEVICE_NUMA)
+    return is_leaf(diagram->tree, row) && !machine_is(diagram->machine, at->device, IS_HOST)
                ? last
                : at->depth;
 }
@@ -132,7 +132,7 @@ static void draw_box(const Diagram *diagram, int device)
 {
     const Machine *machine = diagram->machine;
     Role role =
-        KIND_BIT(machine->devices[device].kind) & KINDS_WITH_MEMORY ? ROLE_ACCENT : ROLE_MUTED;
+        device_kind_is(machine->devices[device].kind, HAS_MEMORY) ? ROLE_ACCENT : ROLE_MUTED;
     for (int i = machine->finding_count - 1; i >= 0; i--)
         if (machine->findings[i].severity != SEVERITY_INFO &&
             finding_names(&machine->findings[i], device))
@@ -148,7 +148,7 @@ static void draw_box(const Diagram *diagram, int device)
 
 static double thickness_of(const Link *link)
 {
-    return CLAMP(link->kind == LINK_PCIE ? link->width / 4.0 : 0.5 + link->count / 2.0, 1.5, 4);
+    return CLAMP(link_is(link, HAS_LANES) ? link->width / 4.0 : 0.5 + link->count / 2.0, 1.5, 4);
 }
 
 /* A level wire with its kind above it and its speed below. */
@@ -180,9 +180,9 @@ static void draw_branch(const Diagram *diagram, const TreeRow *row)
 static bool is_direct(const Diagram *diagram, const Link *link)
 {
     const Machine *machine = diagram->machine;
-    return link_is_fabric(link) && diagram->boxes[link->a].right > 0 &&
-           diagram->boxes[link->b].right > 0 && !machine_is(machine, link->a, DEVICE_NUMA) &&
-           !machine_is(machine, link->b, DEVICE_NUMA);
+    return link_is(link, IS_FABRIC) && diagram->boxes[link->a].right > 0 &&
+           diagram->boxes[link->b].right > 0 && !machine_is(machine, link->a, IS_HOST) &&
+           !machine_is(machine, link->b, IS_HOST);
 }
 
 static void draw_arc(const Diagram *diagram, const Link *link, double x)
@@ -207,7 +207,7 @@ static void draw_fabric(const Diagram *diagram)
         for (int i = 0; i < machine->device_count; i++) {
             Link total = fabric_total(machine, i);
             Box box = diagram->boxes[i];
-            if (box.right <= 0 || total.count == UNKNOWN || machine_is(machine, i, DEVICE_NUMA))
+            if (box.right <= 0 || total.count == UNKNOWN || machine_is(machine, i, IS_HOST))
                 continue;
             end = fmax(end, box.right + text_width(link_text(&total), speed_of(&total)));
             top = fmin(top, box.middle);

@@ -23,8 +23,8 @@ void write_nagios_line(FILE *out, const Machine *machine, Verdict verdict, doubl
     int skipped = 0;
     for (int i = 0; i < machine->result_count; i++)
         skipped += machine->results[i].status == STATUS_SKIPPED;
-    fprintf(out, " | gpus=%d;;;0 faults=%d;;;0 skipped=%d;;;0", machine_count(machine, DEVICE_GPU),
-            machine_fault_count(machine), skipped);
+    fprintf(out, " | gpus=%d;;;0 faults=%d;;;0 skipped=%d;;;0",
+            machine_count(machine, IS_ACCELERATOR), machine_fault_count(machine), skipped);
     put_slowest(out, machine);
     fprintf(out, " time=%.3fs;;;0\n", seconds);
 }

@@ -78,8 +78,7 @@ static void put_links(FILE *out, const Machine *machine, const char *name, const
     begin_metric(out, name, help);
     for (int i = 0; i < machine->link_count; i++) {
         const Link *link = &machine->links[i];
-        int now = link->kind == LINK_PCIE ? link->width : link->count,
-            most = link->kind == LINK_PCIE ? link->max_width : link->max_count;
+        int now = link_width(link), most = link_max_width(link);
         if ((designed ? most : now) >= 0 &&
             machine_link(machine, link->a, link->b, link->kind) == link)
             put_sample(out, name,
@@ -100,7 +99,7 @@ void write_prometheus(FILE *out, const Machine *machine, Verdict verdict, double
     put_gauge(out, machine, "check_timestamp_seconds", "When the check ended.", (double)time(NULL));
     put_gauge(out, machine, "check_duration_seconds", "How long the check took.",
               round(seconds * 1e3) / 1e3);
-    put_gauge(out, machine, "gpus", "GPUs found.", machine_count(machine, DEVICE_GPU));
+    put_gauge(out, machine, "gpus", "GPUs found.", machine_count(machine, IS_ACCELERATOR));
     begin_metric(out, "results", "Results by status.");
     for (Status status = STATUS_OK; status <= STATUS_TIMEOUT; status++)
         put_sample(out, "results", (const char *[]){"status", status_names[status], NULL},

@@ -23,12 +23,14 @@ void add_facts(Document *document, const Machine *machine)
     block_add_fact(facts, "Time", host->time);
     block_add_fact(facts, "CPU", host->cpu);
     block_add_fact(facts, "Kernel", host->kernel);
-    block_add_fact(facts, "NVIDIA driver",
-                   text_join(host->nvidia_driver, ", ",
-                             host->cuda_driver ? textf("CUDA %s", host->cuda_driver) : NULL));
-    block_add_fact(facts, "AMD driver",
-                   text_join(host->amd_driver, ", ",
-                             host->hsa_runtime ? textf("HSA %s", host->hsa_runtime) : NULL));
+    for (VendorId id = 0; id < VENDOR_COUNT; id++) {
+        const Software *software = &host->software[id];
+        block_add_fact(facts, textf("%s driver", vendors[id].title),
+                       text_join(software->driver, ", ",
+                                 software->runtime
+                                     ? textf("%s %s", vendors[id].runtime, software->runtime)
+                                     : NULL));
+    }
     block_add_fact(facts, "Settings", host->settings);
     block_add_fact(
         facts, "Written by",

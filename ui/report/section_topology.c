@@ -12,8 +12,8 @@ static void add_device(Block *table, const Machine *machine, int index)
 {
     const Device *device = &machine->devices[index];
     const Link *uplink = machine_uplink(machine, index);
-    bool is_numa = device->kind == DEVICE_NUMA;
-    if (uplink && uplink->kind != LINK_PCIE)
+    bool is_numa = device_is(device, IS_HOST);
+    if (uplink && !link_is(uplink, HAS_LANES))
         uplink = NULL;
     Link fabric = fabric_total(machine, index);
     bool degraded = !is_numa && ((uplink && link_is_degraded(uplink)) || link_is_degraded(&fabric));
@@ -32,7 +32,7 @@ static void add_device(Block *table, const Machine *machine, int index)
 
 void add_devices(Document *document, const Machine *machine)
 {
-    DeviceList devices = machine_list(machine, KINDS_WITH_PATHS);
+    DeviceList devices = machine_list(machine, HAS_PATHS);
     document_add(document, BLOCK_HEADING, "Devices");
     Block *table = document_add_table(document, (const char *[]){"device", "PCI address", "closest",
                                                                  "links", "description", NULL});

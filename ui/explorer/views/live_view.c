@@ -102,7 +102,7 @@ void draw_live_view(Screen *screen, Pane pane)
         pane_wrap(pane, 0, 1, ROLE_MUTED, screen->probing ? NULL : obstacle);
         return;
     }
-    DeviceList gpus = machine_list(machine, KIND_BIT(DEVICE_GPU));
+    DeviceList gpus = machine_list(machine, IS_ACCELERATOR);
     int rows = 2;
     for (int i = 0; i < gpus.count; i++)
         rows = fabric_total(machine, gpus.items[i]).count != UNKNOWN ? 3 : rows;

@@ -54,7 +54,7 @@ static Pen label_pen(const Matrix *matrix, int device, bool under_cursor, bool c
 static bool is_landmark(const Matrix *matrix, int column)
 {
     const Device *device = &matrix->grid->machine->devices[matrix->grid->devices.items[column]];
-    return device->kind != DEVICE_NUMA &&
+    return !device_is(device, IS_HOST) &&
            device->number % (matrix->screen->layout.pitch == BLOCK ? 4 : 8) == 0;
 }
 

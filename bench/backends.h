@@ -1,0 +1,10 @@
+/* The bench's column of the table of vendors. */
+#pragma once
+
+#include "bench/backend.h"
+
+/* The back end that measures between two devices; NULL if this build lacks it. */
+const BenchBackend *backend_for(const Machine *machine, int src, int dst);
+/* Each calls that function of every vendor's back end. */
+void backends_configure(bool many_flows);
+void backends_wake(void);

@@ -1,0 +1,5 @@
+if(HAVE_HSA)
+    gputopo_sources(probe USES hsa::headers)
+else()
+    gputopo_sources(probe EXCEPT hsa_api.c)
+endif()

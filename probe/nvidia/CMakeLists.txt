@@ -1,0 +1,5 @@
+if(HAVE_CUDA)
+    gputopo_sources(probe USES cuda::headers)
+else()
+    gputopo_sources(probe EXCEPT cuda_api.c)
+endif()

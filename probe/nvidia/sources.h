@@ -1,0 +1,8 @@
+/* The sources of facts about NVIDIA GPUs. */
+#pragma once
+
+#include "probe/linux/sources.h"
+
+void probe_nvml(Probing *probing);
+void read_nvml(const Machine *machine, Reading *reading, bool traffic);
+void probe_cuda(Probing *probing);

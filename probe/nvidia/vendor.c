@@ -1,0 +1,79 @@
+#include "base/sysfs.h"
+#include "probe/linux/pci_tree.h"
+#include "probe/nvidia/nvml_api.h"
+#include "probe/nvidia/sources.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <unistd.h>
+
+static DeviceKind pci_kind(unsigned class_code, unsigned device_id)
+{
+    /* Below that id, the other bridges are those of old chipsets. */
+    enum { OTHER_BRIDGE = 0x0680, FIRST_NVSWITCH = 0x1000 };
+    if (pci_class_is_accelerator(class_code))
+        return DEVICE_GPU;
+    return class_code >> 8 == OTHER_BRIDGE && device_id >= FIRST_NVSWITCH ? DEVICE_NVSWITCH
+                                                                          : DEVICE_OTHER;
+}
+
+static bool holds(const char *pci)
+{
+    return access(system_path("/proc/driver/nvidia/gpus/%s", pci).text, F_OK) == 0;
+}
+
+static void start(void)
+{
+    nvml();
+}
+
+static void ask_drivers(Probing *probing)
+{
+    probe_nvml(probing);
+    probe_cuda(probing);
+}
+
+/* The driver holds the GPU and NVML works, yet does not list it. Its device file tells why. */
+static void explain_unlisted(Device *device)
+{
+    int64_t minor = system_keyed_number(
+        system_path("/proc/driver/nvidia/gpus/%s/information", device->pci), "Device Minor");
+    SystemPath path = system_path("/dev/nvidia%d", (int)minor);
+    int descriptor = open(path.text, O_RDONLY | O_CLOEXEC);
+    int error = descriptor < 0 ? errno : close(descriptor);
+    if (error == ENOENT || error == EPERM)
+        set_state(device, STATE_HIDDEN, "it is outside this container or job");
+    else if (error == EACCES)
+        set_state(device, STATE_NO_PERMISSION, textf("this user may not open %s", path.text));
+    else
+        set_state(device, STATE_LOST, "the driver holds it but cannot talk to it");
+}
+
+static void explain(Probing *probing, int index)
+{
+    Device *device = &probing->machine->devices[index];
+    const char *reason = machine_backend(probing->machine, "nvml")->detail;
+    switch (nvml()->status) {
+    case NVM_OK:
+        explain_unlisted(device);
+        break;
+    case NVM_VERSION_MISMATCH:
+        set_state(device, STATE_MISMATCH, reason);
+        break;
+    case NVM_NO_PERMISSION:
+        set_state(device, STATE_NO_PERMISSION, reason);
+        break;
+    default:
+        set_state(device, nvml()->library.handle ? STATE_NO_DRIVER : STATE_UNSUPPORTED, reason);
+    }
+}
+
+const VendorProbe nvidia_probe = {
+    .pci_kind = pci_kind,
+    .holds = holds,
+    .start = start,
+    .ask_drivers = ask_drivers,
+    .explain = explain,
+    .kernel_driver = "nvidia",
+    .read = read_nvml,
+};

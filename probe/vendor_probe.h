@@ -1,0 +1,47 @@
+/* What a vendor's folder gives the probe. */
+#pragma once
+
+#include "model/reading.h"
+
+/* One look at this machine. Each source adds to what the ones before it found. */
+typedef struct {
+    Machine *machine;
+    bool thorough;            /* start even the runtimes that the topology does not need */
+    int numbers[MAX_DEVICES]; /* by device: what its vendor's tool calls it, or UNKNOWN */
+    bool masked[MAX_DEVICES]; /* by device: hidden by a variable, so that tool still counts it */
+} Probing;
+
+/* All but `pci_kind` may be NULL. They are called in this order. */
+typedef struct {
+    /* What one of the vendor's PCI functions is, or DEVICE_OTHER. */
+    DeviceKind (*pci_kind)(unsigned class_code, unsigned device_id);
+    /* Whether its driver holds a function whose vendor sysfs does not show. */
+    bool (*holds)(const char *pci);
+    /* Starts a slow library while sysfs is read. */
+    void (*start)(void);
+    /* Facts from /sys and /proc, which a recorded tree has too. */
+    void (*read_files)(Probing *probing);
+    void (*ask_drivers)(Probing *probing);
+    /* Gives a state to an accelerator that is bound to `kernel_driver` and still has none. */
+    void (*explain)(Probing *probing, int device);
+    const char *kernel_driver; /* NULL where its name varies */
+    /* Called on several threads at once, each for another device. */
+    void (*read)(const Machine *machine, Reading *reading, bool traffic);
+} VendorProbe;
+
+static inline bool is_accelerator_of(const Device *device, VendorId vendor)
+{
+    return device_is(device, IS_ACCELERATOR) && vendor_of(device) == &vendors[vendor];
+}
+
+static inline void set_state(Device *device, DeviceState state, const char *reason)
+{
+    device->state = state;
+    device->reason = reason;
+}
+
+static inline void hide_by_variable(Probing *probing, int device, const char *variable)
+{
+    set_state(&probing->machine->devices[device], STATE_HIDDEN, textf("hidden by %s", variable));
+    probing->masked[device] = true;
+}
