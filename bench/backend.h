@@ -1,27 +1,9 @@
 /* The interface between the measuring loop and the ways of moving bytes. */
 #pragma once
 
-#include "model/machine.h"
+#include "bench/request.h"
 
 enum { MAX_STEPS = 12 };
-
-typedef struct {
-    Status status;
-    const char *reason;
-} Outcome;
-
-#define SUCCEEDED ((Outcome){STATUS_OK, NULL})
-
-static inline Outcome skipped(const char *reason)
-{
-    return (Outcome){STATUS_SKIPPED, reason};
-}
-
-/* A failure, or success for a NULL problem. */
-static inline Outcome failed_if(Problem problem)
-{
-    return (Outcome){problem ? STATUS_FAILED : STATUS_OK, problem};
-}
 
 /* One device's memory for a whole run: `bytes` to copy from, followed by as many to copy into. */
 typedef struct {
@@ -40,14 +22,18 @@ typedef struct {
     int64_t span, cursor;
     int64_t bytes; /* of one copy */
     int copies;    /* in one step */
-    double expected_gb_per_s;
+    double expected_gb_per_s, scripted_gb_per_s;
     /* When the lead-in and each step ended, in seconds on a clock that all the flows share. */
     double marks[MAX_STEPS + 1];
 } Flow;
 
-/* Flows that run together. A back end corrects `cell` where it cannot do just what was asked. */
+/* Flows that run together. A back end corrects the first four where it does otherwise than asked.
+ */
 typedef struct {
-    Result cell;
+    CellKey key;
+    int threads, blocks;
+    const char *note;
+    const CellRequest *request; /* the job's first */
     Flow *flows;
     int flow_count;
     int steps;
@@ -119,9 +105,9 @@ static inline bool area_is_host(const Area *area)
 static inline Area *flow_driver(const Transfer *transfer, const Flow *flow)
 {
     if (area_is_host(flow->src) != area_is_host(flow->dst))
-        return area_is_host(flow->src) == (transfer->cell.engine == ENGINE_CPU) ? flow->src
-                                                                                : flow->dst;
-    return transfer->cell.initiator == INITIATOR_DST ? flow->dst : flow->src;
+        return area_is_host(flow->src) == (transfer->key.engine == ENGINE_CPU) ? flow->src
+                                                                               : flow->dst;
+    return transfer->key.initiator == INITIATOR_DST ? flow->dst : flow->src;
 }
 
 static inline Area *flow_passenger(const Transfer *transfer, const Flow *flow)

@@ -4,61 +4,50 @@
 #include "base/number.h"
 #include "bench/backends.h"
 #include "bench/host/stream.h"
+#include "bench/kinds/method.h"
 
-#include <math.h>
 #include <stdlib.h>
 
-/* Long enough that starting a copy costs under 0.2 % of it; longer buys nothing. */
-static const double STEP_SECONDS = 0.0025;
-
-int64_t cell_bytes_needed(const Result *cell)
+static Outcome reserve(Areas *areas, const BenchBackend *backend, const CellRequest *cell,
+                       int device, Holding **holding)
 {
-    /* A sweep takes its largest size at the first need, rather than growing at every size. */
-    if (cell->test == TEST_SWEEP && cell->bytes > 64 * MIB)
-        return GREATER(cell->bytes, SWEEP_LARGEST);
-    return GREATER(cell->bytes, 0) * (cell->mode == MODE_BI && cell->src == cell->dst ? 2 : 1);
+    const TestMethod *method = test_method(cell->key.test);
+    return areas_reserve(areas, backend, device,
+                         method->bytes_needed ? method->bytes_needed(cell) : 0, cell->key.grain,
+                         holding);
 }
 
-bool wants_more_samples(const Result *cell, int count, bool settled)
+void measure_reserve(Areas *areas, const CellRequest *cell, int device)
 {
-    if (cell->samples > 0)
-        return count < cell->samples;
-    return count < USUAL_SAMPLES || (!settled && count < MOST_UNSETTLED_SAMPLES);
-}
-
-static Outcome reserve(Measurement *measurement, Areas *areas, int device, Area **area)
-{
-    Result *cell = &measurement->transfer.cell;
+    const BenchBackend *backend = backend_for(areas->machine, cell->key.src, cell->key.dst);
     Holding *holding;
-    Outcome outcome = areas_reserve(areas, measurement->backend, device, cell_bytes_needed(cell),
-                                    cell->grain, &holding);
+    if (backend && key_involves(&cell->key, device))
+        reserve(areas, backend, cell, device, &holding);
+}
+
+static Outcome find_area(Measurement *measurement, Areas *areas, int device, Area **area)
+{
+    Holding *holding;
+    Outcome outcome =
+        reserve(areas, measurement->backend, measurement->transfer.request, device, &holding);
     *area = &holding->area;
     if (!outcome.status && holding->area.bytes < holding->wanted_bytes)
-        cell->note = textf("the buffer shrank to %s: %s has too little free memory",
-                           size_text(holding->area.bytes), machine_id(areas->machine, device));
+        measurement->transfer.note =
+            textf("the buffer shrank to %s: %s has too little free memory",
+                  size_text(holding->area.bytes), machine_id(areas->machine, device));
     return outcome;
 }
 
-static Outcome add_flow(Measurement *measurement, Areas *areas, int src, int dst, double expected)
+static Outcome add_flow(Measurement *measurement, Areas *areas, const CellRequest *cell,
+                        bool reverse)
 {
     Flow *flow = &measurement->transfer.flows[measurement->transfer.flow_count++];
-    flow->expected_gb_per_s = expected;
-    Outcome outcome = reserve(measurement, areas, src, &flow->src);
-    return outcome.status ? outcome : reserve(measurement, areas, dst, &flow->dst);
-}
-
-static void size_copies(const Measurement *measurement, Flow *flow, int64_t room)
-{
-    double step_bytes = flow->expected_gb_per_s * 1e9 * STEP_SECONDS;
-    flow->bytes = measurement->transfer.cell.bytes;
-    if (flow->bytes <= 0) {
-        double nearest_power = exp2(round(log2(fmax(step_bytes, MIB))));
-        flow->bytes = measurement->backend->copies_whole_areas ? room : (int64_t)nearest_power;
-    }
-    flow->bytes = LESSER(flow->bytes, room) / COPY_GRANULE * COPY_GRANULE;
-    double copies = round(step_bytes / (double)flow->bytes);
-    flow->copies = (int)CLAMP(copies, 1, measurement->backend->most_copies);
-    flow->span = room / flow->bytes * flow->bytes;
+    CellKey way = reverse ? key_mirrored(&cell->key) : cell->key;
+    flow->expected_gb_per_s = reverse ? cell->reverse_gb_per_s : cell->forward_gb_per_s;
+    flow->scripted_gb_per_s =
+        reverse ? cell->script.reverse_gb_per_s : cell->script.forward_gb_per_s;
+    Outcome outcome = find_area(measurement, areas, way.src, &flow->src);
+    return outcome.status ? outcome : find_area(measurement, areas, way.dst, &flow->dst);
 }
 
 /* Flows that leave or enter the same device each get a slice of its area. */
@@ -68,6 +57,7 @@ static Outcome lay_out(Measurement *measurement, const Machine *machine)
         int out, in, next_out, next_in;
     } Use;
     Transfer *transfer = &measurement->transfer;
+    const TestMethod *method = test_method(transfer->key.test);
     Use *uses = NEW(Use, machine->device_count);
     for (int i = 0; i < transfer->flow_count; i++) {
         uses[transfer->flows[i].src->device - machine->devices].out++;
@@ -82,11 +72,8 @@ static Outcome lay_out(Measurement *measurement, const Machine *machine)
         int64_t in = flow->dst->bytes / dst->in / COPY_GRANULE * COPY_GRANULE;
         flow->from = flow->src->memory + out * src->next_out++;
         flow->to = flow->dst->memory + flow->dst->bytes + in * dst->next_in++;
-        if (transfer->cell.test == TEST_SWEEP && LESSER(out, in) < transfer->cell.bytes)
-            outcome = skipped(
-                textf("too little free memory for copies of %s", size_text(transfer->cell.bytes)));
-        else if (transfer->cell.test != TEST_LATENCY)
-            size_copies(measurement, flow, LESSER(out, in));
+        if (method->size_flow)
+            outcome = method->size_flow(measurement, flow, LESSER(out, in));
     }
     free(uses);
     return outcome;
@@ -94,19 +81,28 @@ static Outcome lay_out(Measurement *measurement, const Machine *machine)
 
 Measurement measure_prepare(Areas *areas, Job job, uint64_t seed)
 {
+    const CellRequest *first = job.cells;
     Measurement measurement = {
         .job = job,
-        .backend = backend_for(areas->machine, job.cells->src, job.cells->dst),
-        .transfer = {.cell = job.cells[0], .flows = NEW(Flow, job.count + 1), .seed = seed},
+        .results = NEW(Result, job.count),
+        .backend = backend_for(areas->machine, first->key.src, first->key.dst),
+        .transfer = {.key = first->key,
+                     .threads = first->threads,
+                     .blocks = first->blocks,
+                     .request = first,
+                     .flows = NEW(Flow, job.count + 1),
+                     .seed = seed},
     };
-    Outcome outcome = measurement.backend
-                          ? SUCCEEDED
-                          : skipped("this gputopo was built without that GPU's back end");
+    for (int i = 0; i < job.count; i++)
+        measurement.results[i] = request_result(areas->machine, &job.cells[i]);
+    Outcome outcome =
+        measurement.backend
+            ? SUCCEEDED
+            : skipped(CAUSE_UNSUPPORTED, "this gputopo was built without that GPU's back end");
     for (int i = 0; i < job.count && !outcome.status; i++) {
-        const Result *cell = &job.cells[i];
-        outcome = add_flow(&measurement, areas, cell->src, cell->dst, cell->forward_gb_per_s);
-        if (!outcome.status && cell->mode == MODE_BI)
-            outcome = add_flow(&measurement, areas, cell->dst, cell->src, cell->reverse_gb_per_s);
+        outcome = add_flow(&measurement, areas, &job.cells[i], false);
+        if (!outcome.status && job.cells[i].key.mode == MODE_BI)
+            outcome = add_flow(&measurement, areas, &job.cells[i], true);
     }
     if (!outcome.status)
         outcome = lay_out(&measurement, areas->machine);
@@ -119,23 +115,17 @@ Measurement measure_prepare(Areas *areas, Job job, uint64_t seed)
 
 void measure_run(Measurement *measurement)
 {
-    Job job = measurement->job;
-    for (int i = 0; i < job.count; i++)
-        result_forget_figures(&job.cells[i]);
-    const Result *asked = &measurement->transfer.cell;
+    const Transfer *transfer = &measurement->transfer;
     if (!measurement->outcome.status)
-        measurement->outcome = asked->test == TEST_LATENCY ? measure_latency(measurement)
-                                                           : measure_bandwidth(measurement);
-    for (Result *cell = job.cells; cell < job.cells + job.count; cell++) {
-        cell->peer = asked->peer;
-        cell->threads = asked->engine == ENGINE_CPU ? asked->threads : UNKNOWN;
-        cell->blocks = asked->engine == ENGINE_KERNEL ? asked->blocks : UNKNOWN;
-        cell->note = asked->note;
-        if (measurement->outcome.status) {
-            result_forget_figures(cell);
-            cell->status = measurement->outcome.status;
-            cell->reason = measurement->outcome.reason;
-        }
+        measurement->outcome = test_method(transfer->key.test)->measure(measurement);
+    for (int i = 0; i < measurement->job.count; i++) {
+        Result *result = &measurement->results[i];
+        result->key.peer = transfer->key.peer;
+        result->threads = transfer->key.engine == ENGINE_CPU ? transfer->threads : UNKNOWN;
+        result->blocks = transfer->key.engine == ENGINE_KERNEL ? transfer->blocks : UNKNOWN;
+        result->note = transfer->note;
+        if (measurement->outcome.status)
+            result_fail(result, measurement->outcome);
     }
 }
 
@@ -144,4 +134,5 @@ void measure_finish(Measurement *measurement)
     if (measurement->begun && measurement->backend->end)
         measurement->backend->end(&measurement->transfer);
     free(measurement->transfer.flows);
+    free(measurement->results);
 }

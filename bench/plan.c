@@ -1,6 +1,8 @@
 #include "bench/plan.h"
 
 #include "base/memory.h"
+#include "base/number.h"
+#include "bench/kinds/method.h"
 #include "bench/simulated/simulated.h"
 #include "model/rates.h"
 #include "model/series.h"
@@ -24,46 +26,51 @@ static int meeting_round(int a, int b, int players)
     return (a + b) % rounds;
 }
 
-/* Only cells of one group may share a round. */
-static int64_t group_of(const Planner *planner, const Result *cell)
+/* Cells that need different things of the runtime run apart, the simplest first. */
+static int stage_of(const Planner *planner, const CellKey *key)
 {
-    Category category = category_of(planner->machine, cell->src, cell->dst);
-    int stage =
-        category == CPU_TO_CPU ? 0 : 1 + (category == GPU_TO_GPU) + (cell->peer == ANSWER_NO);
-    return ((((int)cell->test * 8 + (int)cell->pattern) * 4 + stage) * 4 + (int)cell->engine) * 2 +
-           (int)cell->mode;
+    Category category = category_of(planner->machine, key->src, key->dst);
+    return category == CPU_TO_CPU ? 0 : 1 + (category == GPU_TO_GPU) + (key->peer == ANSWER_NO);
 }
 
-static VendorId cell_vendor(const Machine *machine, const Result *cell)
+/* Only cells of one group may share a round. */
+static int compare_groups(const Planner *planner, const CellRequest *a, const CellRequest *b)
+{
+    const int orders[] = {
+        COMPARE(a->objection.status, b->objection.status), COMPARE(a->key.pattern, b->key.pattern),
+        COMPARE(stage_of(planner, &a->key), stage_of(planner, &b->key)),
+        key_compare(&a->key, &b->key, IGNORE_DEVICES | IGNORE_ROUTE), COMPARE(a->bytes, b->bytes)};
+    for (int i = 0; i < COUNT_OF(orders); i++)
+        if (orders[i])
+            return orders[i];
+    return 0;
+}
+
+static VendorId cell_vendor(const Machine *machine, const CellKey *key)
 {
     return vendor_named(
-        text_or(machine->devices[cell->src].vendor, machine->devices[cell->dst].vendor));
+        text_or(machine->devices[key->src].vendor, machine->devices[key->dst].vendor));
 }
 
 static int compare_cells(const void *left, const void *right, void *context)
 {
     const Planner *planner = context;
-    int64_t keys[2][8];
+    int order = compare_groups(planner, left, right), places[2][5];
     for (int side = 0; side < 2; side++) {
-        const Result *cell = side ? right : left;
-        int src = planner->seat[cell->src], dst = planner->seat[cell->dst];
+        const CellKey *key = &((const CellRequest *)(side ? right : left))->key;
+        int src = planner->seat[key->src], dst = planner->seat[key->dst], *place = places[side];
         bool tournament =
-            !cell->pattern && category_of(planner->machine, cell->src, cell->dst) == GPU_TO_GPU;
-        int64_t *key = keys[side];
-        key[0] = cell->status;
-        key[1] = group_of(planner, cell);
-        key[2] = cell->pattern ? 0 : cell->bytes;
-        key[3] = tournament ? meeting_round(src, dst, planner->gpu_count) * 2 + (src > dst)
-                            : cell->src == cell->dst;
-        key[4] = cell->pattern ? cell_vendor(planner->machine, cell) : 0;
-        key[5] = cell->pattern == PATTERN_ALL_TO_ONE ? cell->dst : cell->src;
-        key[6] = cell->dst;
-        key[7] = cell->src;
+            !key->pattern && category_of(planner->machine, key->src, key->dst) == GPU_TO_GPU;
+        place[0] = tournament ? meeting_round(src, dst, planner->gpu_count) * 2 + (src > dst)
+                              : key->src == key->dst;
+        place[1] = key->pattern ? (int)cell_vendor(planner->machine, key) : 0;
+        place[2] = key->pattern == PATTERN_ALL_TO_ONE ? key->dst : key->src;
+        place[3] = key->dst;
+        place[4] = key->src;
     }
-    for (int i = 0; i < COUNT_OF(keys[0]); i++)
-        if (keys[0][i] != keys[1][i])
-            return COMPARE(keys[0][i], keys[1][i]);
-    return 0;
+    for (int i = 0; i < COUNT_OF(places[0]) && !order; i++)
+        order = COMPARE(places[0][i], places[1][i]);
+    return order;
 }
 
 static void claim(DeviceList *claims, int resource)
@@ -87,12 +94,13 @@ static void claim_hop(const Planner *planner, const Hop *hop, DeviceList *claims
 }
 
 /* Everything that a cell could slow down for another: memories, links and what lies between. */
-static void find_claims(const Planner *planner, const Result *cell, bool serial, DeviceList *claims)
+static void find_claims(const Planner *planner, const CellKey *cell, bool serial,
+                        DeviceList *claims)
 {
     Route route;
-    route_of_result(planner->machine, cell, &route);
+    route_of_cell(planner->machine, cell, &route);
     claims->count = 0;
-    if (serial || !route.known || cell->test == TEST_LATENCY) {
+    if (serial || !route.known || test_method(cell->test)->runs_alone) {
         for (int i = 0; i < planner->resource_count; i++)
             claim(claims, i);
         return;
@@ -127,8 +135,8 @@ static void pack_group(const Planner *planner, Plan *plan, Job group, bool seria
     int first_round = plan->round_count, rounds = 0;
     bool **taken = NULL;
     DeviceList claims = {0};
-    for (Result *cell = group.cells; cell < group.cells + group.count; cell++) {
-        find_claims(planner, cell, serial, &claims);
+    for (CellRequest *cell = group.cells; cell < group.cells + group.count; cell++) {
+        find_claims(planner, &cell->key, serial, &claims);
         if (claims.count == planner->resource_count) {
             plan_add_round(plan, (Job){cell, 1});
             APPEND(taken, rounds, NULL);
@@ -153,17 +161,18 @@ static void pack_group(const Planner *planner, Plan *plan, Job group, bool seria
 }
 
 /* Only sizes the copies, so a guess does where the graph says nothing. */
-static void expect_rates(const Machine *machine, Job job)
+static void forecast_rates(const Machine *machine, Job job)
 {
     static const double guesses[CATEGORY_COUNT] = {50, 50, 50, 200, 1000};
     if (machine->simulated) {
-        simulated_expectations(machine, job);
+        simulated_scripts(machine, job);
         return;
     }
-    for (Result *cell = job.cells; cell < job.cells + job.count; cell++) {
-        double rate = expected_rate(machine, cell) / (cell->mode == MODE_BI ? 2 : 1);
+    for (CellRequest *cell = job.cells; cell < job.cells + job.count; cell++) {
+        double rate = expected_rate(machine, &(Result){.key = cell->key}) /
+                      (cell->key.mode == MODE_BI ? 2 : 1);
         cell->forward_gb_per_s = cell->reverse_gb_per_s =
-            rate > 0 ? rate : guesses[category_of(machine, cell->src, cell->dst)];
+            rate > 0 ? rate : guesses[category_of(machine, cell->key.src, cell->key.dst)];
     }
 }
 
@@ -183,12 +192,12 @@ static Planner planner_for(const Machine *machine)
     return planner;
 }
 
-static bool belong_together(const Planner *planner, const Result *a, const Result *b)
+static bool belong_together(const Planner *planner, const CellRequest *a, const CellRequest *b)
 {
-    if (a->pattern)
-        return flows_ran_together(a, b) &&
-               cell_vendor(planner->machine, a) == cell_vendor(planner->machine, b);
-    return group_of(planner, a) == group_of(planner, b) && a->bytes == b->bytes;
+    if (a->key.pattern)
+        return flows_run_together(&a->key, &b->key) &&
+               cell_vendor(planner->machine, &a->key) == cell_vendor(planner->machine, &b->key);
+    return compare_groups(planner, a, b) == 0;
 }
 
 Plan plan_make(const Machine *machine, CellList cells, bool serial)
@@ -196,15 +205,15 @@ Plan plan_make(const Machine *machine, CellList cells, bool serial)
     Plan plan = {.cells = cells};
     Planner planner = planner_for(machine);
     if (cells.count)
-        qsort_r(cells.items, (size_t)cells.count, sizeof(Result), compare_cells, &planner);
-    while (plan.runnable < cells.count && cells.items[plan.runnable].status == STATUS_OK)
+        qsort_r(cells.items, (size_t)cells.count, sizeof(CellRequest), compare_cells, &planner);
+    while (plan.runnable < cells.count && !cells.items[plan.runnable].objection.status)
         plan.runnable++;
     for (int at = 0; at < plan.runnable;) {
         Job group = {&cells.items[at], 1};
         while (at + group.count < plan.runnable &&
                belong_together(&planner, group.cells, &group.cells[group.count]))
             group.count++;
-        if (group.cells->pattern)
+        if (group.cells->key.pattern)
             plan_add_round(&plan, group);
         else
             pack_group(&planner, &plan, group, serial);
@@ -212,7 +221,7 @@ Plan plan_make(const Machine *machine, CellList cells, bool serial)
     }
     for (int i = 0; i < plan.round_count; i++)
         for (int j = 0; j < plan.rounds[i].count; j++)
-            expect_rates(machine, plan.rounds[i].jobs[j]);
+            forecast_rates(machine, plan.rounds[i].jobs[j]);
     free(planner.seat);
     free(planner.card);
     return plan;

@@ -3,12 +3,6 @@
 
 #include "bench/request.h"
 
-/* One cell, or all the flows of one concurrent test. */
-typedef struct {
-    Result *cells;
-    int count;
-} Job;
-
 typedef struct {
     Job *jobs;
     int count;
@@ -21,7 +15,7 @@ typedef struct {
     int round_count;
 } Plan;
 
-/* Takes over `cells`, and writes the rate to expect into each. */
+/* Takes over `cells`, and writes a forecast of its rate into each. */
 Plan plan_make(const Machine *machine, CellList cells, bool serial);
 /* Adds a round for one job alone. */
 void plan_add_round(Plan *plan, Job job);

@@ -1,51 +1,39 @@
-/* From what the user asks for to the cells that answer it. */
+/* A cell that is to be measured. Nothing in it is an answer. */
 #pragma once
 
-#include "base/number.h"
 #include "model/machine.h"
 
-#define SWEEP_SMALLEST (4 * KIB)
-#define SWEEP_LARGEST GIB
-
-#define BIT(value) (1U << (value))
-enum { ALL_MODES = 3, ALL_ENGINES = 7 };
-
-/* Zero stands for the default throughout. */
+/* What the simulated back end is to report. The worker has no graph to work it out from. */
 typedef struct {
-    Test test;
-    unsigned modes, engines; /* masks of BIT(Mode) and BIT(Engine) */
-    Initiator initiator;
-    Grain grain;
-    bool no_peer;
-    int64_t bytes;
+    double forward_gb_per_s, reverse_gb_per_s, latency_ns;
+    bool corrupts, hangs;
+} Script;
+
+typedef struct {
+    CellKey key;
+    int64_t bytes; /* of one copy. These four are UNKNOWN unless the user chose them */
     int samples, threads, blocks;
-    bool serial;          /* every pair alone */
-    bool cpu_stands_in;   /* between NUMA nodes, even when only other engines were asked for */
-    bool spare_busy_gpus; /* skip those that other processes use */
-    double cell_seconds;  /* the limit for one cell; by default only a stall ends it */
-} BenchOptions;
-
-/* Which cells are wanted, as a square table by device. */
-typedef struct {
-    bool *cells;
-    int side;
-} Selection;
-
-Selection selection_new(const Machine *machine);
-bool *selection_at(Selection selection, int src, int dst);
-int selection_count(Selection selection);
-/* Every pair of NUMA nodes, GPUs and NPUs, the diagonal included. */
-void selection_add_all(Selection selection, const Machine *machine);
-/* Adds both directions of "A:B", where a side is a device, a range or a kind. */
-Problem selection_add_pair(Selection selection, const Machine *machine, const char *pair);
+    bool retest;
+    Outcome objection;                         /* why it cannot run; else SUCCEEDED */
+    double forward_gb_per_s, reverse_gb_per_s; /* the planner's forecast, which sizes the copies */
+    Script script;
+} CellRequest;
 
 typedef struct {
-    Result *items;
+    CellRequest *items;
     int count;
 } CellList;
 
-/* Adds the cells to measure. One that cannot run is there too, skipped and with the reason. */
-void request_cells(const Machine *machine, const BenchOptions *options, Selection selection,
-                   CellList *cells);
-/* The options in the words of the command line, for reports. */
-const char *options_text(const BenchOptions *options);
+/* One cell, or all the flows that run together. */
+typedef struct {
+    CellRequest *cells;
+    int count;
+} Job;
+
+/* For the worker. The objection does not travel. */
+extern const Field request_fields[];
+
+/* A request that leaves every choice to the back end. */
+CellRequest request_for(CellKey key);
+/* Its result so far: what was asked, and no figure. */
+Result request_result(const Machine *machine, const CellRequest *request);

@@ -1,7 +1,8 @@
 #include "bench/runner.h"
 
 #include "base/memory.h"
-#include "bench/sharing.h"
+#include "base/number.h"
+#include "bench/kinds/method.h"
 #include "model/schema.h"
 #include "model/snapshot.h"
 
@@ -11,13 +12,17 @@
 enum { MOST_STRIKES = 3 };
 static const double EXIT_SECONDS = 3, SLOWEST_LINK_BYTES_PER_S = 2e8;
 
+/* Corrupt data is no reason to distrust the worker, or to stop. */
+static bool broke(const Result *result)
+{
+    return status_is_failure(result->status) && result->cause != CAUSE_CORRUPT;
+}
+
 static void count_strike(Runner *runner, const Result *result)
 {
-    bool broke = result->status == STATUS_TIMEOUT ||
-                 (result->status == STATUS_FAILED && result->verified != ANSWER_NO);
-    for (int end = 0; end < 1 + (result->src != result->dst) && !result->pattern; end++) {
-        int device = end ? result->dst : result->src;
-        if (broke && machine_is(runner->machine, device, IS_ACCELERATOR))
+    for (int i = 0, device;
+         !result->key.pattern && (device = key_device_at(&result->key, i)) != NO_DEVICE; i++) {
+        if (broke(result) && machine_is(runner->machine, device, IS_ACCELERATOR))
             runner->strikes[device]++;
         else if (result->status == STATUS_OK)
             runner->strikes[device] = 0;
@@ -27,7 +32,7 @@ static void count_strike(Runner *runner, const Result *result)
 static void store(Runner *runner, const Result *result)
 {
     machine_put_result(runner->machine, result);
-    if (result->mode == MODE_BI && result->src != result->dst) {
+    if (key_has_mirror(&result->key)) {
         Result mirrored = result_mirrored(result);
         machine_put_result(runner->machine, &mirrored);
     }
@@ -37,13 +42,11 @@ static void store(Runner *runner, const Result *result)
         runner->on_result(runner->context, result);
 }
 
-static void give_up(Runner *runner, Job job, Status status, const char *reason)
+static void give_up(Runner *runner, Job job, Outcome outcome)
 {
     for (int i = 0; i < job.count; i++) {
-        Result result = job.cells[i];
-        result_forget_figures(&result);
-        result.status = status;
-        result.reason = reason;
+        Result result = request_result(runner->machine, &job.cells[i]);
+        result_fail(&result, outcome);
         store(runner, &result);
     }
 }
@@ -87,12 +90,12 @@ static json_t *cells_to_reserve(const Runner *runner)
     bool(*seen)[2] = allocate((size_t)machine->device_count, sizeof *seen);
     json_t *cells = json_array();
     for (int i = 0; i < runner->plan.runnable; i++) {
-        const Result *cell = &runner->plan.cells.items[i];
-        bool by_host =
-            machine_is(machine, cell->src, IS_HOST) && machine_is(machine, cell->dst, IS_HOST);
-        if (!seen[cell->src][by_host] || !seen[cell->dst][by_host])
-            json_array_append_new(cells, record_to_json(result_fields, cell, runner->ids));
-        seen[cell->src][by_host] = seen[cell->dst][by_host] = true;
+        const CellRequest *cell = &runner->plan.cells.items[i];
+        bool by_host = machine_is(machine, cell->key.src, IS_HOST) &&
+                       machine_is(machine, cell->key.dst, IS_HOST);
+        if (!seen[cell->key.src][by_host] || !seen[cell->key.dst][by_host])
+            json_array_append_new(cells, record_to_json(request_fields, cell, runner->ids));
+        seen[cell->key.src][by_host] = seen[cell->key.dst][by_host] = true;
     }
     free(seen);
     return cells;
@@ -114,12 +117,10 @@ static void introduce(Runner *runner)
 
 static int struck_device(const Runner *runner, Job job)
 {
-    for (const Result *cell = job.cells; cell < job.cells + job.count; cell++) {
-        if (runner->strikes[cell->src] >= MOST_STRIKES)
-            return cell->src;
-        if (runner->strikes[cell->dst] >= MOST_STRIKES)
-            return cell->dst;
-    }
+    for (const CellRequest *cell = job.cells; cell < job.cells + job.count; cell++)
+        for (int i = 0, device; (device = key_device_at(&cell->key, i)) != NO_DEVICE; i++)
+            if (runner->strikes[device] >= MOST_STRIKES)
+                return device;
     return NO_DEVICE;
 }
 
@@ -131,16 +132,17 @@ static void send_round(Runner *runner, Round round)
     for (const Job *job = round.jobs; job < round.jobs + round.count; job++) {
         int struck = struck_device(runner, *job);
         if (problem) {
-            give_up(runner, *job, STATUS_FAILED, problem);
+            give_up(runner, *job, failed(CAUSE_WORKER_ENDED, problem));
         } else if (struck != NO_DEVICE) {
-            give_up(runner, *job, STATUS_SKIPPED,
-                    textf("%s failed or hung %d times in a row",
-                          machine_id(runner->machine, struck), MOST_STRIKES));
+            give_up(
+                runner, *job,
+                skipped(CAUSE_GIVEN_UP, textf("%s failed or hung %d times in a row",
+                                              machine_id(runner->machine, struck), MOST_STRIKES)));
         } else {
             json_t *cells = json_array();
             for (int i = 0; i < job->count; i++)
                 json_array_append_new(cells,
-                                      record_to_json(result_fields, &job->cells[i], runner->ids));
+                                      record_to_json(request_fields, &job->cells[i], runner->ids));
             json_array_append_new(jobs, cells);
             APPEND(runner->flying.jobs, runner->flying.count, *job);
         }
@@ -158,14 +160,14 @@ static void send_round(Runner *runner, Round round)
 
 static double stall_seconds(const Runner *runner)
 {
-    const Result *cell = runner_current_cell(runner);
+    const CellRequest *cell = runner_current_cell(runner);
     double large_copies =
         cell && cell->bytes > 0 ? 8 * (double)cell->bytes / SLOWEST_LINK_BYTES_PER_S : 0;
     return GREATER(runner->limits.stall_seconds, large_copies);
 }
 
 /* With several jobs unanswered, none is known to be the cause, so each is tried again alone. */
-static void abandon_round(Runner *runner, Status status, const char *reason)
+static void abandon_round(Runner *runner, Outcome outcome)
 {
     bool blameless = runner->unanswered > 1 ||
                      (!runner->begun && !runner->cautious && runner->plan.runnable > 1);
@@ -173,14 +175,14 @@ static void abandon_round(Runner *runner, Status status, const char *reason)
         if (runner->flying.jobs[i].count && blameless)
             plan_add_round(&runner->plan, runner->flying.jobs[i]);
         else
-            give_up(runner, runner->flying.jobs[i], status, reason);
+            give_up(runner, runner->flying.jobs[i], outcome);
     }
     runner->flying.count = runner->unanswered = 0;
     runner->cautious = true;
 }
 
-/* What CUDA says when asked to copy outranks what NVML said. */
-static void note_refused_access(Machine *machine, const Result *asked, const Result *result)
+/* What the runtime says when asked to copy outranks what the probe was told. */
+static void note_refused_access(Machine *machine, const CellKey *asked, const CellKey *result)
 {
     if (asked->peer != ANSWER_YES || result->peer != ANSWER_NO || result->pattern)
         return;
@@ -200,27 +202,27 @@ static bool take_results(Runner *runner, const json_t *message)
     const json_t *list = json_object_get(message, "results");
     if (index < 0 || index >= runner->flying.count)
         return false;
-    Job *asked = &runner->flying.jobs[index], answered = {NEW(Result, asked->count), asked->count};
+    Job *asked = &runner->flying.jobs[index];
+    Result *results = NEW(Result, asked->count);
     bool sound = asked->count > 0;
-    for (int i = 0; i < answered.count && sound; i++)
-        sound = !record_from_json(result_fields, &answered.cells[i],
-                                  json_array_get(list, (size_t)i), runner->indexes);
-    if (sound && answered.cells->pattern)
-        name_limiting_links(runner->machine, answered);
-    for (int i = 0; i < answered.count && sound; i++) {
-        Result *result = &answered.cells[i];
+    for (int i = 0; i < asked->count && sound; i++)
+        sound = !result_from_json(&results[i], json_array_get(list, (size_t)i), runner->indexes);
+    if (sound && test_method(asked->cells->key.test)->conclude)
+        test_method(asked->cells->key.test)->conclude(runner->machine, results, asked->count);
+    for (int i = 0; i < asked->count && sound; i++) {
+        Result *result = &results[i];
         result->parallel = runner->flying.count > 1;
-        note_refused_access(runner->machine, &asked->cells[i], result);
+        note_refused_access(runner->machine, &asked->cells[i].key, &result->key);
         store(runner, result);
         /* Many errors stay with a context; only a new process is rid of them. */
-        runner->retiring |= result->status == STATUS_FAILED && result->verified != ANSWER_NO;
+        runner->retiring |= result->status == STATUS_FAILED && broke(result);
         runner->cautious |= runner->retiring;
     }
     if (sound) {
         asked->count = 0;
         runner->unanswered--;
     }
-    free(answered.cells);
+    free(results);
     return sound;
 }
 
@@ -235,7 +237,8 @@ static void take_message(Runner *runner, const char *line)
         runner->deadline = now_seconds() + runner->limits.cell_seconds;
     if (!message || (json_object_get(message, "job") && !take_results(runner, message))) {
         stop_worker(runner, 0);
-        abandon_round(runner, STATUS_FAILED, "the worker sent a message that makes no sense");
+        abandon_round(runner,
+                      failed(CAUSE_WORKER_ENDED, "the worker sent a message that makes no sense"));
     }
     json_decref(message);
 }
@@ -246,8 +249,8 @@ static void watch_round(Runner *runner)
     while (runner->unanswered && (line = child_next_line(&runner->worker)))
         take_message(runner, line);
     if (runner->unanswered && runner->worker.ended) {
-        abandon_round(runner, STATUS_FAILED,
-                      textf("the worker ended (%s)", stop_worker(runner, 1)));
+        abandon_round(runner, failed(CAUSE_WORKER_ENDED,
+                                     textf("the worker ended (%s)", stop_worker(runner, 1))));
     } else if (runner->unanswered && now_seconds() > runner->deadline) {
         const char *reason = textf("the copy made no progress for %.3g s", stall_seconds(runner));
         if (!runner->begun)
@@ -256,12 +259,13 @@ static void watch_round(Runner *runner)
         else if (runner->limits.cell_seconds > 0)
             reason = textf("it did not finish within %.3g s", runner->limits.cell_seconds);
         stop_worker(runner, 0);
-        abandon_round(runner, STATUS_TIMEOUT, reason);
+        abandon_round(runner, timed_out(runner->begun ? CAUSE_STALLED : CAUSE_SLOW_START, reason));
     }
 }
 
 void runner_step(Runner *runner)
 {
+    child_flush(&runner->worker);
     watch_round(runner);
     while (!runner->unanswered && runner->next_round < runner->plan.round_count)
         send_round(runner, runner->plan.rounds[runner->next_round++]);
@@ -289,7 +293,7 @@ void runner_begin(Runner *runner, Plan plan)
     runner->indexes = machine_indexes_json(runner->machine);
     runner->strikes = NEW(int, runner->machine->device_count);
     for (int i = plan.runnable; i < plan.cells.count; i++)
-        give_up(runner, (Job){&plan.cells.items[i], 1}, STATUS_SKIPPED, plan.cells.items[i].reason);
+        give_up(runner, (Job){&plan.cells.items[i], 1}, plan.cells.items[i].objection);
     runner_step(runner);
 }
 
@@ -298,7 +302,7 @@ bool runner_is_measuring(const Runner *runner)
     return runner->unanswered > 0;
 }
 
-const Result *runner_current_cell(const Runner *runner)
+const CellRequest *runner_current_cell(const Runner *runner)
 {
     for (int i = 0; i < runner->flying.count; i++)
         if (runner->flying.jobs[i].count)
@@ -306,14 +310,14 @@ const Result *runner_current_cell(const Runner *runner)
     return NULL;
 }
 
-void runner_cancel(Runner *runner, const char *reason)
+void runner_cancel(Runner *runner, Outcome outcome)
 {
-    for (int i = 0; reason && i < runner->flying.count; i++)
-        give_up(runner, runner->flying.jobs[i], STATUS_SKIPPED, reason);
+    for (int i = 0; outcome.status && i < runner->flying.count; i++)
+        give_up(runner, runner->flying.jobs[i], outcome);
     for (; runner->next_round < runner->plan.round_count; runner->next_round++) {
         Round round = runner->plan.rounds[runner->next_round];
-        for (int i = 0; reason && i < round.count; i++)
-            give_up(runner, round.jobs[i], STATUS_SKIPPED, reason);
+        for (int i = 0; outcome.status && i < round.count; i++)
+            give_up(runner, round.jobs[i], outcome);
     }
     runner->flying.count = runner->unanswered = 0;
     child_kill(&runner->worker);

@@ -14,8 +14,6 @@ typedef struct {
     double start_seconds; /* for opening the devices of a round */
 } RunLimits;
 
-#define USUAL_RUN_LIMITS ((RunLimits){0, 10, 30})
-
 typedef struct {
     Machine *machine;
     RunLimits limits;
@@ -48,10 +46,10 @@ void runner_begin(Runner *runner, Plan plan);
 void runner_step(Runner *runner);
 bool runner_is_measuring(const Runner *runner);
 /* The first cell that is being measured, or NULL. */
-const Result *runner_current_cell(const Runner *runner);
+const CellRequest *runner_current_cell(const Runner *runner);
 
-/* Kills the worker. With a `reason`, the cells that remain are stored as skipped. */
-void runner_cancel(Runner *runner, const char *reason);
+/* Kills the worker. The cells that remain are stored with `outcome`, unless that is SUCCEEDED. */
+void runner_cancel(Runner *runner, Outcome outcome);
 /* Lets the worker exit, which frees the GPUs. runner_step() reaps it. */
 void runner_retire(Runner *runner);
 /* Returns once the worker is gone. */

@@ -86,3 +86,22 @@ void samples_add_run(const Transfer *transfer, Samples *by_flow)
     if (!added)
         add_interval(transfer, by_flow, first_start, last_end);
 }
+
+bool samples_are_enough(Samples samples, int wanted)
+{
+    enum { MOST_UNSETTLED_SAMPLES = 15 };
+    if (wanted > 0)
+        return samples.count >= wanted;
+    return samples.count >= MOST_UNSETTLED_SAMPLES ||
+           (samples.count >= USUAL_SAMPLES && samples_have_settled(samples));
+}
+
+double samples_record(Samples samples, Result *result)
+{
+    Statistics statistics = samples_statistics(samples);
+    result->min = statistics.min;
+    result->max = statistics.max;
+    result->stddev = statistics.stddev;
+    result->samples = samples.count;
+    return statistics.median;
+}

@@ -16,6 +16,11 @@ typedef struct {
 Statistics samples_statistics(Samples samples);
 /* Whether the middle half of the samples lies within 1 % of their median. */
 bool samples_have_settled(Samples samples);
+/* `wanted` is UNKNOWN unless the user chose a number. */
+bool samples_are_enough(Samples samples, int wanted);
+enum { USUAL_SAMPLES = 5 };
+/* Writes their spread and number into the result, and returns their median. */
+double samples_record(Samples samples, Result *result);
 
 /*
  * Adds one rate in GB/s to each flow's samples for every step in which all flows were moving.

@@ -1,5 +1,7 @@
+#include "bench/selection.h"
+
 #include "base/memory.h"
-#include "bench/request.h"
+#include "base/number.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -15,12 +17,12 @@ bool *selection_at(Selection selection, int src, int dst)
     return &selection.cells[(size_t)src * (size_t)selection.side + (size_t)dst];
 }
 
-int selection_count(Selection selection)
+bool selection_involves(Selection selection, int device)
 {
-    int count = 0;
-    for (int i = 0; i < selection.side * selection.side; i++)
-        count += selection.cells[i];
-    return count;
+    for (int other = 0; other < selection.side; other++)
+        if (*selection_at(selection, device, other) || *selection_at(selection, other, device))
+            return true;
+    return false;
 }
 
 static void add_product(Selection selection, DeviceList a, DeviceList b)

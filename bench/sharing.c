@@ -33,7 +33,7 @@ static const char *fullest_link(const Machine *machine, double *loads, const Res
         Link link = hop_link(hop);
         double share = *link_load_at(machine, loads, hop) /
                        reachable_rate(link.kind, link.generation, link_limit_now(&link),
-                                      flow->engine, MODE_UNI);
+                                      flow->key.engine, MODE_UNI);
         if (share > most) {
             most = share;
             fullest = hop;
@@ -48,17 +48,17 @@ static const char *fullest_link(const Machine *machine, double *loads, const Res
                  device_place(machine, fullest->to), link_text(&link));
 }
 
-void name_limiting_links(const Machine *machine, Job job)
+void name_limiting_links(const Machine *machine, Result *flows, int count)
 {
     double *loads = link_loads_new(machine);
-    for (Result *flow = job.cells; flow < job.cells + job.count; flow++) {
+    for (Result *flow = flows; flow < flows + count; flow++) {
         Route route;
         route_of_result(machine, flow, &route);
         for (int i = 0; i < route.hop_count && flow->status == STATUS_OK; i++)
             if (route.hops[i].link)
                 *link_load_at(machine, loads, &route.hops[i]) += flow->gb_per_s;
     }
-    for (Result *flow = job.cells; flow < job.cells + job.count; flow++)
+    for (Result *flow = flows; flow < flows + count; flow++)
         if (flow->status == STATUS_OK)
             flow->limited_by = fullest_link(machine, loads, flow);
     free(loads);

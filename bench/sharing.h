@@ -1,7 +1,7 @@
 /* How flows that run together share links. */
 #pragma once
 
-#include "bench/plan.h"
+#include "model/result.h"
 #include "model/route.h"
 
 /* A figure for each direction of each link. The caller frees it. */
@@ -10,4 +10,4 @@ double *link_loads_new(const Machine *machine);
 double *link_load_at(const Machine *machine, double *loads, const Hop *hop);
 
 /* Sets `limited_by` in the results of one concurrent test. */
-void name_limiting_links(const Machine *machine, Job job);
+void name_limiting_links(const Machine *machine, Result *flows, int count);

@@ -9,6 +9,7 @@
  * It ends when its input does.
  */
 #include "base/memory.h"
+#include "base/number.h"
 #include "base/threads.h"
 #include "bench/backends.h"
 #include "bench/measure.h"
@@ -84,26 +85,19 @@ static void take_machine(Worker *worker, const json_t *document)
 
 static Job read_job(const Worker *worker, const json_t *cells)
 {
-    Job job = {NEW(Result, json_array_size(cells)), (int)json_array_size(cells)};
+    Job job = {NEW(CellRequest, json_array_size(cells)), (int)json_array_size(cells)};
     require(worker->machine && job.count ? NULL : "a job needs a machine and cells");
     for (int i = 0; i < job.count; i++)
-        require(record_from_json(result_fields, &job.cells[i], json_array_get(cells, (size_t)i),
+        require(record_from_json(request_fields, &job.cells[i], json_array_get(cells, (size_t)i),
                                  worker->indexes));
     return job;
 }
 
-/* A failure here is met again, and reported, when a cell needs the device. */
 static void reserve_device(void *context, int device)
 {
     Worker *worker = context;
-    for (const Result *cell = worker->reserving.cells;
-         cell < worker->reserving.cells + worker->reserving.count; cell++) {
-        const BenchBackend *backend = backend_for(worker->machine, cell->src, cell->dst);
-        Holding *holding;
-        if (backend && (cell->src == device || cell->dst == device))
-            areas_reserve(&worker->areas, backend, device, cell_bytes_needed(cell), cell->grain,
-                          &holding);
-    }
+    for (int i = 0; i < worker->reserving.count; i++)
+        measure_reserve(&worker->areas, &worker->reserving.cells[i], device);
 }
 
 static void prepare_job(void *context, int index)
@@ -122,7 +116,9 @@ static void run_job(void *context, int index)
     measure_run(&worker->measurements[index]);
     json_t *results = json_array();
     for (int i = 0; i < job.count; i++)
-        json_array_append_new(results, record_to_json(result_fields, &job.cells[i], worker->ids));
+        json_array_append_new(
+            results,
+            record_to_json(result_fields, &worker->measurements[index].results[i], worker->ids));
     send_message(json_pack("{siso}", "job", index, "results", results));
 }
 

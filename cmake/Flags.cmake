@@ -13,6 +13,9 @@ endif()
 target_compile_options(gputopo_flags INTERFACE
     "$<$<COMPILE_LANGUAGE:C>:${warnings};-fstack-protector-strong;-ffile-prefix-map=${PROJECT_SOURCE_DIR}=.>")
 target_link_options(gputopo_flags INTERFACE LINKER:-z,relro,-z,now LINKER:--as-needed)
+# A name that the binary exported would replace the same name in every library that it loads.
+set(CMAKE_C_VISIBILITY_PRESET hidden)
+target_link_options(gputopo_flags INTERFACE LINKER:--exclude-libs,ALL)
 
 if(GPUTOPO_SANITIZE)
     set(sanitize -fsanitize=${GPUTOPO_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)

@@ -85,8 +85,8 @@ static Outcome begin(Transfer *transfer)
         Lane *lane = &state->lanes[state->lane_count++];
         lane->flow = &transfer->flows[i];
         lane->gpu = cuda_gpu(flow_driver(transfer, lane->flow));
-        if (transfer->cell.engine == ENGINE_KERNEL && lane->gpu->no_kernels)
-            return skipped(lane->gpu->no_kernels);
+        if (transfer->key.engine == ENGINE_KERNEL && lane->gpu->no_kernels)
+            return skipped(CAUSE_UNSUPPORTED, lane->gpu->no_kernels);
         outcome = failed_if(cuda_use(lane->gpu));
         if (!outcome.status)
             outcome = cuda_pin(flow_passenger(transfer, lane->flow));
@@ -95,11 +95,11 @@ static Outcome begin(Transfer *transfer)
     }
     if (outcome.status)
         return outcome;
-    state->fused = transfer->cell.engine == ENGINE_KERNEL && transfer->cell.mode == MODE_BI &&
+    state->fused = transfer->key.engine == ENGINE_KERNEL && transfer->key.mode == MODE_BI &&
                    state->lanes[0].gpu == state->lanes[1].gpu;
 
-    if (transfer->cell.blocks <= 0 && transfer->cell.test != TEST_LATENCY)
-        transfer->cell.blocks = usual_blocks(transfer, state);
+    if (transfer->blocks <= 0 && test_is(transfer->key.test, COPIES_IN_BULK))
+        transfer->blocks = usual_blocks(transfer, state);
     return outcome;
 }
 
@@ -136,14 +136,14 @@ static cudaError_t queue_copy(const Transfer *transfer, const Lane *lane, bool w
     if (state->fused) {
         Copy back = next_copy(lane + 1, warming);
         return back.bytes > copy.bytes
-                   ? launch_copy_both(back, copy, transfer->cell.blocks, lane->stream)
-                   : launch_copy_both(copy, back, transfer->cell.blocks, lane->stream);
+                   ? launch_copy_both(back, copy, transfer->blocks, lane->stream)
+                   : launch_copy_both(copy, back, transfer->blocks, lane->stream);
     }
-    if (transfer->cell.engine == ENGINE_KERNEL)
-        return launch_copy(copy, transfer->cell.blocks, lane->stream);
+    if (transfer->key.engine == ENGINE_KERNEL)
+        return launch_copy(copy, transfer->blocks, lane->stream);
     ptrdiff_t offset = (char *)copy.to - (char *)lane->to;
     int64_t bytes = copy.bytes;
-    if (transfer->cell.peer)
+    if (transfer->key.peer)
         return cudaMemcpyPeerAsync(flow->to + offset, cuda_gpu(flow->dst)->ordinal,
                                    flow->from + offset, cuda_gpu(flow->src)->ordinal, (size_t)bytes,
                                    lane->stream);

@@ -22,10 +22,20 @@ static Outcome started;
 /* A driver that is absent or too old leaves a cell untested; any other error is a fault. */
 static Outcome outcome_of(cudaError_t error, const char *what)
 {
-    bool untested = error == cudaErrorInsufficientDriver || error == cudaErrorStubLibrary ||
-                    error == cudaErrorDevicesUnavailable || error == cudaErrorMemoryAllocation;
     Problem problem = cuda_problem(error, what);
-    return untested ? skipped(problem) : failed_if(problem);
+    switch (error) {
+    case cudaErrorInsufficientDriver:
+    case cudaErrorStubLibrary:
+        return skipped(CAUSE_UNSUPPORTED, problem);
+    case cudaErrorDevicesUnavailable:
+        return skipped(CAUSE_BUSY, problem);
+    case cudaErrorMemoryAllocation:
+        return skipped(CAUSE_NO_MEMORY, problem);
+    case cudaErrorSystemNotReady:
+        return failed(CAUSE_FABRIC_NOT_READY, problem);
+    default:
+        return failed_if(problem);
+    }
 }
 
 static void list_gpus(void)
@@ -79,7 +89,8 @@ Outcome cuda_open(const Device *device, int64_t *free_bytes, int64_t *usual_byte
     Slot *slot = slot_of(device);
     if (!slot)
         return started.status ? started
-                              : skipped(textf("CUDA does not show %s (%s); beside a GPU in MIG "
+                              : skipped(CAUSE_NOT_READY,
+                                        textf("CUDA does not show %s (%s); beside a GPU in MIG "
                                               "mode, CUDA_VISIBLE_DEVICES must name it",
                                               device->id, device->pci));
     size_t unused = 0, total;

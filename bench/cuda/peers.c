@@ -24,24 +24,26 @@ static cudaError_t grant(Grants *grants, int from, int to)
 
 Outcome peers_enable(Transfer *transfer, Grants *grants)
 {
-    for (int i = 0; i < transfer->flow_count && transfer->cell.peer == ANSWER_YES; i++) {
+    for (int i = 0; i < transfer->flow_count && transfer->key.peer == ANSWER_YES; i++) {
         const Area *driver = flow_driver(transfer, &transfer->flows[i]),
                    *other = flow_passenger(transfer, &transfer->flows[i]);
         cudaError_t error = grant(grants, cuda_gpu(driver)->ordinal, cuda_gpu(other)->ordinal);
         if (error == cudaErrorTooManyPeers)
-            return skipped(textf("%s has reached CUDA's limit on peers", driver->device->id));
+            return skipped(CAUSE_NO_PEER_ACCESS,
+                           textf("%s has reached CUDA's limit on peers", driver->device->id));
         if (error == cudaErrorPeerAccessUnsupported || error == cudaErrorInvalidDevice) {
             peers_disable(grants);
-            transfer->cell.peer = ANSWER_NO;
-            if (transfer->cell.engine != ENGINE_DMA)
-                return skipped(textf("a kernel needs peer access: CUDA gives %s none to %s",
+            transfer->key.peer = ANSWER_NO;
+            if (transfer->key.engine != ENGINE_DMA)
+                return skipped(CAUSE_NO_PEER_ACCESS,
+                               textf("a kernel needs peer access: CUDA gives %s none to %s",
                                      driver->device->id, other->device->id));
         } else if (error != cudaSuccess) {
             return failed_if(cuda_problem(error, "enabling peer access"));
         }
     }
     /* The driver may use either GPU's copy engines, so the way back is opened where it can be. */
-    for (int i = grants->count - 1; i >= 0 && transfer->cell.engine == ENGINE_DMA; i--)
+    for (int i = grants->count - 1; i >= 0 && transfer->key.engine == ENGINE_DMA; i--)
         grant(grants, grants->items[i].to, grants->items[i].from);
     return SUCCEEDED;
 }

@@ -12,6 +12,6 @@ typedef struct {
     int count;
 } Grants;
 
-/* Turns `cell.peer` to no if CUDA refuses a direction that a flow needs. */
+/* Turns `key.peer` to no if CUDA refuses a direction that a flow needs. */
 Outcome peers_enable(Transfer *transfer, Grants *grants);
 void peers_disable(Grants *grants);

@@ -112,7 +112,8 @@ Outcome host_check_placement(const Area *area)
     hwloc_bitmap_free(nodes);
     if (elsewhere == UNKNOWN)
         return SUCCEEDED;
-    return skipped(textf("memory asked of %s was placed on numa%d", area->device->id, elsewhere));
+    return skipped(CAUSE_NO_MEMORY,
+                   textf("memory asked of %s was placed on numa%d", area->device->id, elsewhere));
 }
 
 Outcome host_allocate(Area *area)

@@ -86,7 +86,8 @@ static Outcome form_team(const Transfer *transfer, int index, Team *team)
         team->cpus = cpus_of(other->device);
     }
     if (team->cpus.count == 0)
-        return skipped(textf("this process may use no CPU on %s", driver->device->id));
+        return skipped(CAUSE_NOT_READY,
+                       textf("this process may use no CPU on %s", driver->device->id));
     int sharers = 1, before = 0;
     for (int i = 0; i < transfer->flow_count; i++) {
         const Area *rival = flow_driver(transfer, &transfer->flows[i]);
@@ -95,8 +96,8 @@ static Outcome form_team(const Transfer *transfer, int index, Team *team)
         sharers += shares;
         before += shares && i < index;
     }
-    team->threads = transfer->cell.threads > 0 ? transfer->cell.threads
-                                               : GREATER(1, team->cpus.cores / sharers);
+    team->threads =
+        transfer->threads > 0 ? transfer->threads : GREATER(1, team->cpus.cores / sharers);
     team->first_cpu = before * team->threads;
     divide_work(team);
     return SUCCEEDED;
@@ -112,7 +113,7 @@ Outcome team_run(Transfer *transfer)
     }
     if (!outcome.status) {
         in_parallel(crew.threads, work, &crew);
-        transfer->cell.threads = crew.teams[0].threads;
+        transfer->threads = crew.teams[0].threads;
     }
     for (int i = 0; i < transfer->flow_count; i++)
         free(crew.teams[i].cpus.items);

@@ -44,9 +44,9 @@ static Outcome begin(Transfer *transfer)
 {
     State *state = transfer->state = NEW(State, 1);
     state->lanes = NEW(HsaLane, transfer->flow_count);
-    if (transfer->cell.peer == ANSWER_YES && transfer->cell.engine == ENGINE_DMA &&
-        transfer->cell.grain != GRAIN_FINE && !has_peer_access(transfer))
-        transfer->cell.peer = ANSWER_NO;
+    if (transfer->key.peer == ANSWER_YES && transfer->key.engine == ENGINE_DMA &&
+        transfer->key.grain != GRAIN_FINE && !has_peer_access(transfer))
+        transfer->key.peer = ANSWER_NO;
     Outcome outcome = pools_allow_access(transfer);
     if (!outcome.status)
         outcome = failed_if(hsa_problem(hsa()->hsa_amd_profiling_async_copy_enable(true),
@@ -58,10 +58,10 @@ static Outcome begin(Transfer *transfer)
         outcome = lane_open(&state->lanes[state->lane_count++], transfer, &transfer->flows[i]);
     if (outcome.status)
         return outcome;
-    state->fused = transfer->cell.engine == ENGINE_KERNEL && transfer->cell.mode == MODE_BI &&
+    state->fused = transfer->key.engine == ENGINE_KERNEL && transfer->key.mode == MODE_BI &&
                    state->lanes[0].driver == state->lanes[1].driver;
-    if (transfer->cell.blocks <= 0 && transfer->cell.test != TEST_LATENCY)
-        transfer->cell.blocks = usual_groups(transfer, state);
+    if (transfer->blocks <= 0 && test_is(transfer->key.test, COPIES_IN_BULK))
+        transfer->blocks = usual_groups(transfer, state);
     return outcome;
 }
 
@@ -87,7 +87,7 @@ static void end(Transfer *transfer)
 
 static Outcome run(Transfer *transfer)
 {
-    if (transfer->cell.engine == ENGINE_CPU)
+    if (transfer->key.engine == ENGINE_CPU)
         return team_run(transfer);
     State *state = transfer->state;
     int lanes = state->fused ? 1 : state->lane_count;
@@ -97,7 +97,7 @@ static Outcome run(Transfer *transfer)
         lane_restart(&state->lanes[i], state->latch);
     for (int step = 0; step <= transfer->steps; step++) {
         for (int i = 0; i < lanes && !problem; i++)
-            problem = lane_queue_step(&state->lanes[i], step, transfer->cell.blocks,
+            problem = lane_queue_step(&state->lanes[i], step, transfer->blocks,
                                       state->fused ? &transfer->flows[1] : NULL);
         /* A copy engine's ring can fill, so the latch opens once the lead-in is queued to hide the
          * rest. */

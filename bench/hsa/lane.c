@@ -13,13 +13,14 @@ Outcome lane_open(HsaLane *lane, const Transfer *transfer, Flow *flow)
                       .driver = hsa_agent_of(flow_driver(transfer, flow)->device),
                       .src = hsa_agent_of(flow->src->device),
                       .dst = hsa_agent_of(flow->dst->device)};
-    if (transfer->cell.peer == ANSWER_NO)
+    if (transfer->key.peer == ANSWER_NO)
         return failed_if(
             pool_allocate_staging(lane->src, lane->dst, 2 * STAGING_PIECE, &lane->staging));
-    if (transfer->cell.engine != ENGINE_KERNEL)
+    if (transfer->key.engine != ENGINE_KERNEL)
         return SUCCEEDED;
     Problem problem = program_load(&lane->program, lane->driver);
-    return problem ? skipped(problem) : failed_if(dispatcher_open(&lane->dispatcher, lane->driver));
+    return problem ? skipped(CAUSE_UNSUPPORTED, problem)
+                   : failed_if(dispatcher_open(&lane->dispatcher, lane->driver));
 }
 
 void lane_close(HsaLane *lane)

@@ -13,9 +13,9 @@ static const int64_t GPU_BYTES = 512 * MIB;
 Outcome pool_open(const Device *device, int64_t *free_bytes, int64_t *usual_bytes)
 {
     if (hsa()->problem)
-        return skipped(hsa()->problem);
+        return skipped(CAUSE_NOT_READY, hsa()->problem);
     if (!hsa_agent_of(device))
-        return skipped(textf("the HSA runtime has no agent for %s", device->id));
+        return skipped(CAUSE_NOT_READY, textf("the HSA runtime has no agent for %s", device->id));
     if (device_is(device, IS_HOST)) {
         *free_bytes = host_free_bytes(device);
         *usual_bytes = HOST_BYTES_FOR_GPUS;
@@ -43,9 +43,11 @@ hsa_amd_memory_pool_t pool_of(const Area *area)
 Outcome pool_allocate(Area *area)
 {
     if (!pool_of(area).handle)
-        return skipped(textf(
-            "%s has no %s-grained pool%s", area->device->id, grain_names[area->grain],
-            area->grain == GRAIN_FINE ? "; over PCIe it needs HSA_FORCE_FINE_GRAIN_PCIE=1" : ""));
+        return skipped(
+            CAUSE_UNSUPPORTED,
+            textf("%s has no %s-grained pool%s", area->device->id, grain_names[area->grain],
+                  area->grain == GRAIN_FINE ? "; over PCIe it needs HSA_FORCE_FINE_GRAIN_PCIE=1"
+                                            : ""));
     void *memory = NULL;
     hsa_status_t status =
         hsa()->hsa_amd_memory_pool_allocate(pool_of(area), 2 * (size_t)area->bytes, 0, &memory);
@@ -107,11 +109,11 @@ static void add_agent(AgentList *list, const HsaAgent *agent)
 /* A CPU is let into GPU memory only when its threads copy: without a large BAR it cannot be. */
 static bool needs_access(const Transfer *transfer, const Flow *flow, const Area *visitor)
 {
-    if (transfer->cell.peer == ANSWER_NO)
+    if (transfer->key.peer == ANSWER_NO)
         return false;
     if (flow_driver(transfer, flow) == visitor)
         return true;
-    return transfer->cell.engine == ENGINE_DMA && !area_is_host(visitor) &&
+    return transfer->key.engine == ENGINE_DMA && !area_is_host(visitor) &&
            hsa_can_reach(hsa_agent_of(visitor->device), pool_of(flow_driver(transfer, flow)));
 }
 
@@ -129,7 +131,8 @@ static Outcome allow_visitors(const Transfer *transfer, const Area *area)
         if (hsa_can_reach(hsa_agent_of(visitor->device), pool_of(area)))
             add_agent(&visitors, hsa_agent_of(visitor->device));
         else
-            outcome = skipped(textf("the HSA runtime never lets %s reach the memory of %s",
+            outcome = skipped(CAUSE_NO_PEER_ACCESS,
+                              textf("the HSA runtime never lets %s reach the memory of %s",
                                     visitor->device->id, area->device->id));
     }
     if (!outcome.status)

@@ -1,121 +1,15 @@
-#include "base/memory.h"
-#include "base/number.h"
-#include "bench/measure.h"
-#include "bench/samples.h"
+/* Copies that are large enough to fill the route, one way and both ways. */
+#include "bench/kinds/copies.h"
+#include "bench/kinds/method.h"
 
-#include <stdlib.h>
-
-static uint64_t flow_seed(const Transfer *transfer, int flow)
+static void expand(const Expansion *expansion, CellKey key)
 {
-    uint64_t state = transfer->seed + (uint64_t)flow;
-    return random_next(&state);
+    expansion_vary(expansion, key, ALL_MODES, expansion_add);
 }
 
-/* With several flows, the first and last steps may fall outside the time that they share. */
-static int steps_for(const Transfer *transfer, int taken)
-{
-    int wanted = transfer->cell.samples > 0 ? transfer->cell.samples - taken : USUAL_SAMPLES;
-    return LESSER(wanted + (transfer->flow_count > 1), MAX_STEPS);
-}
-
-/* A span is cut to what the first run writes, so that all of it can be verified. */
-static Outcome fill_sources(Measurement *measurement)
-{
-    Transfer *transfer = &measurement->transfer;
-    Outcome outcome = SUCCEEDED;
-    for (int i = 0; i < transfer->flow_count && !outcome.status; i++) {
-        Flow *flow = &transfer->flows[i];
-        int64_t written = flow->bytes * flow->copies * (steps_for(transfer, 0) + 1);
-        flow->span = LESSER(flow->span, written);
-        outcome = measurement->backend->fill(
-            transfer, (Stretch){flow, flow->src, flow->from, flow->span}, flow_seed(transfer, i));
-    }
-    return outcome;
-}
-
-static Outcome take_samples(Measurement *measurement, Samples *by_flow, Samples *total)
-{
-    Transfer *transfer = &measurement->transfer;
-    while (wants_more_samples(&transfer->cell, total->count, samples_have_settled(*total))) {
-        transfer->steps = steps_for(transfer, total->count);
-        Outcome outcome = measurement->backend->run(transfer);
-        if (outcome.status)
-            return outcome;
-        samples_add_run(transfer, by_flow);
-        if (by_flow[0].count == total->count)
-            return failed_if("the device's timer did not advance");
-        for (int sample = total->count; sample < by_flow[0].count; sample++) {
-            double sum = 0;
-            for (int i = 0; i < transfer->flow_count; i++)
-                sum += by_flow[i].values[sample];
-            APPEND(total->values, total->count, sum);
-        }
-        if (measurement->heartbeat)
-            measurement->heartbeat();
-    }
-    if (transfer->cell.samples > 0)
-        total->count = transfer->cell.samples;
-    for (int i = 0; i < transfer->flow_count; i++)
-        by_flow[i].count = total->count;
-    return SUCCEEDED;
-}
-
-static void record(Result *cell, const Flow *flow, Samples samples, const Samples *directions)
-{
-    Statistics statistics = samples_statistics(samples);
-    cell->gb_per_s = statistics.median;
-    cell->min = statistics.min;
-    cell->max = statistics.max;
-    cell->stddev = statistics.stddev;
-    cell->samples = samples.count;
-    cell->bytes = cell->mode == MODE_BI ? GREATER(flow[0].bytes, flow[1].bytes) : flow->bytes;
-    cell->verified = ANSWER_YES;
-    if (cell->mode != MODE_BI)
-        return;
-    /* Medians do not add up, so each direction gets its share of the median sum. */
-    double forward = samples_statistics(directions[0]).median,
-           reverse = samples_statistics(directions[1]).median;
-    cell->forward_gb_per_s =
-        cell->gb_per_s * (forward + reverse > 0 ? forward / (forward + reverse) : 0.5);
-    cell->reverse_gb_per_s = cell->gb_per_s - cell->forward_gb_per_s;
-}
-
-static Outcome verify(Measurement *measurement, int index, Result *cell)
-{
-    Transfer *transfer = &measurement->transfer;
-    const Flow *flow = &transfer->flows[index];
-    int64_t wrong = 0;
-    Outcome outcome = measurement->backend->count_wrong(
-        transfer, (Stretch){flow, flow->dst, flow->to, flow->span}, flow_seed(transfer, index),
-        &wrong);
-    if (outcome.status || wrong == 0)
-        return outcome;
-    result_forget_figures(cell);
-    cell->status = STATUS_FAILED;
-    cell->verified = ANSWER_NO;
-    cell->reason = textf("%lld of %lld words from %s arrived wrong on %s", (long long)wrong,
-                         (long long)flow->span / 8, flow->src->device->id, flow->dst->device->id);
-    return outcome;
-}
-
-Outcome measure_bandwidth(Measurement *measurement)
-{
-    Job job = measurement->job;
-    int flows = measurement->transfer.flow_count;
-    Samples *by_flow = NEW(Samples, flows), total = {0};
-    if (measurement->backend->tune)
-        measurement->backend->tune(&measurement->transfer);
-    Outcome outcome = fill_sources(measurement);
-    if (!outcome.status)
-        outcome = take_samples(measurement, by_flow, &total);
-    for (int i = 0; i < job.count && !outcome.status; i++)
-        record(&job.cells[i], &measurement->transfer.flows[i], job.count == 1 ? total : by_flow[i],
-               by_flow);
-    for (int i = 0; i < flows && !outcome.status; i++)
-        outcome = verify(measurement, i, &job.cells[job.count == 1 ? 0 : i]);
-    for (int i = 0; i < flows; i++)
-        free(by_flow[i].values);
-    free(by_flow);
-    free(total.values);
-    return outcome;
-}
+const TestMethod bandwidth_method = {
+    .expand = expand,
+    .bytes_needed = copies_bytes_needed,
+    .size_flow = copies_size_flow,
+    .measure = copies_measure,
+};

@@ -1,8 +1,10 @@
+/* The time of one read, by following a chain of pointers through the far memory. */
 #include "base/memory.h"
 #include "base/number.h"
-#include "bench/measure.h"
+#include "bench/kinds/method.h"
 #include "bench/pattern.h"
 #include "bench/samples.h"
+#include "model/series.h"
 
 #include <stdlib.h>
 
@@ -53,7 +55,7 @@ static Outcome walk(Measurement *measurement, Chase *chase, uint64_t nodes)
     return outcome;
 }
 
-Outcome measure_latency(Measurement *measurement)
+static Outcome measure(Measurement *measurement)
 {
     const Flow *flow = measurement->transfer.flows;
     bool by_cpu = area_is_host(flow->src);
@@ -64,8 +66,8 @@ Outcome measure_latency(Measurement *measurement)
     Chase chase = {.hops = (int)LESSER(by_cpu ? CPU_HOPS : GPU_HOPS, nodes / 4)};
     Samples samples = {0};
     Outcome outcome = SUCCEEDED;
-    while (!outcome.status && wants_more_samples(&measurement->transfer.cell, samples.count,
-                                                 samples_have_settled(samples))) {
+    while (!outcome.status &&
+           !samples_are_enough(samples, measurement->transfer.request->samples)) {
         /* No node is read twice. The first walk on a new chain is the warm-up. */
         bool fresh = unvisited == 0;
         if (fresh) {
@@ -78,15 +80,21 @@ Outcome measure_latency(Measurement *measurement)
         if (!fresh)
             APPEND(samples.values, samples.count, chase.nanoseconds);
     }
-    Statistics statistics = samples_statistics(samples);
-    Result *cell = measurement->job.cells;
-    cell->latency_ns = statistics.median;
-    cell->min = statistics.min;
-    cell->max = statistics.max;
-    cell->stddev = statistics.stddev;
-    cell->samples = samples.count;
+    Result *cell = measurement->results;
+    cell->latency_ns = samples_record(samples, cell);
     cell->bytes = bytes;
     cell->verified = ANSWER_YES;
     free(samples.values);
     return outcome;
 }
+
+/* The source does the reading, and CPU threads reach few GPUs' memory. */
+static void expand(const Expansion *expansion, CellKey key)
+{
+    Category category = category_of(expansion->machine, key.src, key.dst);
+    key.engine = category == CPU_TO_CPU ? ENGINE_CPU : ENGINE_KERNEL;
+    if (category != CPU_TO_GPU)
+        expansion_add(expansion, key);
+}
+
+const TestMethod latency_method = {.expand = expand, .runs_alone = true, .measure = measure};

@@ -9,7 +9,8 @@
 
 void readings_note_load(Session *session, const Result *result)
 {
-    if (result->status != STATUS_OK || result->test == TEST_LATENCY || result->engine == ENGINE_CPU)
+    if (result->status != STATUS_OK || !test_is(result->key.test, COPIES_IN_BULK) ||
+        result->key.engine == ENGINE_CPU)
         return;
     Route route;
     route_of_result(session->machine, result, &route);

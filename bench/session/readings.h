@@ -1,7 +1,7 @@
 /* The part of a session that asks for readings and files them. */
 #pragma once
 
-#include "bench/session/session.h"
+#include "bench/session/state.h"
 
 /* Notes the links that a result's data crossed, and asks for their state while they are awake. */
 void readings_note_load(Session *session, const Result *result);

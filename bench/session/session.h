@@ -4,10 +4,28 @@
  */
 #pragma once
 
-#include "bench/runner.h"
-#include "bench/session/lock.h"
+#include "bench/options.h"
+#include "bench/selection.h"
 #include "health/health.h"
-#include "probe/probe.h"
+#include "model/reading.h"
+
+typedef struct Session Session;
+
+typedef struct {
+    const char *settings_path; /* NULL for the usual files */
+    int expected_gpus;         /* or UNKNOWN */
+    const Machine *baseline;   /* borrowed; may be NULL */
+} SessionSetup;
+
+/* Everything about one run. The session works out its cells and its limits. */
+typedef struct {
+    BenchOptions options;
+    bool is_check;   /* what a health check needs, in place of `pairs` */
+    Selection pairs; /* read only while the run starts */
+    bool repeating;
+    int most_runs;   /* if above 0, repeating ends after this many */
+    double deadline; /* on the clock of now_seconds(); 0 or INFINITY for none */
+} Run;
 
 typedef enum {
     PHASE_IDLE,
@@ -18,56 +36,59 @@ typedef enum {
     PHASE_CLOSING,      /* the worker is on its way out */
 } SessionPhase;
 
+/* How things stand. The pointers last until the next call that takes a session that is not const.
+ */
 typedef struct {
-    /* The caller sets these before opening the session. */
-    const char *settings_path;
-    int expected_gpus;
-    const Machine *baseline;
-
-    Machine *machine; /* replaced as the probe learns more; `generation` then goes up */
-    int generation;
-    bool probing;
+    int generation; /* goes up whenever the machine is replaced */
+    bool probing, readings_pending;
     Problem trouble; /* the probe ended early */
-    bool hurried;    /* and had too little time for the driver to be blamed */
-    Policy policy;
-    bool repeating, watching; /* the caller sets these: measure until cancelled; read traffic */
-    int repeats_left;         /* if above 0, repeating ends after this many runs */
-    HistoryList history;
-    Activity *activity; /* by device */
-
     SessionPhase phase;
-    Runner runner;
-    CellList cells;
-    bool serial, changed, verdict_stale;
-    NodeLock lock;
+    bool repeating;
+    int cells_done, cell_count; /* the count is 0 unless cells are being measured */
+    const CellKey *current;     /* or NULL */
+    const Activity *activity;   /* by device */
+    const HistoryList *history;
+    const Policy *policy;
+    SessionSetup setup;
+} SessionStatus;
 
-    Probe probe;
-    bool reading_due, asked_for_traffic, asked_while_measuring;
-    int readings_asked, readings_taken;
-    double next_traffic, reading_deadline;
-    bool *loaded, *loaded_when_asked; /* by device: data has crossed the link above it */
-} Session;
-
-#define NEW_SESSION ((Session){.expected_gpus = UNKNOWN})
-
-/* Starts to probe this machine. Until it answers, the machine is empty. */
-Problem session_open_local(Session *session, bool thorough);
+/* Its machine is empty until one of the next two is called. */
+Session *session_new(SessionSetup setup);
+/* Starts to probe this machine. A thorough probe starts every runtime. */
+Problem session_probe(Session *session, bool thorough);
 /* Takes over a simulated machine or one read from files. */
-void session_open(Session *session, Machine *machine);
+void session_adopt(Session *session, Machine *machine);
+/* Drops the machine and whatever runs on it, and starts anew under another setup. */
+void session_reset(Session *session, SessionSetup setup);
 /* Returns once no child process is left. */
-void session_close(Session *session);
+void session_free(Session *session);
 
 /* Does what can be done now. True if anything that is shown has changed. */
 bool session_step(Session *session);
 /* Waits for news, for `descriptor` (-1 for none), for a signal or for `seconds`. */
 void session_wait(const Session *session, int descriptor, double seconds);
 
-/* Takes over `cells`. The session must be idle. */
-void session_measure(Session *session, CellList cells, const BenchOptions *options,
-                     RunLimits limits);
-/* Keeps the results so far. With a `reason`, the other cells are stored as skipped. */
-void session_cancel(Session *session, const char *reason);
+/* Replaced as the probe learns more. */
+Machine *session_machine(const Session *session);
+SessionStatus session_status(const Session *session);
+
+/*
+ * For a caller that knows before the probe that it will measure: takes the node, and starts the
+ * worker's drivers. False while another gputopo is measuring.
+ */
+bool session_prepare(Session *session, Test test);
+/* The session must be idle. False, and nothing starts, if the run has no cell. */
+bool session_run(Session *session, const Run *run);
+/* Keeps the results so far, and stores the other cells with `outcome`, unless that is SUCCEEDED. */
+void session_cancel(Session *session, Outcome outcome);
 /* Gives up on a driver that has not answered the probe. */
 void session_abandon_probe(Session *session, double waited_seconds);
+
+/* Whether to read traffic every second. */
+void session_watch(Session *session, bool watching);
+/* Asks for the state of the links, the errors and the processes once. */
+void session_refresh(Session *session);
+
 /* Brings the findings up to date. */
 void session_judge(Session *session);
+Verdict session_verdict(const Session *session);

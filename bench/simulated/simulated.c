@@ -1,5 +1,6 @@
 #include "bench/simulated/simulated.h"
 
+#include "base/number.h"
 #include "bench/backend.h"
 #include "bench/sharing.h"
 #include "model/rates.h"
@@ -29,7 +30,7 @@ static bool fault_applies(const Fault *fault, const Route *route, int src, int d
     return false;
 }
 
-static double healthy_rate(const Machine *machine, const Result *cell, const Route *route,
+static double healthy_rate(const Machine *machine, const CellKey *cell, const Route *route,
                            double *flows_on)
 {
     if (category_of(machine, cell->src, cell->dst) == CPU_TO_CPU)
@@ -53,7 +54,7 @@ static double healthy_rate(const Machine *machine, const Result *cell, const Rou
     return rate * share;
 }
 
-static double latency_ns(const Machine *machine, const Result *cell, const Route *route)
+static double latency_ns(const Machine *machine, const CellKey *cell, const Route *route)
 {
     double nanoseconds = machine_is(machine, cell->src, IS_HOST) ? 110 : 420;
     for (const Hop *hop = route->hops; hop < route->hops + route->hop_count; hop++)
@@ -61,41 +62,42 @@ static double latency_ns(const Machine *machine, const Result *cell, const Route
     return nanoseconds;
 }
 
-static double one_way_rate(const Machine *machine, Result *cell, Result direction, double *flows_on)
+static double one_way_rate(const Machine *machine, Script *script, CellKey direction,
+                           double *flows_on)
 {
     Route route;
-    route_of_result(machine, &direction, &route);
+    route_of_cell(machine, &direction, &route);
     double rate = healthy_rate(machine, &direction, &route, flows_on);
-    if (cell->test == TEST_LATENCY)
-        cell->latency_ns = latency_ns(machine, cell, &route);
+    script->latency_ns = latency_ns(machine, &direction, &route);
     for (const Fault *fault = machine->faults;
          fault && fault < machine->faults + machine->fault_count; fault++) {
         if (!fault_applies(fault, &route, direction.src, direction.dst))
             continue;
         if (fault->kind == FAULT_SLOW)
             rate *= fault->factor;
-        if (fault->kind == FAULT_CORRUPT)
-            cell->verified = ANSWER_NO;
-        if (fault->kind == FAULT_HANG)
-            cell->reason = "the simulated copy never finished";
+        script->corrupts |= fault->kind == FAULT_CORRUPT;
+        script->hangs |= fault->kind == FAULT_HANG;
     }
     return isfinite(rate) ? rate : 1;
 }
 
-void simulated_expectations(const Machine *machine, Job job)
+void simulated_scripts(const Machine *machine, Job job)
 {
     double *flows_on = job.count > 1 ? link_loads_new(machine) : NULL;
     for (int i = 0; flows_on && i < job.count; i++) {
         Route route;
-        route_of_result(machine, &job.cells[i], &route);
+        route_of_cell(machine, &job.cells[i].key, &route);
         for (int j = 0; j < route.hop_count; j++)
             if (route.hops[j].link)
                 *link_load_at(machine, flows_on, &route.hops[j]) += 1;
     }
-    for (Result *cell = job.cells; cell < job.cells + job.count; cell++) {
-        cell->forward_gb_per_s = one_way_rate(machine, cell, *cell, flows_on);
-        if (cell->mode == MODE_BI)
-            cell->reverse_gb_per_s = one_way_rate(machine, cell, result_mirrored(cell), flows_on);
+    for (CellRequest *cell = job.cells; cell < job.cells + job.count; cell++) {
+        Script *script = &cell->script;
+        cell->forward_gb_per_s = script->forward_gb_per_s =
+            one_way_rate(machine, script, cell->key, flows_on);
+        if (cell->key.mode == MODE_BI)
+            cell->reverse_gb_per_s = script->reverse_gb_per_s =
+                one_way_rate(machine, script, key_mirrored(&cell->key), flows_on);
     }
     free(flows_on);
 }
@@ -157,10 +159,10 @@ static double noise(Transfer *transfer, double size)
 
 static Outcome run(Transfer *transfer)
 {
-    if (transfer->cell.reason)
-        return (Outcome){STATUS_TIMEOUT, transfer->cell.reason};
+    if (transfer->request->script.hangs)
+        return timed_out(CAUSE_STALLED, "the simulated copy never finished");
     for (Flow *flow = transfer->flows; flow < transfer->flows + transfer->flow_count; flow++) {
-        double rate = flow->expected_gb_per_s * 1e9 * noise(transfer, 0.008), time = 0;
+        double rate = flow->scripted_gb_per_s * 1e9 * noise(transfer, 0.008), time = 0;
         for (int step = 0; step <= transfer->steps; step++) {
             flow->marks[step] = time;
             time += flow->copies * (COPY_START_SECONDS + (double)flow->bytes / rate) *
@@ -172,7 +174,7 @@ static Outcome run(Transfer *transfer)
 
 static Outcome chase_pointers(Transfer *transfer, Chase *chase)
 {
-    chase->nanoseconds = transfer->cell.latency_ns * noise(transfer, 0.004);
+    chase->nanoseconds = transfer->request->script.latency_ns * noise(transfer, 0.004);
     return SUCCEEDED;
 }
 
@@ -187,7 +189,7 @@ static Outcome fill(Transfer *transfer, Stretch stretch, uint64_t seed)
 static Outcome count_wrong(Transfer *transfer, Stretch stretch, uint64_t seed, int64_t *words)
 {
     (void)seed;
-    *words = transfer->cell.verified == ANSWER_NO ? stretch.bytes / 4096 : 0;
+    *words = transfer->request->script.corrupts ? stretch.bytes / 4096 : 0;
     return SUCCEEDED;
 }
 

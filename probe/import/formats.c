@@ -25,19 +25,20 @@ Problem import_device(Machine *machine, DeviceKind kind, int number, int *device
 Result imported_result(const Machine *machine, int src, int dst, Mode mode, Engine engine,
                        Initiator initiator)
 {
-    Result result = result_blank(TEST_BANDWIDTH, src, dst, mode, engine);
+    Result result = result_blank(
+        (CellKey){.test = TEST_BANDWIDTH, .src = src, .dst = dst, .mode = mode, .engine = engine});
     Category category = category_of(machine, src, dst);
     result.origin = ORIGIN_IMPORTED;
     if (category == GPU_TO_GPU)
-        result.peer = ANSWER_YES;
+        result.key.peer = ANSWER_YES;
     if (category == GPU_TO_GPU || (category == CPU_TO_CPU && src != dst))
-        result.initiator = initiator;
+        result.key.initiator = initiator;
     return result;
 }
 
 void set_rate_halving_local(Result *result, double gb_per_s)
 {
-    bool local = result->src == result->dst;
+    bool local = result->key.src == result->key.dst;
     result->gb_per_s = local ? gb_per_s / 2 : gb_per_s;
     result->note =
         local ? "a local copy's figure is halved, as the tool counts its bytes twice" : NULL;
@@ -46,8 +47,8 @@ void set_rate_halving_local(Result *result, double gb_per_s)
 void import_result(Machine *machine, const Result *result)
 {
     /* One run gives a local copy several times, and a result with two directions in steps. */
-    const Result *earlier = machine_result_like(machine, result);
-    if (earlier && result->src != result->dst && isnan(earlier->forward_gb_per_s) &&
+    const Result *earlier = machine_result(machine, &result->key);
+    if (earlier && result->key.src != result->key.dst && isnan(earlier->forward_gb_per_s) &&
         isnan(earlier->reverse_gb_per_s))
         machine_note(machine, "the file holds more than one run; only the last figure of each cell "
                               "is shown and judged");
@@ -56,6 +57,6 @@ void import_result(Machine *machine, const Result *result)
 
 Result stored_or(const Machine *machine, Result result)
 {
-    const Result *stored = machine_result_like(machine, &result);
+    const Result *stored = machine_result(machine, &result.key);
     return stored ? *stored : result;
 }

@@ -182,17 +182,15 @@ static Problem merge_results(const Merger *merger)
     const Machine *part = merger->part->machine;
     for (int i = 0; i < part->result_count; i++) {
         Result result = part->results[i];
-        result.src = merger->devices[result.src];
-        result.dst = merger->devices[result.dst];
-        if (result.src == NO_DEVICE || result.dst == NO_DEVICE) {
-            int *host = result.src == NO_DEVICE ? &result.src : &result.dst;
-            *host = whole->devices[GREATER(result.src, result.dst)].closest_numa;
+        if (!key_translate(&result.key, merger->devices)) {
+            int *host = result.key.src == NO_DEVICE ? &result.key.src : &result.key.dst;
+            *host = whole->devices[GREATER(result.key.src, result.key.dst)].closest_numa;
             Problem problem =
                 *host == NO_DEVICE ? import_device(whole, DEVICE_NUMA, 0, host) : NULL;
             if (problem)
                 return problem;
         }
-        if (result.src != result.dst && machine_result_like(whole, &result))
+        if (result.key.src != result.key.dst && machine_result(whole, &result.key))
             machine_note(
                 whole, "some cells were measured in more than one file; the last figure is shown");
         machine_put_result(whole, &result);

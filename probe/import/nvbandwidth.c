@@ -35,8 +35,8 @@ static void put_direction(Machine *machine, Result result, double figure)
 static void put_figure(Machine *machine, const char *test, Result result, MatrixRole role,
                        double figure)
 {
-    bool summed_by_old_kernels = result.peer && result.engine == ENGINE_KERNEL;
-    if (result.mode == MODE_BI && role == ONLY_MATRIX && !summed_by_old_kernels) {
+    bool summed_by_old_kernels = result.key.peer && result.key.engine == ENGINE_KERNEL;
+    if (result.key.mode == MODE_BI && role == ONLY_MATRIX && !summed_by_old_kernels) {
         put_direction(machine, result, figure);
         return;
     }
@@ -86,11 +86,11 @@ static Problem take_figure(const Log *log, MatrixRole role, int row, int column,
                                     ends_with(test, "_sm") ? ENGINE_KERNEL : ENGINE_DMA,
                                     reads ? INITIATOR_DST : INITIATOR_SRC);
     if (latency) {
-        result.test = TEST_LATENCY;
-        result.initiator = INITIATOR_NONE;
+        result.key.test = TEST_LATENCY;
+        result.key.initiator = INITIATOR_NONE;
     } else if (strstr(test, "all_")) {
-        result.test = TEST_CONCURRENT;
-        result.pattern = towards_row ? PATTERN_ALL_TO_HOST : PATTERN_HOST_TO_ALL;
+        result.key.test = TEST_CONCURRENT;
+        result.key.pattern = towards_row ? PATTERN_ALL_TO_HOST : PATTERN_HOST_TO_ALL;
     }
     put_figure(machine, test, result, role, figure);
     return NULL;

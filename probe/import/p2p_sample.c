@@ -25,9 +25,9 @@ static void take_figure(const Sample *sample, const char *title, int row, int co
                                     sample->by_kernel && enabled ? ENGINE_KERNEL : ENGINE_DMA,
                                     reads ? INITIATOR_DST : INITIATOR_SRC);
     if (row != column)
-        result.peer = answer(enabled);
+        result.key.peer = answer(enabled);
     if (strstr(title, "Latency")) {
-        result.test = TEST_LATENCY;
+        result.key.test = TEST_LATENCY;
         result.latency_ns = figure * 1000;
         result.note = "the time of one small copy, not of a read";
     } else {

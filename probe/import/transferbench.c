@@ -57,7 +57,7 @@ static Problem take_row(void *context, const Row *row)
         if (isnan(figure))
             continue;
         Result result = result_for(run, row, row->columns[column].device);
-        if (result.mode == MODE_BI && row->tag && !text_equal(row->tag, "<->")) {
+        if (result.key.mode == MODE_BI && row->tag && !text_equal(row->tag, "<->")) {
             *(text_equal(row->tag, "->") ? &result.forward_gb_per_s : &result.reverse_gb_per_s) =
                 figure;
             figure = result.forward_gb_per_s + result.reverse_gb_per_s;

@@ -78,28 +78,43 @@ Problem child_start_self(Child *child, const char *role)
     return start(child, "/proc/self/exe", arguments, SIGKILL);
 }
 
-static bool send_all(int channel, const char *bytes, size_t length)
+void child_flush(Child *child)
 {
-    while (length) {
-        ssize_t sent = send(channel, bytes, length, MSG_NOSIGNAL);
-        if (sent < 0 && errno != EINTR)
-            return false;
-        bytes += GREATER(sent, 0);
-        length -= (size_t)GREATER(sent, 0);
+    while (child->sent < child->queued) {
+        ssize_t sent = send(child->channel, child->queue + child->sent, child->queued - child->sent,
+                            MSG_NOSIGNAL | MSG_DONTWAIT);
+        if (sent < 0 && (errno == EAGAIN || errno == EINTR))
+            return;
+        /* A child that has gone is noticed by its reader. */
+        child->sent = sent < 0 ? child->queued : child->sent + (size_t)sent;
     }
-    return true;
+    child->sent = child->queued = 0;
 }
 
 bool child_send_line(Child *child, const char *line)
 {
-    return child->pid && send_all(child->channel, line, strlen(line)) &&
-           send_all(child->channel, "\n", 1);
+    if (!child->pid || child->ended)
+        return false;
+    size_t length = strlen(line);
+    child->queue = reallocate(child->queue, child->queued + length + 1, 1);
+    memcpy(child->queue + child->queued, line, length + 1);
+    child->queued += length;
+    child->queue[child->queued++] = '\n';
+    child_flush(child);
+    return true;
 }
 
 void child_close_input(Child *child)
 {
+    child->sent = child->queued = 0;
     if (child->pid)
         shutdown(child->channel, SHUT_WR);
+}
+
+struct pollfd child_poll_entry(const Child *child)
+{
+    return (struct pollfd){.fd = child->pid ? child->channel : -1,
+                           .events = child->queued ? POLLIN | POLLOUT : POLLIN};
 }
 
 static bool receive(Child *child)
@@ -126,6 +141,7 @@ char *child_next_line(Child *child)
 {
     if (!child->pid)
         return NULL;
+    child_flush(child);
     do {
         size_t unscanned = child->length - child->scanned;
         char *end = unscanned ? memchr(child->buffer + child->scanned, '\n', unscanned) : NULL;
@@ -142,7 +158,7 @@ char *child_next_line(Child *child)
 
 void child_wait_readable(const Child *child, double seconds)
 {
-    struct pollfd watched = {.fd = child->pid ? child->channel : -1, .events = POLLIN};
+    struct pollfd watched = child_poll_entry(child);
     poll(&watched, 1, (int)CLAMP(seconds * 1000 + 1, 0, 1000));
 }
 
@@ -209,6 +225,7 @@ const char *child_stop(Child *child, double grace_seconds)
     close(child->channel);
     close(child->errors);
     free(child->buffer);
+    free(child->queue);
     *child = (Child){0};
     return ending;
 }

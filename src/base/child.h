@@ -3,6 +3,7 @@
 
 #include "base/text.h"
 
+#include <poll.h>
 #include <sys/types.h>
 
 typedef struct {
@@ -12,6 +13,8 @@ typedef struct {
     bool ended;  /* it has closed the channel */
     char *buffer;
     size_t consumed, scanned, length, capacity;
+    char *queue; /* lines that it has not taken yet */
+    size_t sent, queued;
 } Child;
 
 /* Runs `arguments[0]` from PATH, with no shell. It gets `orphan_signal` if this process dies. */
@@ -19,12 +22,17 @@ Problem child_start(Child *child, const char *const *arguments, int orphan_signa
 /* Runs this binary again as `gputopo ROLE`. */
 Problem child_start_self(Child *child, const char *role);
 
+/* Never blocks: what the child does not take now, child_flush() and child_next_line() send later.
+ */
 bool child_send_line(Child *child, const char *line);
-/* Says that no more input comes. */
+void child_flush(Child *child);
+/* Says that no more input comes, and drops what it has not taken. */
 void child_close_input(Child *child);
 /* The next whole line, valid until the next call; NULL when none has arrived. Never blocks. */
 char *child_next_line(Child *child);
-/* Waits until there is something to read, a signal arrives or `seconds` pass. */
+/* For poll(): there is something to read, or room for what is still to be sent. */
+struct pollfd child_poll_entry(const Child *child);
+/* Waits for that, or until a signal arrives or `seconds` pass. */
 void child_wait_readable(const Child *child, double seconds);
 /* What it has written to standard error, to be freed by the caller. */
 char *child_error_output(const Child *child);

@@ -14,6 +14,8 @@ enum { REPLACEMENT_CHARACTER = 0xfffd, SHORT_TEXT = 512 };
 
 static void *shared_strings;
 static pthread_mutex_t shared_lock = PTHREAD_MUTEX_INITIALIZER;
+static _Thread_local void *passing_strings;
+static _Thread_local int scope_depth;
 
 static int compare_strings(const void *a, const void *b)
 {
@@ -48,7 +50,7 @@ const char *text_share(const char *text)
     char **entry = tfind(text, &shared_strings, compare_strings);
     if (!entry) {
         char *copy = printable_copy(text);
-        entry = tsearch(copy, &shared_strings, compare_strings);
+        entry = tsearch(copy, scope_depth ? &passing_strings : &shared_strings, compare_strings);
         if (!entry || *entry != copy)
             free(copy);
     }
@@ -81,6 +83,19 @@ const char *text_join(const char *list, const char *separator, const char *item)
     if (list && item)
         return textf("%s%s%s", list, separator, item);
     return text_share(list ? list : item);
+}
+
+void text_scope_begin(void)
+{
+    scope_depth++;
+}
+
+void text_scope_end(void)
+{
+    if (--scope_depth > 0)
+        return;
+    tdestroy(passing_strings, free);
+    passing_strings = NULL;
 }
 
 void text_forget_all(void)

@@ -19,6 +19,12 @@ const char *text_share(const char *text);
 const char *textf(const char *format, ...) PRINTF_LIKE(1) __attribute__((returns_nonnull));
 /* "list, item"; either part may be NULL. */
 const char *text_join(const char *list, const char *separator, const char *item);
+/*
+ * Strings that this thread first makes inside a scope are freed when the outermost scope ends.
+ * For text that is shown and never stored: a frame, a line of progress.
+ */
+void text_scope_begin(void);
+void text_scope_end(void);
 /* Frees every shared string. For loops, such as a fuzzer's, that keep none. */
 void text_forget_all(void);
 

@@ -45,9 +45,9 @@ static double expected_band(const Judge *judge, const Cell *cell)
     if (cell->category == WITHIN_GPU)
         return 0.7;
     if (cell->staged || (!cell->on_fabric && crosses_cpu(cell)) ||
-        machine_path(judge->machine, result->src, result->dst)->hops > 1)
+        machine_path(judge->machine, result->key.src, result->key.dst)->hops > 1)
         return 0.4;
-    return result->mode == MODE_BI || result->engine != ENGINE_DMA ? 0.78 : 1;
+    return result->key.mode == MODE_BI || result->key.engine != ENGINE_DMA ? 0.78 : 1;
 }
 
 static void compare_with_route(const Judge *judge, Cell *cell)
@@ -57,7 +57,7 @@ static void compare_with_route(const Judge *judge, Cell *cell)
     double enough =
         cell->category == WITHIN_GPU
             ? 128 * MIB
-            : fmin(LINK_FILLING_BYTES, cell->expected * 1e9 * 0.0005 / (1 + result->mode));
+            : fmin(LINK_FILLING_BYTES, cell->expected * 1e9 * 0.0005 / (1 + result->key.mode));
     bool small_copies = result->bytes > 0 && (double)result->bytes < enough;
     if (!small_copies && result->gb_per_s < cell->expected * judge->policy->expected_share *
                                                 expected_band(judge, cell))
@@ -75,11 +75,12 @@ static void compare_with_model(const Judge *judge, Cell *cell)
         return;
     const Result *result = cell->result;
     const Device *gpu =
-        &judge->machine->devices[cell->category == CPU_TO_GPU ? result->dst : result->src];
+        &judge->machine->devices[cell->category == CPU_TO_GPU ? result->key.dst : result->key.src];
     const Product *product = product_of(gpu);
     if (!product || !link_kind_is(product->fabric, COUNTS_IN_CLASS) ||
-        product->fabric_gb_per_s_each < 25 || result->mode != MODE_UNI ||
-        result->engine != ENGINE_DMA || (result->bytes > 0 && result->bytes < LINK_FILLING_BYTES))
+        product->fabric_gb_per_s_each < 25 || result->key.mode != MODE_UNI ||
+        result->key.engine != ENGINE_DMA ||
+        (result->bytes > 0 && result->bytes < LINK_FILLING_BYTES))
         return;
     double slot = pcie_rate(product->pcie_generation, 16),
            scale = judge->policy->expected_share / DEFAULT_POLICY.expected_share;
@@ -88,7 +89,7 @@ static void compare_with_model(const Judge *judge, Cell *cell)
                  reachable_rate(LINK_PCIE, product->pcie_generation, slot, ENGINE_DMA, MODE_UNI),
                  "usual for this model", true);
     bool on_baseboard = gpu->name && strstr(gpu->name, "SXM") && product->fabric_generation >= 3;
-    if (on_baseboard && result->peer == ANSWER_YES && !cell->staged &&
+    if (on_baseboard && result->key.peer == ANSWER_YES && !cell->staged &&
         result->gb_per_s < scale * LEAST_SXM_GB_PER_S)
         mark_low(cell,
                  reachable_rate(LINK_NVLINK, product->fabric_generation,
@@ -109,22 +110,23 @@ static void compare_with_limit(const Judge *judge, Cell *cell)
 {
     const Result *result = cell->result;
     const Machine *machine = judge->machine;
-    const Path *path = machine_path(machine, result->src, result->dst);
+    const Path *path = machine_path(machine, result->key.src, result->key.dst);
     double limit = limit_rate(machine, result);
     /* Files and hypervisors quote links that are idle or invented. */
     bool invented = machine->host.virtual_pci == ANSWER_YES && !driver_sees_real_slot(machine);
     if (path->origin == ORIGIN_IMPORTED || path->origin == ORIGIN_ASSUMED || invented)
         limit = NAN;
-    if (vendor_has(&machine->devices[result->src], HAS_NO_SOUND_RATES) ||
-        vendor_has(&machine->devices[result->dst], HAS_NO_SOUND_RATES))
+    if (vendor_has(&machine->devices[result->key.src], HAS_NO_SOUND_RATES) ||
+        vendor_has(&machine->devices[result->key.dst], HAS_NO_SOUND_RATES))
         return;
-    bool by_product = isnan(limit) && result->src != result->dst;
+    bool by_product = isnan(limit) && result->key.src != result->key.dst;
     for (int end = 0; end < 2 && by_product; end++) {
-        const Product *product = product_of(&machine->devices[end ? result->dst : result->src]);
+        const Product *product =
+            product_of(&machine->devices[end ? result->key.dst : result->key.src]);
         if (product && (!product->fabric ||
                         (text_equal(cell->class_name, "PCIE") && cell->category == GPU_TO_GPU)))
             limit = fmin(limit, pcie_rate(product->pcie_generation, 16) *
-                                    (result->mode == MODE_BI ? 2 : 1));
+                                    (result->key.mode == MODE_BI ? 2 : 1));
     }
     cell->too_fast = result->gb_per_s > limit * LIMIT_MARGIN;
     if (cell->too_fast) {
@@ -135,30 +137,23 @@ static void compare_with_limit(const Judge *judge, Cell *cell)
 
 static void compare_with_baseline(const Judge *judge, Cell *cell)
 {
-    Result like = *cell->result;
-    like.src = judge->in_baseline[like.src];
-    like.dst = judge->in_baseline[like.dst];
-    if (like.src == NO_DEVICE || like.dst == NO_DEVICE)
+    CellKey like = cell->result->key;
+    if (!key_translate(&like, judge->in_baseline))
         return;
     double before =
         result_figure(series_result(judge->baseline, series_of(&like), like.src, like.dst));
     bool wanders = cell->staged || cell->category == CPU_TO_CPU ||
                    (is_host_cell(cell) && like.mode == MODE_BI);
-    if (like.gb_per_s < before * judge->policy->baseline_share * (wanders ? 0.85 : 1))
+    if (cell->result->gb_per_s < before * judge->policy->baseline_share * (wanders ? 0.85 : 1))
         mark_low(cell, before, "in the baseline", true);
 }
 
 static int compare_groups(const void *left, const void *right)
 {
     const Cell *a = left, *b = right;
-    const int keys[][2] = {{(int)a->result->mode, (int)b->result->mode},
-                           {(int)a->result->engine, (int)b->result->engine},
-                           {(int)a->result->peer, (int)b->result->peer},
-                           {(int)a->result->initiator, (int)b->result->initiator},
-                           {(int)a->category, (int)b->category}};
-    for (int i = 0; i < COUNT_OF(keys); i++)
-        if (keys[i][0] != keys[i][1])
-            return COMPARE(keys[i][0], keys[i][1]);
+    int order = key_compare(&a->result->key, &b->result->key, IGNORE_DEVICES);
+    if (order || a->category != b->category)
+        return order ? order : COMPARE(a->category, b->category);
     return strcmp(text_or(a->class_name, ""), text_or(b->class_name, ""));
 }
 
@@ -186,10 +181,10 @@ static double upper_median(double *values, int count)
 static void find_references(const Judge *judge, Group *group)
 {
     for (const Cell *cell = group->cells; cell < group->cells + group->count; cell++) {
-        group->best[cell->result->src] =
-            fmax(group->best[cell->result->src], value_of(group, cell));
-        group->best[cell->result->dst] =
-            fmax(group->best[cell->result->dst], value_of(group, cell));
+        group->best[cell->result->key.src] =
+            fmax(group->best[cell->result->key.src], value_of(group, cell));
+        group->best[cell->result->key.dst] =
+            fmax(group->best[cell->result->key.dst], value_of(group, cell));
     }
     double *alike = NEW(double, judge->gpus.count), *all = NEW(double, judge->gpus.count);
     for (int i = 0; i < judge->gpus.count; i++) {
@@ -215,14 +210,14 @@ static void find_references(const Judge *judge, Group *group)
 static double sibling_band(const Judge *judge, const Group *group, const Cell *cell)
 {
     const Result *result = cell->result;
-    bool both_ways = result->mode == MODE_BI;
+    bool both_ways = result->key.mode == MODE_BI;
     if (cell->staged &&
-        machine_path(judge->machine, result->src, result->dst)->peer_access != ANSWER_NO)
+        machine_path(judge->machine, result->key.src, result->key.dst)->peer_access != ANSWER_NO)
         return 0.55;
     if (is_host_cell(cell) && crosses_cpu(cell))
         return 0.45;
     if (is_host_cell(cell) &&
-        (both_ways || (result->engine == ENGINE_KERNEL && cell->category == CPU_TO_GPU)))
+        (both_ways || (result->key.engine == ENGINE_KERNEL && cell->category == CPU_TO_GPU)))
         return 0.72;
     if (both_ways)
         return group->has_one_way ? 0.83 : 0.955;
@@ -231,8 +226,8 @@ static double sibling_band(const Judge *judge, const Group *group, const Cell *c
 
 static double reference_for(const Group *group, const Cell *cell)
 {
-    double from = cell->category == CPU_TO_GPU ? NAN : group->reference[cell->result->src];
-    return fmin(from, cell->category == GPU_TO_CPU ? NAN : group->reference[cell->result->dst]);
+    double from = cell->category == CPU_TO_GPU ? NAN : group->reference[cell->result->key.src];
+    return fmin(from, cell->category == GPU_TO_CPU ? NAN : group->reference[cell->result->key.dst]);
 }
 
 static void compare_group(const Judge *judge, Group *group)
@@ -273,7 +268,7 @@ static void compare_with_siblings(const Judge *judge)
 {
     bool has_one_way = false;
     for (int i = 0; i < judge->cell_count; i++)
-        has_one_way |= judge->cells[i].result->mode == MODE_UNI;
+        has_one_way |= judge->cells[i].result->key.mode == MODE_UNI;
     for (int at = 0; at < judge->cell_count;) {
         int devices = judge->machine->device_count;
         Group group = {&judge->cells[at],    0, true, has_one_way, NEW(double, devices),
@@ -291,10 +286,11 @@ static void compare_with_siblings(const Judge *judge)
 static bool can_be_judged(const Machine *machine, const Result *result)
 {
     /* Other tools time a GPU's first local copy before its clocks have risen. */
-    bool noisy_diagonal = result->src == result->dst && result->origin == ORIGIN_IMPORTED;
-    return result->test == TEST_BANDWIDTH && result_figure(result) >= 0 && !noisy_diagonal &&
-           machine->devices[result->src].processes <= 0 &&
-           machine->devices[result->dst].processes <= 0;
+    bool noisy_diagonal = result->key.src == result->key.dst && result->origin == ORIGIN_IMPORTED;
+    return test_is(result->key.test, RATES_THE_LINK) && !result->key.devices &&
+           result_figure(result) >= 0 && !noisy_diagonal &&
+           machine->devices[result->key.src].processes <= 0 &&
+           machine->devices[result->key.dst].processes <= 0;
 }
 
 void compare_cells(Judge *judge)
@@ -305,8 +301,9 @@ void compare_cells(Judge *judge)
         if (!can_be_judged(machine, result))
             continue;
         Cell cell = {.result = result,
-                     .category = category_of(machine, result->src, result->dst),
-                     .class_name = machine_path(machine, result->src, result->dst)->class_name,
+                     .category = category_of(machine, result->key.src, result->key.dst),
+                     .class_name =
+                         machine_path(machine, result->key.src, result->key.dst)->class_name,
                      .staged = result_is_staged(machine, result),
                      .expected = expected_rate(machine, result)};
         cell.on_fabric = class_is_fabric(cell.class_name) && !cell.staged;

@@ -125,7 +125,7 @@ static void flag_layout(Node *node, const Node *usual)
 
 static const Result *counterpart(const Member *member, const Result *result)
 {
-    return machine_counterpart(member->node->machine, member->in_node, result);
+    return machine_counterpart(member->node->machine, member->in_node, result->key);
 }
 
 static void share_cell(Member *members, int count, const Machine *reference, int cell,
@@ -134,8 +134,9 @@ static void share_cell(Member *members, int count, const Machine *reference, int
     const Result *result = &reference->results[cell];
     int known = 0;
     for (int i = 0; i < count; i++) {
-        members[i].shares[cell] =
-            result->test == TEST_BANDWIDTH ? result_figure(counterpart(&members[i], result)) : NAN;
+        members[i].shares[cell] = test_is(result->key.test, RATES_THE_LINK)
+                                      ? result_figure(counterpart(&members[i], result))
+                                      : NAN;
         if (!isnan(members[i].shares[cell]))
             figures[known++] = members[i].shares[cell];
     }
@@ -152,7 +153,7 @@ static void share_cell(Member *members, int count, const Machine *reference, int
 
 static bool touches(const Result *result, int device)
 {
-    return result->src == device || result->dst == device;
+    return key_involves(&result->key, device);
 }
 
 /* The GPU with the most slow cells takes them, and so on, so that its partners go unnamed. */
@@ -233,7 +234,7 @@ static void judge_member(const Member *member, const Machine *reference, int gro
                                 : "host memory",
                    100 * (1 - share)),
              textf("%d slow cell%s; %s gives %s GB/s where the median of %d nodes is %s", count,
-                   plural(count), result_pair_text(machine, own), figure_text(own->gb_per_s),
+                   plural(count), key_text(machine, &own->key), figure_text(own->gb_per_s),
                    group_size, figure_text(own->gb_per_s / share)));
         free(blamed.items);
     }

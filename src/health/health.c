@@ -26,11 +26,11 @@ bool list_has(DeviceList list, int device)
 
 bool result_involves(const Machine *machine, const Result *result, DeviceList devices)
 {
-    bool involved = list_has(devices, result->src) || list_has(devices, result->dst);
+    bool involved = list_has(devices, result->key.src) || list_has(devices, result->key.dst);
     if (involved || devices.count == 0)
         return involved;
     const Result ways[] = {*result, result_mirrored(result)};
-    for (int way = 0; way <= (result->mode == MODE_BI); way++) {
+    for (int way = 0; way <= (result->key.mode == MODE_BI); way++) {
         Route route;
         route_of_result(machine, &ways[way], &route);
         for (int i = 0; i < route.hop_count; i++)
@@ -63,7 +63,7 @@ const char *cell_evidence(const Judge *judge, const Cell *cell)
 {
     const Result *result = cell->result;
     return textf("%s by %s%s: %s GB/s, %.0f %% of the %s %s",
-                 result_pair_text(judge->machine, result), engine_title(result->engine),
+                 key_text(judge->machine, &result->key), engine_title(result->key.engine),
                  result->retested ? ", measured again alone" : "", figure_text(result->gb_per_s),
                  100 * result->gb_per_s / cell->reference, figure_text(cell->reference),
                  cell->basis);
@@ -153,7 +153,7 @@ void health_judge(Machine *machine, const Policy *policy, const Machine *baselin
 }
 
 int health_suspects(const Machine *machine, const Policy *policy, const Machine *baseline,
-                    Result **suspects)
+                    CellKey **suspects)
 {
     Judge judge = judge_begin(machine, policy, baseline);
     int count = 0;
@@ -161,9 +161,9 @@ int health_suspects(const Machine *machine, const Policy *policy, const Machine 
     for (int i = 0; i < judge.cell_count; i++) {
         const Cell *cell = &judge.cells[i];
         const Result *result = cell->result;
-        bool mirror = result->mode == MODE_BI && result->src > result->dst;
+        bool mirror = result->key.mode == MODE_BI && result->key.src > result->key.dst;
         if ((cell->low || cell->too_fast) && !result->retested && !mirror)
-            APPEND(*suspects, count, *result);
+            APPEND(*suspects, count, result->key);
     }
     judge_end(&judge);
     return count;

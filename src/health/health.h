@@ -11,7 +11,7 @@
 void health_judge(Machine *machine, const Policy *policy, const Machine *baseline);
 /* The measured cells that look too slow or too fast and have not been measured again. */
 int health_suspects(const Machine *machine, const Policy *policy, const Machine *baseline,
-                    Result **suspects);
+                    CellKey **suspects);
 
 /* The values are the exit codes of `gputopo check`. */
 typedef enum { VERDICT_OK, VERDICT_WARNING, VERDICT_CRITICAL, VERDICT_UNKNOWN } VerdictStatus;

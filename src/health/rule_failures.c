@@ -9,8 +9,8 @@ typedef enum { NO_FAILURE, CORRUPTION, HANG, FABRIC_DOWN, OTHER_FAILURE } Failur
 
 static Failure failure_of(const Machine *machine, const Result *result)
 {
-    if (machine->devices[result->src].state == STATE_LOST ||
-        machine->devices[result->dst].state == STATE_LOST)
+    if (machine->devices[result->key.src].state == STATE_LOST ||
+        machine->devices[result->key.dst].state == STATE_LOST)
         return NO_FAILURE;
     if (result->verified == ANSWER_NO)
         return CORRUPTION;
@@ -18,8 +18,7 @@ static Failure failure_of(const Machine *machine, const Result *result)
         return HANG;
     if (result->status != STATUS_FAILED)
         return NO_FAILURE;
-    return result->reason && strstr(result->reason, "cudaErrorSystemNotReady") ? FABRIC_DOWN
-                                                                               : OTHER_FAILURE;
+    return result->cause == CAUSE_FABRIC_NOT_READY ? FABRIC_DOWN : OTHER_FAILURE;
 }
 
 /*
@@ -33,9 +32,9 @@ static DeviceList find_culprits(const Judge *judge, const Result *const *bad, in
     /* Cells near the host come first: a far node's data may pass through another GPU. */
     for (int far = 0; far < 2; far++) {
         for (int i = 0; i < count; i++) {
-            Category category = category_of(machine, bad[i]->src, bad[i]->dst);
-            int own = category == CPU_TO_GPU ? bad[i]->dst : bad[i]->src,
-                other = bad[i]->src + bad[i]->dst - own;
+            Category category = category_of(machine, bad[i]->key.src, bad[i]->key.dst);
+            int own = category == CPU_TO_GPU ? bad[i]->key.dst : bad[i]->key.src,
+                other = bad[i]->key.src + bad[i]->key.dst - own;
             bool near = other == own || other == machine->devices[own].closest_numa;
             if (category != GPU_TO_GPU && near != far &&
                 !result_involves(machine, bad[i], culprits))
@@ -47,10 +46,10 @@ static DeviceList find_culprits(const Judge *judge, const Result *const *bad, in
         if (result_involves(machine, bad[i], culprits))
             continue;
         remaining++;
-        cells[bad[i]->src]++;
-        cells[bad[i]->dst]++;
-        add_device_once(&involved, bad[i]->src);
-        add_device_once(&involved, bad[i]->dst);
+        cells[bad[i]->key.src]++;
+        cells[bad[i]->key.dst]++;
+        add_device_once(&involved, bad[i]->key.src);
+        add_device_once(&involved, bad[i]->key.dst);
     }
     bool one_in_all = false;
     for (int i = 0; i < involved.count; i++)
@@ -73,14 +72,14 @@ static void judge_failure(Judge *judge, Failure failure, const char *code, const
         if (failure_of(machine, &machine->results[i]) != failure)
             continue;
         APPEND(bad, count, &machine->results[i]);
-        only_peers &= machine->results[i].peer == ANSWER_YES;
+        only_peers &= machine->results[i].key.peer == ANSWER_YES;
     }
     if (count == 0)
         return;
     DeviceList culprits = find_culprits(judge, bad, count);
-    const char *evidence = textf("%d cell%s, first %s -> %s: %s", count, plural(count),
-                                 machine_id(machine, bad[0]->src), machine_id(machine, bad[0]->dst),
-                                 text_or(bad[0]->reason, "no reason was given"));
+    const char *evidence = textf(
+        "%d cell%s, first %s -> %s: %s", count, plural(count), machine_id(machine, bad[0]->key.src),
+        machine_id(machine, bad[0]->key.dst), text_or(bad[0]->reason, "no reason was given"));
     if (only_peers)
         evidence =
             textf("%s. Only peer copies do so; %s", evidence, peer_evidence(judge, culprits));

@@ -159,25 +159,27 @@ static void judge_gain(Judge *judge)
     int compared = 0;
     for (int i = 0; i < judge->cell_count; i++) {
         const Result *direct = judge->cells[i].result;
-        if (judge->cells[i].explained || judge->cells[i].staged || direct->peer != ANSWER_YES ||
-            direct->mode != MODE_UNI || direct->engine != ENGINE_DMA ||
-            direct->initiator == INITIATOR_DST)
+        if (judge->cells[i].explained || judge->cells[i].staged || direct->key.peer != ANSWER_YES ||
+            direct->key.mode != MODE_UNI || direct->key.engine != ENGINE_DMA ||
+            direct->key.initiator == INITIATOR_DST)
             continue;
         double staged =
-            result_figure(series_result(machine, through_host, direct->src, direct->dst));
+            result_figure(series_result(machine, through_host, direct->key.src, direct->key.dst));
         compared += !isnan(staged);
         if (direct->gb_per_s < SLOWER_THAN_HOST * staged)
-            add_pair(judge, &slower, direct->src, direct->dst,
+            add_pair(judge, &slower, direct->key.src, direct->key.dst,
                      textf("%s -> %s: %s GB/s direct, %s through the host",
-                           machine_id(machine, direct->src), machine_id(machine, direct->dst),
-                           figure_text(direct->gb_per_s), figure_text(staged)));
+                           machine_id(machine, direct->key.src),
+                           machine_id(machine, direct->key.dst), figure_text(direct->gb_per_s),
+                           figure_text(staged)));
     }
     for (int i = 0; i < judge->cell_count && slower.pairs; i++) {
         const Result *result = judge->cells[i].result;
         /* What ails every pair does not account for some being slower than the rest. */
         bool has_own_cause = judge->cells[i].odd && slower.pairs == compared;
-        judge->cells[i].explained |= !has_own_cause && result->peer == ANSWER_YES &&
-                                     slower.pairs_of[result->src] && slower.pairs_of[result->dst];
+        judge->cells[i].explained |= !has_own_cause && result->key.peer == ANSWER_YES &&
+                                     slower.pairs_of[result->key.src] &&
+                                     slower.pairs_of[result->key.dst];
     }
     report_pairs(judge, &slower, "peer-slower-than-host", SEVERITY_WARNING,
                  "peer copies are slower than copies through the host");

@@ -30,15 +30,14 @@ static const Cell *plainer(const Cell *a, const Cell *b)
 {
     if (!a || !b)
         return a ? a : b;
-    if (a->result->mode != b->result->mode)
-        return a->result->mode == MODE_UNI ? a : b;
+    if (a->result->key.mode != b->result->key.mode)
+        return a->result->key.mode == MODE_UNI ? a : b;
     return share_of(b) < share_of(a) ? b : a;
 }
 
 static bool same_series(const Cell *a, const Cell *b)
 {
-    return a->result->mode == b->result->mode && a->result->engine == b->result->engine &&
-           a->result->peer == b->result->peer && a->result->initiator == b->result->initiator &&
+    return key_compare(&a->result->key, &b->result->key, IGNORE_DEVICES) == 0 &&
            a->category == b->category;
 }
 
@@ -65,8 +64,8 @@ static void weigh_series(const Judge *judge, const Cell *cells, int count, Suspi
 {
     Tally(*tallies)[2][2] = allocate((size_t)judge->machine->device_count, sizeof *tallies);
     for (const Cell *cell = cells; cell < cells + count; cell++) {
-        count_cell(&tallies[cell->result->src][cell->on_fabric][0], cell);
-        count_cell(&tallies[cell->result->dst][cell->on_fabric][1], cell);
+        count_cell(&tallies[cell->result->key.src][cell->on_fabric][0], cell);
+        count_cell(&tallies[cell->result->key.dst][cell->on_fabric][1], cell);
     }
     bool to_host = cells->category != GPU_TO_GPU;
     for (int i = 0; i < 4 * judge->gpus.count; i++) {
@@ -76,7 +75,7 @@ static void weigh_series(const Judge *judge, const Cell *cells, int count, Suspi
         if (tally->low < tally->cells || tally->cells < (to_host ? 1 : 2))
             continue;
         Suspicion *suspicion = &suspicions[gpu];
-        if (cells->result->mode == MODE_UNI)
+        if (cells->result->key.mode == MODE_UNI)
             suspicion->directions |= inward ? INWARD : OUTWARD;
         suspicion->to_host |= to_host;
         suspicion->example = plainer(suspicion->example, tally->example);
@@ -116,12 +115,12 @@ static void judge_whole_node(Judge *judge, Suspicion *suspicions)
         const Cell *cell = &judge->cells[i];
         const Result *result = cell->result;
         if (cell->category == CPU_TO_CPU || cell->category == WITHIN_GPU ||
-            result->engine == ENGINE_CPU || (result->bytes > 0 && result->bytes < MIB))
+            result->key.engine == ENGINE_CPU || (result->bytes > 0 && result->bytes < MIB))
             continue;
-        add_device_once(&tested, cell->category == CPU_TO_GPU ? result->dst : result->src);
+        add_device_once(&tested, cell->category == CPU_TO_GPU ? result->key.dst : result->key.src);
         if (cell->category == GPU_TO_GPU)
-            add_device_once(&tested, result->dst);
-        best = fmax(best, result->gb_per_s / (result->mode == MODE_BI ? 2 : 1));
+            add_device_once(&tested, result->key.dst);
+        best = fmax(best, result->gb_per_s / (result->key.mode == MODE_BI ? 2 : 1));
         unexplained |= !cell->explained && (cell->low || isnan(cell->expected));
     }
     const Cell *example = NULL;
@@ -206,18 +205,18 @@ static void judge_gpu(Judge *judge, Suspicion *suspicions, int gpu)
 /* Accounts for every slow cell between the two devices of `first`. */
 static void judge_pair(Judge *judge, const Cell *first)
 {
-    int a = first->result->src, b = first->result->dst, directions = 0, low_cells = 0;
+    int a = first->result->key.src, b = first->result->key.dst, directions = 0, low_cells = 0;
     const Cell *example = first;
     for (Cell *cell = judge->cells; cell < judge->cells + judge->cell_count; cell++) {
         const Result *result = cell->result;
-        if (!cell->low ||
-            !((result->src == a && result->dst == b) || (result->src == b && result->dst == a)))
+        if (!cell->low || !((result->key.src == a && result->key.dst == b) ||
+                            (result->key.src == b && result->key.dst == a)))
             continue;
         cell->explained = true;
         low_cells++;
         example = plainer(example, cell);
-        if (result->mode == MODE_UNI)
-            directions |= result->src == a ? OUTWARD : INWARD;
+        if (result->key.mode == MODE_UNI)
+            directions |= result->key.src == a ? OUTWARD : INWARD;
     }
     DeviceList pair = one_device(a);
     add_device_once(&pair, b);
@@ -231,8 +230,8 @@ static void judge_pair(Judge *judge, const Cell *first)
                textf("a copy within %s runs at %s", names, rate), evidence);
     else if (directions == OUTWARD || directions == INWARD)
         report(judge, "slow-direction", severity_of(example), pair,
-               textf("%s -> %s runs at %s", machine_id(judge->machine, example->result->src),
-                     machine_id(judge->machine, example->result->dst), rate),
+               textf("%s -> %s runs at %s", machine_id(judge->machine, example->result->key.src),
+                     machine_id(judge->machine, example->result->key.dst), rate),
                evidence);
     else
         report(judge, "slow-pair", severity_of(example), pair,
@@ -250,7 +249,7 @@ static void judge_too_fast(Judge *judge)
         cell->explained = true;
         example = example ? example : cell;
         for (int end = 0; end < 2; end++) {
-            int device = end ? cell->result->dst : cell->result->src;
+            int device = end ? cell->result->key.dst : cell->result->key.src;
             const Product *product = product_of(&judge->machine->devices[device]);
             add_device_once(&gpus, device);
             /* A file may leave out a fabric that such cards can have. */
@@ -259,8 +258,8 @@ static void judge_too_fast(Judge *judge)
     }
     /* Figures that are made up say nothing about each other. */
     for (int i = 0; i < judge->cell_count; i++)
-        judge->cells[i].explained |= list_has(gpus, judge->cells[i].result->src) &&
-                                     list_has(gpus, judge->cells[i].result->dst);
+        judge->cells[i].explained |= list_has(gpus, judge->cells[i].result->key.src) &&
+                                     list_has(gpus, judge->cells[i].result->key.dst);
     if (example)
         report(judge, "above-link-limit", certain ? SEVERITY_WARNING : SEVERITY_INFO, gpus,
                textf("%s: a rate is higher than the link can carry", names_of(judge, gpus)),

@@ -18,11 +18,11 @@ static const char *why_untested(const Machine *machine, int gpu)
     const char *reason = NULL;
     for (int i = 0; i < machine->result_count; i++) {
         const Result *result = &machine->results[i];
-        if (result->src != gpu && result->dst != gpu)
+        if (!key_involves(&result->key, gpu))
             continue;
         if (result->status != STATUS_SKIPPED)
             return NULL;
-        if (!reason || result->src == result->dst)
+        if (!reason || result->key.src == result->key.dst)
             reason = text_or(result->reason, "its tests were skipped");
     }
     return reason;
@@ -36,8 +36,8 @@ static Coverage coverage_of(const Machine *machine)
         const Result *result = &machine->results[i];
         coverage.ok += result->status == STATUS_OK;
         coverage.skipped += result->status == STATUS_SKIPPED;
-        coverage.cut_short += text_equal(result->reason, REASON_OUT_OF_TIME) ||
-                              text_equal(result->reason, REASON_INTERRUPTED);
+        coverage.cut_short +=
+            result->cause == CAUSE_OUT_OF_TIME || result->cause == CAUSE_INTERRUPTED;
     }
     for (int i = 0; i < machine->device_count && coverage.skipped && !coverage.reason; i++)
         if (machine_is(machine, i, IS_ACCELERATOR) &&
@@ -51,7 +51,7 @@ int health_unmeasured_gpus(const Machine *machine)
     bool measured[MAX_DEVICES] = {false};
     for (int i = 0; i < machine->result_count; i++)
         if (machine->results[i].status == STATUS_OK)
-            measured[machine->results[i].src] = measured[machine->results[i].dst] = true;
+            measured[machine->results[i].key.src] = measured[machine->results[i].key.dst] = true;
     int count = 0;
     for (int i = 0; i < machine->device_count; i++)
         count += machine_is(machine, i, IS_ACCELERATOR) && !measured[i];

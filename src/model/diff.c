@@ -125,25 +125,24 @@ bool differs_beyond_noise(const Result *before, const Result *after)
 
 static const char *outcome_text(const Result *result)
 {
-    return result->status == STATUS_OK
-               ? textf("%s %s", figure_text(result_figure(result)), series_unit(series_of(result)))
-               : status_names[result->status];
+    return result->status == STATUS_OK ? textf("%s %s", figure_text(result_figure(result)),
+                                               series_unit(series_of(&result->key)))
+                                       : status_names[result->status];
 }
 
 static void compare_results(const Pass *pass)
 {
     for (int i = 0; i < pass->own->result_count; i++) {
         const Result *own = &pass->own->results[i];
-        const Result *other = machine_counterpart(pass->other, pass->in_other, own);
+        const Result *other = machine_counterpart(pass->other, pass->in_other, own->key);
         if (!other || (own->status == other->status && !differs_beyond_noise(own, other)))
             continue;
-        const char *what = series_title(series_of(own));
-        APPEND(
-            pass->changes->items, pass->changes->count,
-            (Change){"result", result_pair_text(pass->own, own),
-                     own->test == TEST_SWEEP ? textf("%s, %s", what, size_text(own->bytes)) : what,
-                     outcome_text(own), outcome_text(other),
-                     result_figure(other) / result_figure(own)});
+        const char *what = series_title(series_of(&own->key));
+        APPEND(pass->changes->items, pass->changes->count,
+               (Change){"result", key_text(pass->own, &own->key),
+                        own->key.size ? textf("%s, %s", what, size_text(own->bytes)) : what,
+                        outcome_text(own), outcome_text(other),
+                        result_figure(other) / result_figure(own)});
     }
 }
 

@@ -41,8 +41,7 @@ static void give_back(void *memory)
         free(memory);
 }
 
-/* Before any thread starts. */
-__attribute__((constructor)) static void install(void)
+void json_arena_install(void)
 {
     json_set_alloc_funcs(take, give_back);
 }

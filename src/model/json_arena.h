@@ -4,6 +4,8 @@
  */
 #pragma once
 
+/* Takes over jansson's allocator; until then a scope has no effect. No other thread may run. */
+void json_arena_install(void);
 void json_arena_begin(void);
 /* Frees every value made since the beginning. No older one may be released in between. */
 void json_arena_end(void);

@@ -284,11 +284,11 @@ const Result *machine_next_result(const Machine *machine, int src, int dst, cons
     return next == UNKNOWN ? NULL : &machine->results[next];
 }
 
-const Result *machine_result_like(const Machine *machine, const Result *like)
+const Result *machine_result(const Machine *machine, const CellKey *key)
 {
     const Result *result = NULL;
-    while ((result = machine_next_result(machine, like->src, like->dst, result)))
-        if (result_same_kind(result, like))
+    while ((result = machine_next_result(machine, key->src, key->dst, result)))
+        if (key_equal(&result->key, key))
             break;
     return result;
 }
@@ -296,12 +296,12 @@ const Result *machine_result_like(const Machine *machine, const Result *like)
 void machine_put_result(Machine *machine, const Result *result)
 {
     Result copy = *result;
-    const Result *earlier = machine_result_like(machine, &copy);
+    const Result *earlier = machine_result(machine, &copy.key);
     if (earlier) {
         machine->results[earlier - machine->results] = copy;
         return;
     }
-    Pair *pair = edit_pair(machine, copy.src, copy.dst);
+    Pair *pair = edit_pair(machine, copy.key.src, copy.key.dst);
     machine->older_result = array_grow(machine->older_result, machine->result_count, sizeof(int));
     machine->older_result[machine->result_count] = pair->newest_result;
     pair->newest_result = machine->result_count;
@@ -390,17 +390,15 @@ int *machine_match(const Machine *machine, const Machine *other)
     return matches;
 }
 
-const Result *machine_counterpart(const Machine *other, const int *in_other, const Result *result)
+const Result *machine_counterpart(const Machine *other, const int *in_other, CellKey key)
 {
-    Result like = *result;
-    like.src = in_other[result->src];
-    like.dst = in_other[result->dst];
-    return like.src == NO_DEVICE || like.dst == NO_DEVICE ? NULL
-                                                          : machine_result_like(other, &like);
+    return key_translate(&key, in_other) ? machine_result(other, &key) : NULL;
 }
 
-const char *result_pair_text(const Machine *machine, const Result *result)
+const char *key_text(const Machine *machine, const CellKey *key)
 {
-    return textf("%s %s %s", machine_id(machine, result->src),
-                 result->mode == MODE_BI ? "<->" : "->", machine_id(machine, result->dst));
+    if (key->devices)
+        return machine_ids_text(machine, key->devices->items, key->devices->count);
+    return textf("%s %s %s", machine_id(machine, key->src), key->mode == MODE_BI ? "<->" : "->",
+                 machine_id(machine, key->dst));
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/text.h"
+#include "model/finding.h"
 #include "model/result.h"
 
 enum { MAX_DEVICES = 1024, MAX_DEVICE_NUMBER = 999999, MAX_NOTES = 200 };
@@ -124,12 +125,12 @@ const Path *machine_path(const Machine *machine, int src, int dst);
 Path *machine_edit_path(Machine *machine, int src, int dst);
 bool path_is_known(const Path *path);
 
-/* Stores a result in place of any earlier one of its kind for that pair. */
+/* Stores a result in place of any earlier one of its cell. */
 void machine_put_result(Machine *machine, const Result *result);
 /* A pair's results one by one: pass NULL for the first. NULL after the last. */
 const Result *machine_next_result(const Machine *machine, int src, int dst, const Result *after);
-/* The stored result of the same pair and kind as `like`, or NULL. */
-const Result *machine_result_like(const Machine *machine, const Result *like);
+/* The stored result of a cell, or NULL. */
+const Result *machine_result(const Machine *machine, const CellKey *key);
 
 /* Copies the finding's device list. */
 void machine_add_finding(Machine *machine, Finding finding);
@@ -148,6 +149,6 @@ const Backend *machine_backend(const Machine *machine, const char *name);
 /* By device of `machine`, the one with its id in `other`, or NO_DEVICE. The caller frees it. */
 int *machine_match(const Machine *machine, const Machine *other);
 /* The same cell's result in `other`, or NULL. `in_other` is from machine_match(). */
-const Result *machine_counterpart(const Machine *other, const int *in_other, const Result *result);
-/* "gpu0 -> gpu1", or with "<->" for both ways. */
-const char *result_pair_text(const Machine *machine, const Result *result);
+const Result *machine_counterpart(const Machine *other, const int *in_other, CellKey key);
+/* "gpu0 -> gpu1", with "<->" for both ways, or "gpu0-7" for more than two. */
+const char *key_text(const Machine *machine, const CellKey *key);

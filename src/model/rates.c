@@ -105,12 +105,12 @@ double reachable_rate(LinkKind medium, int generation, double limit, Engine engi
 /* The slower of two GPUs' paths to host memory. */
 static const Path *staged_path(const Machine *machine, const Result *result)
 {
-    int out = machine->devices[result->src].closest_numa,
-        in = machine->devices[result->dst].closest_numa;
+    int out = machine->devices[result->key.src].closest_numa,
+        in = machine->devices[result->key.dst].closest_numa;
     if (out == NO_DEVICE || in == NO_DEVICE)
         return NULL;
-    const Path *up = machine_path(machine, result->src, out),
-               *down = machine_path(machine, in, result->dst);
+    const Path *up = machine_path(machine, result->key.src, out),
+               *down = machine_path(machine, in, result->key.dst);
     return up->expected_gb_per_s < down->expected_gb_per_s ? up : down;
 }
 
@@ -130,29 +130,31 @@ double local_rate(const Device *device)
 
 double expected_rate(const Machine *machine, const Result *result)
 {
-    if (result->test == TEST_LATENCY || result->engine == ENGINE_CPU)
+    if (!test_kinds[result->key.test].expected || result->key.engine == ENGINE_CPU ||
+        result->key.devices)
         return NAN;
-    if (vendor_has(&machine->devices[result->src], HAS_NO_SOUND_RATES) ||
-        vendor_has(&machine->devices[result->dst], HAS_NO_SOUND_RATES))
+    if (vendor_has(&machine->devices[result->key.src], HAS_NO_SOUND_RATES) ||
+        vendor_has(&machine->devices[result->key.dst], HAS_NO_SOUND_RATES))
         return NAN;
-    if (result->src == result->dst)
-        return local_rate(&machine->devices[result->src]);
-    int directions = result->mode == MODE_BI ? 2 : 1;
+    if (result->key.src == result->key.dst)
+        return local_rate(&machine->devices[result->key.src]);
+    int directions = result->key.mode == MODE_BI ? 2 : 1;
     if (!result_is_staged(machine, result))
-        return directions * path_rate(machine_path(machine, result->src, result->dst),
-                                      result->engine, result->mode);
+        return directions * path_rate(machine_path(machine, result->key.src, result->key.dst),
+                                      result->key.engine, result->key.mode);
     const Path *path = staged_path(machine, result);
-    return path
-               ? directions * path_rate(path, ENGINE_DMA, result->mode) * STAGED_SHARE[result->mode]
-               : NAN;
+    return path ? directions * path_rate(path, ENGINE_DMA, result->key.mode) *
+                      STAGED_SHARE[result->key.mode]
+                : NAN;
 }
 
 double limit_rate(const Machine *machine, const Result *result)
 {
-    if (result->test == TEST_LATENCY || result->src == result->dst)
+    if (!test_is(result->key.test, COPIES_IN_BULK) || result->key.devices ||
+        result->key.src == result->key.dst)
         return NAN;
     const Path *path = result_is_staged(machine, result)
                            ? staged_path(machine, result)
-                           : machine_path(machine, result->src, result->dst);
-    return path ? path->limit_gb_per_s * (result->mode == MODE_BI ? 2 : 1) : NAN;
+                           : machine_path(machine, result->key.src, result->key.dst);
+    return path ? path->limit_gb_per_s * (result->key.mode == MODE_BI ? 2 : 1) : NAN;
 }

@@ -91,13 +91,11 @@ void activity_add(Activity *activity, const Machine *machine, const Reading *rea
                                : NAN);
 }
 
-const History *history_of(const HistoryList *list, const Result *like)
+const History *history_of(const HistoryList *list, const CellKey *key)
 {
-    for (int i = 0; i < list->count; i++) {
-        const Result *latest = &list->items[i].latest;
-        if (latest->src == like->src && latest->dst == like->dst && result_same_kind(latest, like))
+    for (int i = 0; i < list->count; i++)
+        if (key_equal(&list->items[i].latest.key, key))
             return &list->items[i];
-    }
     return NULL;
 }
 
@@ -105,7 +103,7 @@ void history_add(HistoryList *list, const Result *result)
 {
     if (result->status == STATUS_SKIPPED)
         return;
-    const History *found = history_of(list, result);
+    const History *found = history_of(list, &result->key);
     int index = found ? (int)(found - list->items) : list->count;
     if (!found)
         APPEND(list->items, list->count, (History){.least = NAN, .most = NAN});

@@ -56,4 +56,4 @@ typedef struct {
 } HistoryList;
 
 void history_add(HistoryList *list, const Result *result);
-const History *history_of(const HistoryList *list, const Result *like);
+const History *history_of(const HistoryList *list, const CellKey *key);

@@ -1,13 +1,17 @@
 #include "model/record.h"
 
+#include "base/memory.h"
 #include "model/device.h"
+#include "model/device_set.h"
 
 #include <limits.h>
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
 typedef union {
     const char *text;
+    const DeviceSet *devices;
     int whole;
     int64_t large;
     double real;
@@ -21,7 +25,8 @@ static size_t value_size(FieldType type)
 {
     switch (type) {
     case FIELD_TEXT:
-        return sizeof(const char *);
+    case FIELD_DEVICES:
+        return sizeof(void *);
     case FIELD_INT64:
         return sizeof(int64_t);
     case FIELD_REAL:
@@ -72,6 +77,8 @@ bool field_is_known(const Field *field, const void *record)
     switch (field->type) {
     case FIELD_TEXT:
         return value.text != NULL;
+    case FIELD_DEVICES:
+        return value.devices != NULL;
     case FIELD_INT64:
         return value.large >= 0;
     case FIELD_REAL:
@@ -143,6 +150,29 @@ static int set_from_json(const Field *field, const json_t *list)
     return bits;
 }
 
+static json_t *devices_to_json(const DeviceSet *devices, const json_t *ids)
+{
+    json_t *list = json_array();
+    for (int i = 0; i < devices->count; i++)
+        json_array_append(list, json_array_get(ids, (size_t)devices->items[i]));
+    return list;
+}
+
+static bool devices_from_json(const json_t *list, const json_t *indexes, Value *value)
+{
+    int count = (int)json_array_size(list), *devices = NEW(int, count);
+    bool sound = json_is_array(list);
+    for (int i = 0; i < count && sound; i++) {
+        const char *id = json_string_value(json_array_get(list, (size_t)i));
+        const json_t *index = json_object_get(indexes, text_or(id, ""));
+        devices[i] = (int)json_integer_value(index);
+        sound = index != NULL;
+    }
+    value->devices = sound ? device_set_share(devices, count) : NULL;
+    free(devices);
+    return sound;
+}
+
 static json_t *known_to_json(const Field *field, Value value, const json_t *ids)
 {
     switch (field->type) {
@@ -160,6 +190,8 @@ static json_t *known_to_json(const Field *field, Value value, const json_t *ids)
         return json_string(field->words[value.whole]);
     case FIELD_SET:
         return set_to_json(field, value.whole);
+    case FIELD_DEVICES:
+        return devices_to_json(value.devices, ids);
     case FIELD_DEVICE:
         return json_incref(json_array_get(ids, (size_t)value.whole));
     default:
@@ -221,6 +253,8 @@ static const char *value_from_json(const Field *field, const json_t *json, const
     case FIELD_SET:
         value->whole = set_from_json(field, json);
         return json_is_array(json) ? NULL : "a list of names";
+    case FIELD_DEVICES:
+        return devices_from_json(json, indexes, value) ? NULL : "a list of ids of listed devices";
     case FIELD_DEVICE: {
         const json_t *index = text ? json_object_get(indexes, text) : NULL;
         value->whole = (int)json_integer_value(index);
@@ -249,6 +283,18 @@ Problem record_from_json(const Field *fields, void *record, const json_t *object
         if (wanted)
             return textf("\"%s\" must be %s", field->key, wanted);
         set(field, record, value);
+    }
+    return NULL;
+}
+
+const Field *record_foreign_field(const Field *fields, const json_t *object)
+{
+    for (; fields->key; fields++) {
+        const char *word = fields->type == FIELD_WORD
+                               ? json_string_value(json_object_get(object, fields->key))
+                               : NULL;
+        if (word && word_index(fields->words, word) < 0)
+            return fields;
     }
     return NULL;
 }

@@ -9,15 +9,16 @@
 enum { MAX_NESTING = 64 };
 
 typedef enum {
-    FIELD_TEXT,   /* const char * */
-    FIELD_INT,    /* int, not negative */
-    FIELD_INT64,  /* int64_t, not negative */
-    FIELD_REAL,   /* double, not negative */
-    FIELD_FLAG,   /* bool */
-    FIELD_ANSWER, /* Answer */
-    FIELD_WORD,   /* an enum with a list of names; "" names its unknown value */
-    FIELD_SET,    /* unsigned, written as the names of its bits */
-    FIELD_DEVICE, /* an index, written as the device's id */
+    FIELD_TEXT,    /* const char * */
+    FIELD_INT,     /* int, not negative */
+    FIELD_INT64,   /* int64_t, not negative */
+    FIELD_REAL,    /* double, not negative */
+    FIELD_FLAG,    /* bool */
+    FIELD_ANSWER,  /* Answer */
+    FIELD_WORD,    /* an enum with a list of names; "" names its unknown value */
+    FIELD_SET,     /* unsigned, written as the names of its bits */
+    FIELD_DEVICE,  /* an index, written as the device's id */
+    FIELD_DEVICES, /* const DeviceSet *, written as a list of ids */
 } FieldType;
 
 typedef enum {
@@ -60,6 +61,9 @@ json_t *record_to_json(const Field *fields, const void *record, const json_t *id
 /* `indexes` maps ids to indexes. Fields that are absent or null become unknown. */
 Problem record_from_json(const Field *fields, void *record, const json_t *object,
                          const json_t *indexes);
+
+/* The first field whose word a later release must have added, or NULL. */
+const Field *record_foreign_field(const Field *fields, const json_t *object);
 
 /* Parses with jansson's `flags`, within the limit on nesting. `value` is NULL after a failure. */
 Problem json_parse(const char *text, size_t size, size_t flags, json_t **value);

@@ -187,19 +187,29 @@ void route_through_host(const Machine *machine, int src, int dst, Route *route)
 /* Other tools print figures for "peer access on" even where it could not be turned on. */
 bool result_is_staged(const Machine *machine, const Result *result)
 {
-    return result->src != result->dst && machine_is(machine, result->src, IS_ACCELERATOR) &&
-           machine_is(machine, result->dst, IS_ACCELERATOR) &&
-           (result->peer == ANSWER_NO ||
-            ((result->peer == ANSWER_UNKNOWN || result->origin == ORIGIN_IMPORTED) &&
-             machine_path(machine, result->src, result->dst)->peer_access == ANSWER_NO));
+    return result->key.src != result->key.dst &&
+           machine_is(machine, result->key.src, IS_ACCELERATOR) &&
+           machine_is(machine, result->key.dst, IS_ACCELERATOR) &&
+           (result->key.peer == ANSWER_NO ||
+            ((result->key.peer == ANSWER_UNKNOWN || result->origin == ORIGIN_IMPORTED) &&
+             machine_path(machine, result->key.src, result->key.dst)->peer_access == ANSWER_NO));
+}
+
+void route_of_cell(const Machine *machine, const CellKey *key, Route *route)
+{
+    route_of_result(machine, &(Result){.key = *key}, route);
 }
 
 void route_of_result(const Machine *machine, const Result *result, Route *route)
 {
-    if (result_is_staged(machine, result))
-        route_through_host(machine, result->src, result->dst, route);
-    else
-        route_find(machine, result->src, result->dst, route);
+    if (result->key.devices) {
+        route->known = false;
+        route->hop_count = 0;
+    } else if (result_is_staged(machine, result)) {
+        route_through_host(machine, result->key.src, result->key.dst, route);
+    } else {
+        route_find(machine, result->key.src, result->key.dst, route);
+    }
 }
 
 Link hop_link(const Hop *hop)

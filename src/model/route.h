@@ -21,7 +21,9 @@ typedef struct {
 void route_find(const Machine *machine, int src, int dst, Route *route);
 /* The route of a copy between two GPUs by way of host memory. */
 void route_through_host(const Machine *machine, int src, int dst, Route *route);
-/* The route that a result's data takes. */
+/* The route that a cell's data takes; not known for a cell of more than two devices. */
+void route_of_cell(const Machine *machine, const CellKey *key, Route *route);
+/* The same, for a figure whose source may not know how its data went. */
 void route_of_result(const Machine *machine, const Result *result, Route *route);
 
 /* Whether a copy goes through host memory for want of peer access. */

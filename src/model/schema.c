@@ -90,15 +90,7 @@ const Field path_fields[] = {
 };
 
 const Field result_fields[] = {
-    WORD_FIELD(Result, test, test_names, ALWAYS),
-    FIELD(Result, src, DEVICE, REQUIRED),
-    FIELD(Result, dst, DEVICE, REQUIRED),
-    WORD_FIELD(Result, mode, mode_names, ALWAYS),
-    WORD_FIELD(Result, engine, engine_names, ALWAYS),
-    FIELD(Result, peer, ANSWER, ALWAYS),
-    WORD_FIELD(Result, initiator, initiator_names, WHEN_KNOWN),
-    WORD_FIELD(Result, grain, grain_names, WHEN_KNOWN),
-    WORD_FIELD(Result, pattern, pattern_names, WHEN_KNOWN),
+    KEY_FIELDS(Result),
     WORD_FIELD(Result, status, status_names, ALWAYS),
     FIELD(Result, reason, TEXT, WHEN_KNOWN),
     FIELD(Result, gb_per_s, REAL, ALWAYS),
@@ -118,6 +110,8 @@ const Field result_fields[] = {
     FIELD(Result, limited_by, TEXT, WHEN_KNOWN),
     FIELD(Result, note, TEXT, WHEN_KNOWN),
     WORD_FIELD(Result, origin, origin_names, WHEN_KNOWN),
+    WORD_FIELD(Result, cause, cause_names, WHEN_KNOWN),
+    FIELD_AS("devices", Result, key.devices, DEVICES, WHEN_KNOWN),
     {0},
 };
 

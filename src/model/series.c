@@ -10,27 +10,30 @@ enum { NO_FIT = -1 };
 /* How well a result suits a series. Cells that the series has no variant for show what exists. */
 static int fit(const Machine *machine, Series series, const Result *result)
 {
-    if (result->test != series.test || result->mode != series.mode ||
-        result->pattern != series.pattern)
+    if (result->key.test != series.test || result->key.mode != series.mode ||
+        result->key.pattern != series.pattern || result->key.devices)
         return NO_FIT;
     int score = 4;
-    if (result->engine != series.engine && series.test != TEST_LATENCY) {
-        bool cpu_stands_in = result->engine == ENGINE_CPU &&
+    if (result->key.engine != series.engine && test_is(series.test, COPIES_IN_BULK)) {
+        bool cpu_stands_in = result->key.engine == ENGINE_CPU &&
                              (result->origin == ORIGIN_IMPORTED ||
-                              category_of(machine, result->src, result->dst) == CPU_TO_CPU);
+                              category_of(machine, result->key.src, result->key.dst) == CPU_TO_CPU);
         if (!cpu_stands_in)
             return NO_FIT;
         score = 0;
     }
-    if (result->initiator && (result->initiator == INITIATOR_DST) != series.pulled)
+    if (result->key.initiator && (result->key.initiator == INITIATOR_DST) != series.pulled)
         return NO_FIT;
-    if (!result->peer)
+    if (result->key.grain && (result->key.grain == GRAIN_FINE) != series.fine)
+        return NO_FIT;
+    if (!result->key.peer)
         return score;
-    if ((result->peer == ANSWER_NO) == series.no_peer)
+    if ((result->key.peer == ANSWER_NO) == series.no_peer)
         return score + 1;
-    bool only_way = !series.no_peer &&
-                    (machine_path(machine, result->src, result->dst)->peer_access == ANSWER_NO ||
-                     machine_path(machine, result->dst, result->src)->peer_access == ANSWER_NO);
+    bool only_way =
+        !series.no_peer &&
+        (machine_path(machine, result->key.src, result->key.dst)->peer_access == ANSWER_NO ||
+         machine_path(machine, result->key.dst, result->key.src)->peer_access == ANSWER_NO);
     return only_way ? score : NO_FIT;
 }
 
@@ -48,39 +51,46 @@ const Result *series_result(const Machine *machine, Series series, int src, int 
     return best;
 }
 
-static int series_order(Series series)
+/* The cell that a series shows where it has the choice, in the order in which series are listed. */
+static CellKey key_of(Series series)
 {
-    return ((((int)series.test * 8 + (int)series.pattern) * 4 + (int)series.engine) * 4 +
-            series.no_peer * 2 + series.pulled) *
-               2 +
-           (int)series.mode;
+    return (CellKey){.test = series.test,
+                     .mode = series.mode,
+                     .engine = series.engine,
+                     .peer = series.no_peer ? ANSWER_NO : ANSWER_UNKNOWN,
+                     .initiator = series.pulled ? INITIATOR_DST : INITIATOR_NONE,
+                     .grain = series.fine ? GRAIN_FINE : GRAIN_NONE,
+                     .pattern = series.pattern};
 }
 
 static int compare_series(const void *a, const void *b)
 {
-    return COMPARE(series_order(*(const Series *)a), series_order(*(const Series *)b));
+    CellKey first = key_of(*(const Series *)a), second = key_of(*(const Series *)b);
+    return key_compare(&first, &second, IGNORE_NOTHING);
 }
 
 bool series_equal(Series a, Series b)
 {
-    return series_order(a) == series_order(b);
+    return compare_series(&a, &b) == 0;
 }
 
-Series series_of(const Result *result)
+Series series_of(const CellKey *key)
 {
-    return (Series){result->test,
-                    result->mode,
-                    result->engine,
-                    result->peer == ANSWER_NO,
-                    result->initiator == INITIATOR_DST,
-                    result->pattern};
+    return (Series){.test = key->test,
+                    .mode = key->mode,
+                    .engine = key->engine,
+                    .no_peer = key->peer == ANSWER_NO,
+                    .pulled = key->initiator == INITIATOR_DST,
+                    .fine = key->grain == GRAIN_FINE,
+                    .pattern = key->pattern};
 }
 
 static bool shows(const Machine *machine, Series series, const Result *result)
 {
     int score = fit(machine, series, result);
     return score != NO_FIT &&
-           score == fit(machine, series, series_result(machine, series, result->src, result->dst));
+           score == fit(machine, series,
+                        series_result(machine, series, result->key.src, result->key.dst));
 }
 
 static void ensure_shown(const Machine *machine, SeriesList *list, const Result *result)
@@ -88,18 +98,18 @@ static void ensure_shown(const Machine *machine, SeriesList *list, const Result 
     for (int i = 0; i < list->count; i++)
         if (shows(machine, list->items[i], result))
             return;
-    Series series = series_of(result);
+    Series series = series_of(&result->key);
     series.no_peer = false;
-    series.no_peer = result->peer == ANSWER_NO && !shows(machine, series, result);
+    series.no_peer = result->key.peer == ANSWER_NO && !shows(machine, series, result);
     APPEND(list->items, list->count, series);
 }
 
 /* Results that suit one series only go first; the others then find a place in those. */
 static int listing_pass(const Result *result)
 {
-    if (result->engine == ENGINE_CPU && result->initiator != INITIATOR_DST)
+    if (result->key.engine == ENGINE_CPU && result->key.initiator != INITIATOR_DST)
         return 2;
-    return result->peer || result->initiator ? 0 : 1;
+    return result->key.peer || result->key.initiator ? 0 : 1;
 }
 
 SeriesList series_list(const Machine *machine)
@@ -107,7 +117,7 @@ SeriesList series_list(const Machine *machine)
     SeriesList list = {0};
     for (int pass = 0; pass <= 2; pass++)
         for (int i = 0; i < machine->result_count; i++)
-            if (listing_pass(&machine->results[i]) == pass)
+            if (!machine->results[i].key.devices && listing_pass(&machine->results[i]) == pass)
                 ensure_shown(machine, &list, &machine->results[i]);
     sort_items(list.items, list.count, sizeof(Series), compare_series);
     return list;
@@ -126,19 +136,20 @@ const char *pattern_title(Pattern pattern)
 
 const char *series_title(Series series)
 {
-    if (series.test == TEST_LATENCY)
-        return textf("Latency%s%s", series.pulled ? ", pulled" : "",
-                     series.no_peer ? ", no peer access" : "");
-    const char *way = series.mode == MODE_BI ? "both ways" : "one way";
-    return textf("%s, %s, %s%s%s",
-                 (const char *[]){"Bandwidth", "", "Sweep", "Concurrent"}[series.test],
-                 engine_title(series.engine), series.pattern ? pattern_title(series.pattern) : way,
-                 series.pulled ? ", pulled" : "", series.no_peer ? ", through the host" : "");
+    const char *title = test_kinds[series.test].title, *no_peer = ", no peer access";
+    if (test_is(series.test, COPIES_IN_BULK)) {
+        const char *way = series.mode == MODE_BI ? "both ways" : "one way";
+        title = textf("%s, %s, %s", title, engine_title(series.engine),
+                      series.pattern ? pattern_title(series.pattern) : way);
+        no_peer = ", through the host";
+    }
+    return textf("%s%s%s%s", title, series.pulled ? ", pulled" : "", series.no_peer ? no_peer : "",
+                 series.fine ? ", fine grain" : "");
 }
 
 const char *series_unit(Series series)
 {
-    return series.test == TEST_LATENCY ? "ns" : "GB/s";
+    return test_kinds[series.test].unit;
 }
 
 static int compare_sizes(const void *a, const void *b)
@@ -175,19 +186,11 @@ Sweep series_sweep(const Machine *machine, Series series, int src, int dst)
     return sweep;
 }
 
-bool flows_ran_together(const Result *a, const Result *b)
-{
-    return a->test == TEST_CONCURRENT && b->test == TEST_CONCURRENT && a->pattern == b->pattern &&
-           a->engine == b->engine && a->mode == b->mode && a->initiator == b->initiator &&
-           a->peer == b->peer && (a->pattern != PATTERN_ONE_TO_ALL || a->src == b->src) &&
-           (a->pattern != PATTERN_ALL_TO_ONE || a->dst == b->dst);
-}
-
 double concurrent_total(const Machine *machine, const Result *flow)
 {
     double total = 0;
     for (int i = 0; i < machine->result_count; i++)
-        if (flows_ran_together(flow, &machine->results[i]) &&
+        if (flows_run_together(&flow->key, &machine->results[i].key) &&
             !isnan(result_figure(&machine->results[i])))
             total += machine->results[i].gb_per_s;
     return total;
@@ -219,9 +222,9 @@ SeriesSummary series_summary(const Machine *machine, Series series)
         const Result *result = &machine->results[i];
         double figure = result_figure(result);
         if (isnan(figure) || fit(machine, series, result) == NO_FIT ||
-            series_result(machine, series, result->src, result->dst) != result)
+            series_result(machine, series, result->key.src, result->key.dst) != result)
             continue;
-        Category category = category_of(machine, result->src, result->dst);
+        Category category = category_of(machine, result->key.src, result->key.dst);
         counts[category]++;
         summary.mean[category] += figure;
         summary.least[category] = fmin(summary.least[category], figure);

@@ -9,6 +9,7 @@ typedef struct {
     Engine engine;
     bool no_peer; /* GPU pairs with peer access switched off */
     bool pulled;  /* GPU pairs driven by the destination */
+    bool fine;    /* fine-grained memory */
     Pattern pattern;
 } Series;
 
@@ -21,8 +22,8 @@ typedef struct {
 const Result *series_result(const Machine *machine, Series series, int src, int dst);
 /* The fewest series that show every result. The caller frees `items`. */
 SeriesList series_list(const Machine *machine);
-/* The series that differs in nothing from the result. */
-Series series_of(const Result *result);
+/* The series that differs in nothing from the cell. */
+Series series_of(const CellKey *key);
 bool series_equal(Series a, Series b);
 /* "Bandwidth, DMA, both ways" */
 const char *series_title(Series series);
@@ -40,8 +41,6 @@ typedef struct {
 } Sweep;
 
 Sweep series_sweep(const Machine *machine, Series series, int src, int dst);
-/* Whether two flows of a concurrent test ran at the same time. */
-bool flows_ran_together(const Result *a, const Result *b);
 /* The sum of the flows that ran together with this one. */
 double concurrent_total(const Machine *machine, const Result *flow);
 

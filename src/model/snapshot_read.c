@@ -1,6 +1,7 @@
 #include "base/memory.h"
 #include "base/number.h"
 #include "model/json_arena.h"
+#include "model/migration.h"
 #include "model/schema.h"
 #include "model/snapshot.h"
 
@@ -64,19 +65,39 @@ static Problem read_path(Machine *machine, const json_t *item, size_t position, 
                             NULL);
 }
 
+/* A record that only a later release understands is left out, and the rest of the file reads. */
+static bool is_foreign(Machine *machine, const Field *fields, const json_t *item, const char *what)
+{
+    const Field *field = record_foreign_field(fields, item);
+    if (field)
+        machine_note(machine,
+                     textf("%s whose \"%s\" is '%.40s' are left out: this gputopo does not know it",
+                           what, field->key, json_string_value(json_object_get(item, field->key))));
+    return field != NULL;
+}
+
 static Problem read_result(Machine *machine, const json_t *item, size_t position, json_t *indexes)
 {
     (void)position;
+    /* An unknown cause or origin does no harm; these words say what the figure is of. */
+    static const Field telling[] = {
+        KEY_FIELDS(Result), WORD_FIELD(Result, status, status_names, ALWAYS), {0}};
+    if (is_foreign(machine, telling, item, "results"))
+        return NULL;
     Result result;
-    Problem problem = record_from_json(result_fields, &result, item, indexes);
-    if (!problem)
-        machine_put_result(machine, &result);
-    return problem;
+    Problem problem = result_from_json(&result, item, indexes);
+    if (problem)
+        return problem;
+    migrate_result(&result);
+    machine_put_result(machine, &result);
+    return NULL;
 }
 
 static Problem read_finding(Machine *machine, const json_t *item, size_t position, json_t *indexes)
 {
     (void)position;
+    if (is_foreign(machine, finding_fields, item, "findings"))
+        return NULL;
     Finding finding = {0};
     Problem problem = record_from_json(finding_fields, &finding, item, NULL);
     const json_t *devices = json_object_get(item, "devices");
@@ -170,6 +191,7 @@ Problem snapshot_parse(Machine *machine, const char *text, size_t size)
     Problem problem = json_parse(text, size, 0, &document);
     if (!problem)
         problem = snapshot_read(machine, document);
+    json_decref(document);
     json_arena_end();
     return problem;
 }

@@ -1,4 +1,5 @@
 # The product's own code, linked to doubles of the vendors' libraries.
+set(CMAKE_C_VISIBILITY_PRESET default)
 add_library(double_node SHARED node.c blocks.c)
 target_link_libraries(double_node PUBLIC gputopo_flags lib::jansson Threads::Threads m)
 

@@ -3,6 +3,7 @@
 #include "base/memory.h"
 #include "base/number.h"
 #include "bench/request.h"
+#include "bench/selection.h"
 #include "health/health.h"
 #include "model/demo.h"
 #include "probe/fleet/messages.h"

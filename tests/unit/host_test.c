@@ -39,7 +39,7 @@ static Result measure_here(Test test, Mode mode, const BenchBackend *backend)
 {
     Machine *machine = machine_new();
     probe_numa(machine);
-    Result cell = result_blank(test, 0, 0, mode, ENGINE_CPU);
+    CellRequest cell = request_for((CellKey){.test = test, .mode = mode, .engine = ENGINE_CPU});
     cell.forward_gb_per_s = cell.reverse_gb_per_s = 1;
     cell.bytes = test == TEST_LATENCY ? UNKNOWN : 4 * MIB;
     cell.samples = 3;
@@ -47,10 +47,11 @@ static Result measure_here(Test test, Mode mode, const BenchBackend *backend)
     Measurement measurement = measure_prepare(&areas, (Job){&cell, 1}, 7);
     measurement.backend = backend;
     measure_run(&measurement);
+    Result result = measurement.results[0];
     measure_finish(&measurement);
     areas_free(&areas);
     machine_free(machine);
-    return cell;
+    return result;
 }
 
 TEST(copies_are_measured_and_verified)
@@ -71,8 +72,8 @@ TEST(one_wrong_bit_fails_the_cell)
     BenchBackend spoiling = host_backend;
     spoiling.run = run_and_spoil;
     Result result = measure_here(TEST_BANDWIDTH, MODE_UNI, &spoiling);
-    assert_true(result.status == STATUS_FAILED && result.verified == ANSWER_NO &&
-                isnan(result.gb_per_s));
+    assert_true(result.status == STATUS_FAILED && result.cause == CAUSE_CORRUPT &&
+                result.verified == ANSWER_NO && isnan(result.gb_per_s));
     assert_true(starts_with(result.reason, "1 of "));
 }
 

@@ -90,13 +90,13 @@ TEST(pcie_rates_allow_for_encoding)
 TEST(a_result_replaces_only_its_own_kind)
 {
     Machine *machine = demo("gh200");
-    Result result = result_blank(TEST_BANDWIDTH, id(machine, "numa0"), id(machine, "gpu0"),
-                                 MODE_UNI, ENGINE_DMA);
+    Result result =
+        result_blank((CellKey){.src = id(machine, "numa0"), .dst = id(machine, "gpu0")});
     machine_put_result(machine, &result);
     result.gb_per_s = 2;
     machine_put_result(machine, &result);
-    assert_near(machine_result_like(machine, &result)->gb_per_s, 2, 0);
-    result.engine = ENGINE_KERNEL;
+    assert_near(machine_result(machine, &result.key)->gb_per_s, 2, 0);
+    result.key.engine = ENGINE_KERNEL;
     machine_put_result(machine, &result);
     assert_int_equal(machine->result_count, 2);
     machine_free(machine);

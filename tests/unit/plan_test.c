@@ -10,7 +10,7 @@ static Plan plan_for(const Machine *machine, const char *pair, BenchOptions opti
     assert_works(selection_add_pair(selection, machine, pair));
     for (int i = 0; i < machine->device_count; i++)
         *selection_at(selection, i, i) = false;
-    request_cells(machine, &options, selection, &cells);
+    expand_cells(machine, &options, selection, &cells);
     free(selection.cells);
     return plan_make(machine, cells, options.serial);
 }
@@ -51,7 +51,7 @@ TEST(a_bad_pair_is_named)
     Selection selection = selection_new(machine);
     assert_holds(selection_add_pair(selection, machine, "gpu0:gpu9"), "gpu9");
     assert_holds(selection_add_pair(selection, machine, "gpu0"), "gpu0");
-    assert_int_equal(selection_count(selection), 0);
+    assert_false(selection_involves(selection, id(machine, "gpu0")));
     free(selection.cells);
     machine_free(machine);
 }

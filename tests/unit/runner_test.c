@@ -107,7 +107,7 @@ TEST(cancelling_keeps_the_results_so_far)
     Runner runner = begin(machine, NULL, 0, false);
     run_until(&runner, 10);
     int done = runner.cells_done;
-    runner_cancel(&runner, REASON_INTERRUPTED);
+    runner_cancel(&runner, INTERRUPTED);
     finish(&runner);
     assert_int_equal(count_status(machine, STATUS_OK), done);
     assert_int_equal(count_status(machine, STATUS_SKIPPED), 100 - done);

@@ -2,6 +2,7 @@
 
 #include "base/number.h"
 #include "bench/measure.h"
+#include "bench/plan.h"
 #include "health/health.h"
 
 #include <stdlib.h>
@@ -11,7 +12,7 @@ CellList all_cells(const Machine *machine, BenchOptions options)
     Selection all = selection_new(machine);
     CellList cells = {0};
     selection_add_all(all, machine);
-    request_cells(machine, &options, all, &cells);
+    expand_cells(machine, &options, all, &cells);
     free(all.cells);
     return cells;
 }
@@ -29,14 +30,14 @@ static void measure_job(Machine *machine, Areas *areas, Job job, uint64_t *seed)
 {
     Measurement measurement = measure_prepare(areas, job, random_next(seed));
     measure_run(&measurement);
-    measure_finish(&measurement);
-    for (Result *result = job.cells; result < job.cells + job.count; result++) {
+    for (Result *result = measurement.results; result < measurement.results + job.count; result++) {
         add_noise(result, seed);
         machine_put_result(machine, result);
         Result mirrored = result_mirrored(result);
-        if (result->mode == MODE_BI && result->src != result->dst)
+        if (key_has_mirror(&result->key))
             machine_put_result(machine, &mirrored);
     }
+    measure_finish(&measurement);
 }
 
 void measure_all(Machine *machine, BenchOptions options, uint64_t seed)

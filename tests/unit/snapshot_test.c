@@ -53,6 +53,8 @@ static void set_at_random(const Field *field, void *place, int devices)
     case FIELD_DEVICE:
         *(int *)place = below(devices);
         break;
+    case FIELD_DEVICES: /* they must hold the ends, so the caller sets them */
+        break;
     }
 }
 
@@ -81,8 +83,10 @@ static Machine *random_machine(void)
         Path *path = machine_edit_path(machine, a, b);
         randomise(path_fields, path, count);
         path->class_name = "NV4";
-        Result result = result_blank(TEST_BANDWIDTH, a, b, MODE_UNI, ENGINE_DMA);
+        Result result = result_blank((CellKey){.src = a, .dst = b});
         randomise(result_fields, &result, count);
+        if (below(3) == 0)
+            result.key.devices = device_set_share((int[]){a, b, below(count)}, 3);
         machine_put_result(machine, &result);
         Finding finding = {(Severity)below(3), "slow-gpu", &b, 1, NULL, NULL, NULL, NULL};
         randomise(finding_fields, &finding, count);
@@ -112,8 +116,8 @@ TEST(a_random_machine_survives_write_and_read)
             const Result *result = &written->results[i];
             check_equal(device_fields, &written->devices[i], &read->devices[i]);
             check_equal(result_fields, result, &read->results[i]);
-            check_equal(path_fields, machine_path(written, result->src, result->dst),
-                        machine_path(read, result->src, result->dst));
+            check_equal(path_fields, machine_path(written, result->key.src, result->key.dst),
+                        machine_path(read, result->key.src, result->key.dst));
         }
         for (int i = 0; i < written->link_count; i++)
             check_equal(link_fields, &written->links[i], &read->links[i]);

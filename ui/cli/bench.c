@@ -4,29 +4,23 @@
 
 #include <stdlib.h>
 
-static void warn_of_busy_gpus(const Machine *machine, CellList cells)
+static void warn_of_busy_gpus(const Machine *machine, Selection pairs)
 {
-    for (int device = 0; device < machine->device_count; device++) {
-        bool wanted = false;
-        for (int i = 0; i < cells.count && machine->devices[device].processes > 0; i++)
-            wanted |= cells.items[i].src == device || cells.items[i].dst == device;
-        if (wanted)
-            warn(textf("%s is busy with other processes, so its figures may be low",
-                       machine_id(machine, device)));
-    }
+    for (int device = 0; device < machine->device_count; device++)
+        if (machine->devices[device].processes > 0 && selection_involves(pairs, device))
+            complain(textf("%s is busy with other processes, so its figures may be low",
+                           machine_id(machine, device)));
 }
 
-static int measure_and_show(Subject *subject, CellList cells)
+static int measure_and_show(Subject *subject, Selection pairs)
 {
     const Options *options = subject->options;
-    const Machine *machine = subject->session.machine;
-    RunLimits limits = USUAL_RUN_LIMITS;
-    limits.cell_seconds = options->bench.cell_seconds;
-    warn_of_busy_gpus(machine, cells);
+    const Machine *machine = session_machine(subject->session);
+    if (!options->from.count)
+        warn_of_busy_gpus(machine, pairs);
     if (options->from.count && options->operands.count)
-        warn("with --from nothing is measured, and all of the file's results are shown");
-    if (cells.count)
-        subject_measure(subject, cells, &options->bench, limits);
+        complain("with --from nothing is measured, and all of the file's results are shown");
+    subject_measure(subject, (Run){.options = options->bench, .pairs = pairs});
     subject_conclude(subject);
     Document document = {0};
     add_title(&document, machine);
@@ -34,7 +28,7 @@ static int measure_and_show(Subject *subject, CellList cells)
     add_results(&document, machine, options->statistics);
     if (machine->result_count == 0)
         document_say(&document, ROLE_TEXT, "There are no results.");
-    add_history(&document, machine, &subject->session.history);
+    add_history(&document, machine, session_status(subject->session).history);
     add_gaps(&document, machine);
     add_findings(&document, machine, SEVERITY_WARNING);
     add_notes(&document, machine);
@@ -45,11 +39,12 @@ static int measure_and_show(Subject *subject, CellList cells)
 int run_bench(const Options *options)
 {
     Subject subject;
-    CellList cells = {0};
+    Selection pairs = {0};
     Problem problem = subject_open(&subject, options, true);
     if (!problem)
-        problem = subject_cells(&subject, &options->bench, &cells);
-    int status = problem ? refuse(options, problem) : measure_and_show(&subject, cells);
+        problem = subject_pairs(&subject, &pairs);
+    int status = problem ? refuse(options, problem) : measure_and_show(&subject, pairs);
+    free(pairs.cells);
     subject_close(&subject);
     return status;
 }

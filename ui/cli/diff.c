@@ -36,11 +36,11 @@ int run_diff(const Options *options)
     }
     int status;
     if (!problem && options->explore && can_explore(options)) {
-        Session session = NEW_SESSION;
-        session.baseline = machines[0];
-        session_open(&session, machines[1]);
-        status = explore(options, &session, NULL);
-        session_close(&session);
+        Session *session =
+            session_new((SessionSetup){.expected_gpus = UNKNOWN, .baseline = machines[0]});
+        session_adopt(session, machines[1]);
+        status = explore(options, session, NULL);
+        session_free(session);
     } else {
         status = problem ? refuse(options, problem) : show(options, machines[0], machines[1]);
         machine_free(machines[1]);

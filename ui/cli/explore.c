@@ -26,7 +26,7 @@ int explore(const Options *options, Session *session, const Fleet *fleet)
                                                    .redact = options->redact,
                                                    .notice = options->theme_trouble,
                                                    .save_picture = save_screenshot});
-    warn(problem);
+    complain(problem);
     return problem ? EXIT_FAILURE : EXIT_SUCCESS;
 }
 
@@ -44,7 +44,7 @@ int run_explorer(const Options *options)
         return run_topo(options);
     Subject subject;
     Problem problem = subject_begin(&subject, options, false);
-    int code = problem ? refuse(options, problem) : explore(options, &subject.session, NULL);
+    int code = problem ? refuse(options, problem) : explore(options, subject.session, NULL);
     subject_close(&subject);
     return code;
 }

@@ -78,10 +78,9 @@ static void redact(Fleet *fleet)
 static bool show(const Options *options, const Fleet *fleet)
 {
     if (options->explore && can_explore(options) && !interrupt_signal()) {
-        Session session = NEW_SESSION;
-        session_open(&session, machine_new());
-        int status = explore(options, &session, fleet);
-        session_close(&session);
+        Session *session = session_new((SessionSetup){.expected_gpus = UNKNOWN});
+        int status = explore(options, session, fleet);
+        session_free(session);
         return status == EXIT_SUCCESS;
     }
     Output output;
@@ -107,7 +106,7 @@ static int rank_and_show(const Options *options, Fleet *fleet, const Machine *ba
 {
     /* Before ranking adds findings that hold only among these very nodes. */
     Problem unsaved = options->save ? fleet_save(fleet, options->save) : NULL;
-    warn(unsaved);
+    complain(unsaved);
     fleet_rank(fleet, options->settings, options->expected_gpus, baseline);
     if (options->redact)
         redact(fleet);
@@ -128,7 +127,7 @@ int run_fleet(const Options *options)
     for (int i = 0; i < options->operands.count && !problem; i++)
         problem = fleet_add_path(&fleet, options->operands.items[i]);
     Problem unlaunched = !problem && options->launch.kind ? launch(&fleet, options) : NULL;
-    warn(unlaunched);
+    complain(unlaunched);
     int status = VERDICT_UNKNOWN;
     if (!unlaunched)
         status = problem ? refuse(options, problem) : rank_and_show(options, &fleet, baseline);

@@ -1,5 +1,6 @@
 #include "base/interrupt.h"
 #include "bench/runner.h"
+#include "model/json_arena.h"
 #include "probe/probe.h"
 #include "ui/cli/commands.h"
 #include "ui/cli/output.h"
@@ -37,6 +38,7 @@ static int run(const Options *options)
 
 int main(int count, char **arguments)
 {
+    json_arena_install();
     if (count == 2 && text_equal(arguments[1], WORKER_ROLE))
         worker_main();
     if (count == 2 && text_equal(arguments[1], PROBE_ROLE))

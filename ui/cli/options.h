@@ -1,7 +1,8 @@
 /* The command line. One table gives the parser, the help and the shell completions. */
 #pragma once
 
-#include "bench/request.h"
+#include "base/number.h"
+#include "bench/options.h"
 #include "probe/fleet/launchers.h"
 #include "ui/report/writers.h"
 

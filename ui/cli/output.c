@@ -29,7 +29,7 @@ void output_document(Output *output, const Options *options, Document *document)
         look.width = terminal_width(STDOUT_FILENO);
     }
     if (options->theme_trouble && (look.depth != DEPTH_NONE || options->format >= AS_HTML))
-        warn(options->theme_trouble);
+        complain(options->theme_trouble);
     output->problem = write_document(output->stream, document, options->format, look);
     document_free(document);
 }
@@ -50,11 +50,11 @@ bool output_close(Output *output, const Options *options)
         problem = options->output ? file_replace(options->output, output->bytes)
                                   : write_standard_output(options, output->bytes);
     free(output->bytes.data);
-    warn(problem);
+    complain(problem);
     return !problem;
 }
 
-void warn(const char *message)
+void complain(const char *message)
 {
     if (!message)
         return;
@@ -64,7 +64,7 @@ void warn(const char *message)
 
 int refuse(const Options *options, Problem problem)
 {
-    warn(problem);
+    complain(problem);
     if (options->command != COMMAND_CHECK)
         return EXIT_USAGE;
     /* Nagios shows only standard output. */

@@ -17,7 +17,7 @@ void output_document(Output *output, const Options *options, Document *document)
 /* Delivers the data. After a failure it says why, and returns false. */
 bool output_close(Output *output, const Options *options);
 
-void warn(const char *message);
+void complain(const char *message);
 /* Reports bad usage or unreadable input, and returns the command's exit code for that. */
 int refuse(const Options *options, Problem problem);
 

@@ -6,7 +6,7 @@
 
 typedef struct {
     const Options *options;
-    Session session;
+    Session *session;
     Machine *baseline;
     double started, deadline;
 } Subject;
@@ -17,10 +17,10 @@ Problem subject_begin(Subject *subject, const Options *options, bool to_measure)
 Problem subject_open(Subject *subject, const Options *options, bool to_measure);
 void subject_close(Subject *subject);
 
-/* The cells that the PAIR arguments and the options ask for. */
-Problem subject_cells(const Subject *subject, const BenchOptions *bench, CellList *cells);
-/* Takes over `cells`. Ends early at the deadline or at Ctrl-C, and keeps the results so far. */
-void subject_measure(Subject *subject, CellList cells, const BenchOptions *bench, RunLimits limits);
+/* The pairs that the PAIR arguments name. The caller frees `cells`, after a failure too. */
+Problem subject_pairs(const Subject *subject, Selection *pairs);
+/* Adds the repeats and the deadline. Ends early at that or at Ctrl-C, with the results so far. */
+void subject_measure(Subject *subject, Run run);
 
 /* Judges the machine, and redacts it if that was asked for. */
 Verdict subject_conclude(Subject *subject);

@@ -4,7 +4,7 @@
 
 static void describe(Document *document, const Subject *subject)
 {
-    const Machine *machine = subject->session.machine;
+    const Machine *machine = session_machine(subject->session);
     add_title(document, machine);
     add_devices(document, machine);
     if (subject->options->format >= AS_HTML)

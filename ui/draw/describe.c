@@ -93,12 +93,11 @@ const char *describe_figure(const Result *result)
 {
     if (result->status != STATUS_OK)
         return text_join(status_names[result->status], ": ", result->reason);
-    if (result->test == TEST_LATENCY)
-        return textf("%s ns", figure_text(result->latency_ns));
-    if (result->mode == MODE_BI && !isnan(result->forward_gb_per_s + result->reverse_gb_per_s))
+
+    if (result->key.mode == MODE_BI && !isnan(result->forward_gb_per_s + result->reverse_gb_per_s))
         return textf("%s -> + %s <- = %s GB/s", figure_text(result->forward_gb_per_s),
                      figure_text(result->reverse_gb_per_s), figure_text(result->gb_per_s));
-    return textf("%s GB/s", figure_text(result->gb_per_s));
+    return textf("%s %s", figure_text(result_figure(result)), test_kinds[result->key.test].unit);
 }
 
 const char *describe_expectation(const Machine *machine, const Result *result)
@@ -122,7 +121,8 @@ const char *describe_method(const Machine *machine, const Result *result)
                          textf("%s to %s, sd %.2g, %d sample%s", figure_text(result->min),
                                figure_text(result->max), result->stddev, result->samples,
                                plural(result->samples)));
-    if (result->bytes > 0 && result->test != TEST_LATENCY && result->status == STATUS_OK)
+    if (result->bytes > 0 && test_is(result->key.test, COPIES_IN_BULK) &&
+        result->status == STATUS_OK)
         text = textf("%s%s%s", text_or(text, ""), result->samples > 0 ? " of " : ", ",
                      size_text(result->bytes));
     const char *const remarks[] = {

@@ -83,17 +83,17 @@ static double best_at_distance(const Grid *grid, const Result *result)
 {
     const Machine *machine = grid->machine;
     const int *nodes = grid->devices.items;
-    int distance = machine_path(machine, result->src, result->dst)->distance, count = 0;
+    int distance = machine_path(machine, result->key.src, result->key.dst)->distance, count = 0;
     while (count < grid->devices.count && machine_is(machine, nodes[count], IS_HOST))
         count++;
     double best = result_figure(result);
     for (int i = 0; i < count * count && count <= 32; i++) {
         int src = nodes[i / count], dst = nodes[i % count];
-        if ((src == dst) != (result->src == result->dst) ||
+        if ((src == dst) != (result->key.src == result->key.dst) ||
             machine_path(machine, src, dst)->distance != distance)
             continue;
         double figure = result_figure(series_result(machine, grid->series, src, dst));
-        best = result->test == TEST_LATENCY ? fmin(best, figure) : fmax(best, figure);
+        best = test_is(result->key.test, LOWER_IS_BETTER) ? fmin(best, figure) : fmax(best, figure);
     }
     return best;
 }
@@ -104,19 +104,19 @@ static GridCell figure_cell(const Grid *grid, const Result *result)
     double figure = result_figure(result);
     if (!result || isnan(figure))
         return plain_cell(result ? failures[result->status] : "·",
-                          result && result->status >= STATUS_FAILED ? ROLE_HEAT : ROLE_EMPTY);
-    Category category = category_of(grid->machine, result->src, result->dst);
+                          result && status_is_failure(result->status) ? ROLE_HEAT : ROLE_EMPTY);
+    Category category = category_of(grid->machine, result->key.src, result->key.dst);
     double share = figure / expected_rate(grid->machine, result),
            level = isfinite(share) ? share : figure / grid->summary.most[category];
     if (category == CPU_TO_CPU && !grid->absolute) {
         double best = best_at_distance(grid, result);
         level = fmin(figure, best) / fmax(figure, best);
-    } else if (result->test == TEST_LATENCY)
+    } else if (test_is(result->key.test, LOWER_IS_BETTER))
         level = grid->absolute ? 1 - figure / top_of_scale(grid) * 0.95
                                : grid->summary.least[category] / figure;
     else if (grid->absolute)
         level = figure / top_of_scale(grid);
-    else if (result->test == TEST_CONCURRENT)
+    else if (test_kinds[result->key.test].expected == EXPECT_UP_TO_ROUTE_RATE)
         level = figure / grid->summary.most[category];
     GridCell cell = shaded_cell(figure_text(figure), isfinite(level) ? level : 0);
     cell.share = isfinite(share) ? share : NAN;
@@ -130,11 +130,11 @@ static GridCell figure_cell(const Grid *grid, const Result *result)
 static GridCell change_cell(const Grid *grid, const Result *after)
 {
     static const double bounds[CHANGE_STEPS - 1] = {0.6, 0.85, 1, 1, 1.15, 1.5};
-    bool known = after && grid->in_before[after->src] != NO_DEVICE &&
-                 grid->in_before[after->dst] != NO_DEVICE;
+    bool known = after && grid->in_before[after->key.src] != NO_DEVICE &&
+                 grid->in_before[after->key.dst] != NO_DEVICE;
     const Result *before =
-        known ? series_result(grid->before, grid->series, grid->in_before[after->src],
-                              grid->in_before[after->dst])
+        known ? series_result(grid->before, grid->series, grid->in_before[after->key.src],
+                              grid->in_before[after->key.dst])
               : NULL;
     double ratio = result_figure(after) / result_figure(before);
     if (!after || !isfinite(ratio))
@@ -142,7 +142,7 @@ static GridCell change_cell(const Grid *grid, const Result *after)
                                                      : figure_cell(grid, after);
     if (!differs_beyond_noise(before, after))
         return plain_cell("=", ROLE_CHANGE + CHANGE_STEPS / 2);
-    double gain = after->test == TEST_LATENCY ? 1 / ratio : ratio;
+    double gain = test_is(after->key.test, LOWER_IS_BETTER) ? 1 / ratio : ratio;
     int step = 0;
     while (step < CHANGE_STEPS - 1 && gain > bounds[step])
         step++;
@@ -164,7 +164,8 @@ GridCell grid_cell(const Grid *grid, int src, int dst)
                         ? class_cell(grid, src, dst)
                         : (grid->kind == GRID_FIGURES ? figure_cell : change_cell)(grid, result);
     cell.result = result;
-    bool can_be_marked = grid->kind != GRID_CHANGES && result && grid->series.test != TEST_LATENCY;
+    bool can_be_marked =
+        grid->kind != GRID_CHANGES && result && test_is(grid->series.test, COPIES_IN_BULK);
     const Finding *finding = can_be_marked ? finding_for_cell(grid->machine, src, dst) : NULL;
     if (finding)
         cell.mark = '!';
@@ -213,15 +214,16 @@ static Legend figure_legend(const Grid *grid)
     for (int i = 0; i < LESSER(grid->machine->result_count, 4096); i++) {
         const Result *result = &grid->machine->results[i];
         expected |= expected_rate(grid->machine, result) > 0;
-        staged |= result_is_staged(grid->machine, result) &&
-                  series_result(grid->machine, grid->series, result->src, result->dst) == result;
+        staged |=
+            result_is_staged(grid->machine, result) &&
+            series_result(grid->machine, grid->series, result->key.src, result->key.dst) == result;
     }
-    expected =
-        (expected || grid->machine->result_count == 0) && grid->series.test != TEST_CONCURRENT;
+    expected = (expected || grid->machine->result_count == 0) &&
+               test_kinds[grid->series.test].expected == EXPECT_ROUTE_RATE;
     const char *top = textf("%s %s", figure_text(top_of_scale(grid)), series_unit(grid->series));
     Legend legend =
         heat_legend("0", expected ? "100 % of expected" : "100 % of the best of its kind");
-    if (grid->series.test == TEST_LATENCY)
+    if (test_is(grid->series.test, LOWER_IS_BETTER))
         legend = grid->absolute ? heat_legend(top, "0")
                                 : heat_legend("slower", "the quickest of its kind");
     else if (grid->absolute)

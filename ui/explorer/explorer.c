@@ -1,7 +1,7 @@
 #include "ui/explorer/explorer.h"
 
 #include "base/interrupt.h"
-#include "bench/session/readings.h"
+
 #include "model/demo.h"
 #include "model/derive.h"
 #include "ui/explorer/navigate.h"
@@ -26,7 +26,7 @@ typedef struct {
     double opened_at, asked_at, drawn_at;
 } Explorer;
 
-static const char *doing_text(const Session *session)
+static const char *doing_text(const SessionStatus *session)
 {
     static const char *const texts[] = {
         NULL,        "waiting for another gputopo to finish measuring",
@@ -59,52 +59,37 @@ static void follow_session(Explorer *explorer)
 {
     Session *session = explorer->session;
     Screen *screen = &explorer->screen;
-    if (explorer->generation != session->generation) {
-        explorer->generation = session->generation;
-        show_machine(explorer, session->machine);
-        if (!session->probing)
+    SessionStatus status = session_status(session);
+    if (explorer->generation != status.generation) {
+        explorer->generation = status.generation;
+        show_machine(explorer, session_machine(session));
+        if (!status.probing)
             session_judge(session);
     }
     if (screen->fleet)
         return;
-    screen->activity = session->activity;
-    screen->probing = session->probing;
-    screen->doing = doing_text(session);
-    screen->cells_done = session->runner.cells_done;
-    screen->cell_count =
-        runner_is_measuring(&session->runner) ? session->runner.plan.cells.count : 0;
-    screen->current = runner_current_cell(&session->runner);
-    if (session->phase == PHASE_IDLE)
-        screen->verdict = health_verdict(session->machine, &session->policy);
+    screen->activity = status.activity;
+    screen->probing = status.probing;
+    screen->doing = doing_text(&status);
+    screen->cells_done = status.cells_done;
+    screen->cell_count = status.cell_count;
+    screen->current = status.current;
+    if (status.phase == PHASE_IDLE)
+        screen->verdict = session_verdict(session);
 }
 
 static const char *busy_question(const Explorer *explorer, Selection selection)
 {
-    const Machine *machine = explorer->session->machine;
+    const Machine *machine = session_machine(explorer->session);
+    const Activity *activity = session_status(explorer->session).activity;
     const char *busy = NULL;
-    for (int gpu = 0; gpu < machine->device_count; gpu++) {
-        bool wanted = false;
-        for (int other = 0;
-             other < machine->device_count && explorer->session->activity[gpu].other_processes > 0;
-             other++)
-            wanted |= *selection_at(selection, gpu, other) || *selection_at(selection, other, gpu);
-        if (wanted)
+    for (int gpu = 0; gpu < machine->device_count; gpu++)
+        if (activity[gpu].other_processes > 0 && selection_involves(selection, gpu))
             busy = text_join(busy, ", ", machine_id(machine, gpu));
-    }
     return busy ? textf("Measure anyway? (y/n)  Busy with other processes: %s. They would be "
                         "slowed, and the figures may be low.",
                         busy)
                 : NULL;
-}
-
-/* A concurrent test's pattern decides which cells run; the choice only narrows it. */
-static void keep_pattern(CellList *cells, Pattern pattern)
-{
-    int kept = 0;
-    for (int i = 0; i < cells->count; i++)
-        if (cells->items[i].pattern == pattern)
-            cells->items[kept++] = cells->items[i];
-    cells->count = kept;
 }
 
 static void start_run(Explorer *explorer, Action action, Selection selection)
@@ -120,31 +105,23 @@ static void start_run(Explorer *explorer, Action action, Selection selection)
     options.no_peer = screen->series.no_peer;
     options.initiator = screen->series.pulled ? INITIATOR_DST : INITIATOR_NONE;
     options.cpu_stands_in = true;
-    CellList cells = {0};
-    request_cells(screen->machine, &options, selection, &cells);
-    if (options.test == TEST_CONCURRENT && action != ACTION_RUN_ALL)
-        keep_pattern(&cells, screen->series.pattern);
-    if (cells.count == 0) {
-        screen_say(screen, ROLE_WARNING,
-                   options.test == TEST_LATENCY
-                       ? "latency is measured from a GPU or between NUMA nodes; try the mirror cell"
-                       : "this test has nothing to measure there");
-        free(cells.items);
-        return;
-    }
-    RunLimits limits = USUAL_RUN_LIMITS;
-    limits.cell_seconds = options.cell_seconds;
-    explorer->session->repeating = action == ACTION_REPEAT;
-    session_measure(explorer->session, cells, &options, limits);
+    /* A pattern decides which cells run; the choice only narrows it. */
+    if (action != ACTION_RUN_ALL)
+        options.pattern = screen->series.pattern;
+    Run run = {.options = options, .pairs = selection, .repeating = action == ACTION_REPEAT};
+    if (!session_run(explorer->session, &run))
+        screen_say(
+            screen, ROLE_WARNING,
+            text_or(test_kinds[options.test].where, "this test has nothing to measure there"));
 }
 
 static void try_waiting_run(Explorer *explorer)
 {
     Screen *screen = &explorer->screen;
-    const Session *session = explorer->session;
-    if (!explorer->waiting || session->probing || session->phase != PHASE_IDLE ||
+    SessionStatus status = session_status(explorer->session);
+    if (!explorer->waiting || status.probing || status.phase != PHASE_IDLE ||
         screen->overlay == OVERLAY_BUSY ||
-        (readings_are_pending(session) && now_seconds() < explorer->asked_at + 1))
+        (status.readings_pending && now_seconds() < explorer->asked_at + 1))
         return;
     Action action = explorer->waiting;
     Selection selection = selection_new(screen->machine);
@@ -174,7 +151,8 @@ static void try_waiting_run(Explorer *explorer)
 static void ask_for_run(Explorer *explorer, Action action)
 {
     Session *session = explorer->session;
-    if (session->phase == PHASE_MEASURING || session->phase == PHASE_QUEUED) {
+    SessionPhase phase = session_status(session).phase;
+    if (phase == PHASE_MEASURING || phase == PHASE_QUEUED) {
         screen_say(&explorer->screen, ROLE_WARNING, "already measuring; x cancels");
         return;
     }
@@ -182,7 +160,7 @@ static void ask_for_run(Explorer *explorer, Action action)
     explorer->asked_at = now_seconds();
     explorer->confirmed = false;
     /* The GPUs may have become busy since they were last looked at. */
-    session->reading_due = true;
+    session_refresh(session);
 }
 
 static void take_screenshot(Explorer *explorer)
@@ -230,11 +208,8 @@ static void open_demo(Explorer *explorer)
 {
     Session *session = explorer->session;
     const char *name = demo_files[explorer->screen.overlay_item].name;
-    Session settings = NEW_SESSION;
-    settings.settings_path = session->settings_path;
-    session_close(session);
-    *session = settings;
-    explorer->generation = 0;
+    session_reset(session,
+                  (SessionSetup){session_status(session).setup.settings_path, UNKNOWN, NULL});
     explorer->opened_at = now_seconds();
     explorer->screen.fleet = NULL;
     explorer->screen.baseline = NULL;
@@ -242,9 +217,9 @@ static void open_demo(Explorer *explorer)
     if (name) {
         Machine *machine = machine_new();
         problem = demo_load(machine, name);
-        session_open(session, machine);
+        session_adopt(session, machine);
     } else {
-        problem = session_open_local(session, false);
+        problem = session_probe(session, false);
     }
     follow_session(explorer);
     screen_show_view(&explorer->screen, VIEW_TOPOLOGY);
@@ -317,7 +292,7 @@ static void handle_input(Explorer *explorer, Input input)
         ask_for_run(explorer, action);
     } else if (action == ACTION_CANCEL && (screen->doing || explorer->waiting)) {
         explorer->waiting = ACTION_NONE;
-        session_cancel(explorer->session, NULL);
+        session_cancel(explorer->session, SUCCEEDED);
         screen_say(screen, ROLE_TEXT, "cancelled; the results so far are kept");
     } else if ((action == ACTION_BACK || action == ACTION_CANCEL) && screen->fleet) {
         screen->view = VIEW_FLEET;
@@ -336,7 +311,9 @@ static void handle_input(Explorer *explorer, Input input)
 static void repaint(Explorer *explorer)
 {
     Canvas canvas = terminal_canvas(explorer->setup.ascii);
+    text_scope_begin();
     screen_draw(&explorer->screen, &canvas);
+    text_scope_end();
     terminal_show(&canvas);
     explorer->dirty = false;
     explorer->drawn_at = now_seconds();
@@ -346,9 +323,10 @@ static void repaint(Explorer *explorer)
 static void step(Explorer *explorer)
 {
     Session *session = explorer->session;
-    if (session->probing && now_seconds() - explorer->opened_at > PROBE_PATIENCE_SECONDS)
+    if (session_status(session).probing &&
+        now_seconds() - explorer->opened_at > PROBE_PATIENCE_SECONDS)
         session_abandon_probe(session, PROBE_PATIENCE_SECONDS);
-    session->watching = explorer->screen.view == VIEW_LIVE && session->machine->measurable;
+    session_watch(session, explorer->screen.view == VIEW_LIVE);
     explorer->dirty |= session_step(session);
     follow_session(explorer);
     try_waiting_run(explorer);
@@ -380,13 +358,14 @@ Problem explorer_run(ExplorerSetup setup)
     Explorer explorer = {
         .setup = setup, .session = setup.session, .dirty = true, .opened_at = now_seconds()};
     Screen *screen = &explorer.screen;
-    screen->history = &setup.session->history;
-    screen->baseline = setup.session->baseline;
+    screen->history = session_status(setup.session).history;
+    screen->baseline = session_status(setup.session).setup.baseline;
     screen->series =
         (Series){.mode = options->modes == BIT(MODE_UNI) ? MODE_UNI : MODE_BI,
                  .engine = options->engines ? (Engine)__builtin_ctz(options->engines) : ENGINE_DMA,
                  .no_peer = options->no_peer,
                  .pulled = options->initiator == INITIATOR_DST,
+                 .fine = options->grain == GRAIN_FINE,
                  .pattern = PATTERN_HOST_TO_ALL};
     const char *notice;
     Problem problem = terminal_open(&notice);

@@ -21,9 +21,9 @@ Grid screen_grid(const Screen *screen)
         [VIEW_BANDWIDTH] = GRID_FIGURES, [VIEW_PEERS] = GRID_PEERS,  [VIEW_LATENCY] = GRID_FIGURES,
         [VIEW_SWEEP] = GRID_FIGURES,     [VIEW_LOAD] = GRID_FIGURES, [VIEW_CHANGE] = GRID_CHANGES};
     Series series = screen->series;
-    if (series.test == TEST_LATENCY || series.test == TEST_CONCURRENT)
+    if (!test_is(series.test, COPIES_IN_BULK) || test_is(series.test, FLOWS_RUN_TOGETHER))
         series.mode = MODE_UNI;
-    if (series.test != TEST_CONCURRENT)
+    if (!test_is(series.test, FLOWS_RUN_TOGETHER))
         series.pattern = PATTERN_NONE;
     if (machine_count(screen->machine, IS_ACCELERATOR) == 0)
         series.engine = ENGINE_CPU;
@@ -131,7 +131,7 @@ static void draw_status(const Screen *screen, Pane pane)
         pane_text(pane, 0, 0, screen->message_role | BOLD, screen->message);
     else if (screen->doing && screen->current)
         pane_print(pane, 0, 0, ROLE_ACCENT, "%s %d/%d  %s", screen->doing, screen->cells_done,
-                   screen->cell_count, result_pair_text(screen->machine, screen->current));
+                   screen->cell_count, key_text(screen->machine, screen->current));
     else if (screen->doing || screen->probing)
         pane_text(pane, 0, 0, ROLE_ACCENT, text_or(screen->doing, "asking the drivers…"));
     else if (screen->mark_count)

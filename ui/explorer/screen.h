@@ -45,7 +45,7 @@ typedef struct {
     bool probing, repeating;
     const char *doing; /* what a run is doing; NULL when there is none */
     int cells_done, cell_count;
-    const Result *current;
+    const CellKey *current;
 
     View view;
     Overlay overlay;

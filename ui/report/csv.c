@@ -22,16 +22,27 @@ static void put_field(FILE *out, const char *text, char ending)
     fprintf(out, "%s%c", quoted ? "\"" : "", ending);
 }
 
+/* Fields that came after release 1 go at the end of a row, so that its columns keep their places.
+ */
+static bool is_late(const Field *fields, const Field *field)
+{
+    return fields == result_fields &&
+           word_index((const char *[]){"cause", "devices", NULL}, field->key) >= 0;
+}
+
 static void put_keys(FILE *out, const Field *fields)
 {
-    for (; fields->key; fields++)
-        put_field(out, fields->key, ',');
+    for (const Field *field = fields; field->key; field++)
+        if (!is_late(fields, field))
+            put_field(out, field->key, ',');
 }
 
 static void put_values(FILE *out, const Machine *machine, const Field *fields, const void *record)
 {
     for (const Field *field = fields; field->key; field++) {
         const char *text = NULL;
+        if (is_late(fields, field))
+            continue;
         if (field->type == FIELD_DEVICE) {
             int device;
             memcpy(&device, (const char *)record + field->offset, sizeof device);
@@ -43,29 +54,31 @@ static void put_values(FILE *out, const Machine *machine, const Field *fields, c
     }
 }
 
-#define HOST_KEYS "host,time,driver,data\n"
+#define HOST_KEYS "host,time,driver,data"
 
-static void put_host(FILE *out, const Machine *machine)
+static void put_host(FILE *out, const Machine *machine, char ending)
 {
     put_field(out, machine->host.name, ',');
     put_field(out, machine->host.time, ',');
     put_field(out, machine_driver(machine), ',');
-    put_field(out, machine->simulated ? "simulated" : "real", '\n');
+    put_field(out, machine->simulated ? "simulated" : "real", ending);
 }
 
 void write_results_csv(FILE *out, const Machine *machine)
 {
     put_keys(out, result_fields);
-    fputs("class,expected_gb_per_s,finding," HOST_KEYS, out);
+    fputs("class,expected_gb_per_s,finding," HOST_KEYS ",cause,devices\n", out);
     for (int i = 0; i < machine->result_count; i++) {
         const Result *result = &machine->results[i];
-        const Finding *finding = finding_for_cell(machine, result->src, result->dst);
+        const Finding *finding = finding_for_cell(machine, result->key.src, result->key.dst);
         double expected = expected_rate(machine, result);
         put_values(out, machine, result_fields, result);
-        put_field(out, machine_path(machine, result->src, result->dst)->class_name, ',');
+        put_field(out, machine_path(machine, result->key.src, result->key.dst)->class_name, ',');
         put_field(out, isnan(expected) ? NULL : textf("%.2f", expected), ',');
         put_field(out, finding ? finding->code : NULL, ',');
-        put_host(out, machine);
+        put_host(out, machine, ',');
+        put_field(out, cause_names[result->cause], ',');
+        put_field(out, result->key.devices ? key_text(machine, &result->key) : NULL, '\n');
     }
 }
 
@@ -74,7 +87,7 @@ void write_paths_csv(FILE *out, const Machine *machine)
     DeviceList ends = machine_list(machine, HAS_PATHS);
     fputs("src,dst,", out);
     put_keys(out, path_fields);
-    fputs(HOST_KEYS, out);
+    fputs(HOST_KEYS "\n", out);
     for (int i = 0; i < ends.count * ends.count; i++) {
         int src = ends.items[i / ends.count], dst = ends.items[i % ends.count];
         if (src == dst || !path_is_known(machine_path(machine, src, dst)))
@@ -82,7 +95,7 @@ void write_paths_csv(FILE *out, const Machine *machine)
         put_field(out, machine_id(machine, src), ',');
         put_field(out, machine_id(machine, dst), ',');
         put_values(out, machine, path_fields, machine_path(machine, src, dst));
-        put_host(out, machine);
+        put_host(out, machine, '\n');
     }
     free(ends.items);
 }
@@ -90,11 +103,11 @@ void write_paths_csv(FILE *out, const Machine *machine)
 void write_findings_csv(FILE *out, const Machine *machine, Verdict verdict)
 {
     put_keys(out, finding_fields);
-    fputs("devices," HOST_KEYS, out);
+    fputs("devices," HOST_KEYS "\n", out);
     fprintf(out, "%s,verdict,", verdict_names[verdict.status]);
     put_field(out, verdict.summary, ',');
     fputs(",,,,", out);
-    put_host(out, machine);
+    put_host(out, machine, '\n');
     for (int i = 0; i < machine->finding_count; i++) {
         const Finding *finding = &machine->findings[i];
         put_values(out, machine, finding_fields, finding);
@@ -103,17 +116,17 @@ void write_findings_csv(FILE *out, const Machine *machine, Verdict verdict)
                       ? machine_ids_text(machine, finding->devices, finding->device_count)
                       : NULL,
                   ',');
-        put_host(out, machine);
+        put_host(out, machine, '\n');
     }
 }
 
 void write_backends_csv(FILE *out, const Machine *machine)
 {
     put_keys(out, backend_fields);
-    fputs(HOST_KEYS, out);
+    fputs(HOST_KEYS "\n", out);
     for (int i = 0; i < machine->backend_count; i++) {
         put_values(out, machine, backend_fields, &machine->backends[i]);
-        put_host(out, machine);
+        put_host(out, machine, '\n');
     }
 }
 

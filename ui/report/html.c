@@ -47,7 +47,7 @@ static void put_cell(FILE *out, const Block *block, const GridCell *cell, bool i
     }
     fprintf(out, "<td class=\"r%u%s\" title=\"", cell->role, cell->mark == '!' ? " blamed" : "");
     const char *figure =
-        textf("%s: %s", result_pair_text(block->machine, result), describe_figure(result));
+        textf("%s: %s", key_text(block->machine, &result->key), describe_figure(result));
     write_xml_text(out,
                    text_join(text_join(figure, "; ", describe_expectation(block->machine, result)),
                              "; ", describe_method(block->machine, result)));

@@ -66,9 +66,9 @@ void write_changes_json(FILE *out, const Machine *before, const Machine *after, 
 
 static json_t *cell_json(const Machine *machine, const Result *result)
 {
-    return json_pack("{ssssssss}", "src", machine_id(machine, result->src), "dst",
-                     machine_id(machine, result->dst), "mode", mode_names[result->mode], "engine",
-                     engine_names[result->engine]);
+    return json_pack("{ssssssss}", "src", machine_id(machine, result->key.src), "dst",
+                     machine_id(machine, result->key.dst), "mode", mode_names[result->key.mode],
+                     "engine", engine_names[result->key.engine]);
 }
 
 static json_t *sweeps_json(const Machine *machine)
@@ -76,10 +76,12 @@ static json_t *sweeps_json(const Machine *machine)
     json_t *list = json_array();
     for (int i = 0; i < machine->result_count; i++) {
         const Result *result = &machine->results[i];
-        if (result->test != TEST_SWEEP ||
-            series_result(machine, series_of(result), result->src, result->dst) != result)
+        if (test_kinds[result->key.test].shown != SHOW_CURVES ||
+            series_result(machine, series_of(&result->key), result->key.src, result->key.dst) !=
+                result)
             continue;
-        Sweep sweep = series_sweep(machine, series_of(result), result->src, result->dst);
+        Sweep sweep =
+            series_sweep(machine, series_of(&result->key), result->key.src, result->key.dst);
         json_t *item = cell_json(machine, result);
         json_object_set_new(item, "peak_gb_per_s", json_figure(sweep.peak_gb_per_s));
         json_object_set_new(item, "half_peak_bytes",
@@ -98,20 +100,21 @@ static json_t *totals_json(const Machine *machine)
     int count = 0;
     for (int i = 0; i < machine->result_count; i++) {
         const Result *flow = &machine->results[i];
-        bool is_new = flow->test == TEST_CONCURRENT && flow->status == STATUS_OK;
+        bool is_new = test_kinds[flow->key.test].shown == SHOW_TOTALS && flow->status == STATUS_OK;
         for (int j = 0; j < count && is_new; j++)
-            is_new = !flows_ran_together(firsts[j], flow);
+            is_new = !flows_run_together(&firsts[j]->key, &flow->key);
         if (!is_new)
             continue;
         APPEND(firsts, count, flow);
         json_array_append_new(
             list,
-            json_pack("{ssssss?ss?so}", "pattern", pattern_names[flow->pattern], "engine",
-                      engine_names[flow->engine], "src",
-                      flow->pattern == PATTERN_ONE_TO_ALL ? machine_id(machine, flow->src) : NULL,
-                      "dst",
-                      flow->pattern == PATTERN_ALL_TO_ONE ? machine_id(machine, flow->dst) : NULL,
-                      "gb_per_s", json_figure(round(100 * concurrent_total(machine, flow)) / 100)));
+            json_pack(
+                "{ssssss?ss?so}", "pattern", pattern_names[flow->key.pattern], "engine",
+                engine_names[flow->key.engine], "src",
+                flow->key.pattern == PATTERN_ONE_TO_ALL ? machine_id(machine, flow->key.src) : NULL,
+                "dst",
+                flow->key.pattern == PATTERN_ALL_TO_ONE ? machine_id(machine, flow->key.dst) : NULL,
+                "gb_per_s", json_figure(round(100 * concurrent_total(machine, flow)) / 100)));
     }
     free(firsts);
     return list;

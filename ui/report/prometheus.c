@@ -58,16 +58,17 @@ static void put_rates(FILE *out, const Machine *machine, const char *name, const
     for (int i = 0; i < machine->result_count; i++) {
         const Result *result = &machine->results[i];
         double rate = expected ? expected_rate(machine, result) : result->gb_per_s;
-        if (result->test != TEST_BANDWIDTH || result->status != STATUS_OK || !isfinite(rate))
+        if (!test_is(result->key.test, RATES_THE_LINK) || result->key.devices ||
+            result->status != STATUS_OK || !isfinite(rate))
             continue;
         const char *const labels[] = {
-            "src",       machine_id(machine, result->src),
-            "dst",       machine_id(machine, result->dst),
-            "mode",      mode_names[result->mode],
-            "engine",    engine_names[result->engine],
-            "peer",      (const char *[]){"", "false", "true"}[result->peer],
-            "initiator", initiator_names[result->initiator],
-            NULL};
+            "src", machine_id(machine, result->key.src), "dst",
+            machine_id(machine, result->key.dst), "mode", mode_names[result->key.mode], "engine",
+            engine_names[result->key.engine], "peer",
+            (const char *[]){"", "false", "true"}[result->key.peer], "initiator",
+            initiator_names[result->key.initiator],
+            /* Only where it is fine, so that the other series keep their labels. */
+            result->key.grain == GRAIN_FINE ? "grain" : NULL, grain_names[GRAIN_FINE], NULL};
         put_sample(out, name, labels, machine->simulated, round(rate * 1e3) * 1e6);
     }
 }

@@ -16,7 +16,8 @@ static void add_caveats(Block *facts, const Machine *before, const Machine *afte
 {
     int *in_after = machine_match(before, after), shared = 0, resized = 0;
     for (int i = 0; i < before->result_count; i++) {
-        const Result *own = &before->results[i], *other = machine_counterpart(after, in_after, own);
+        const Result *own = &before->results[i],
+                     *other = machine_counterpart(after, in_after, own->key);
         shared += other != NULL;
         resized += other && own->bytes > 0 && other->bytes > 0 &&
                    (own->bytes > 4 * other->bytes || other->bytes > 4 * own->bytes);

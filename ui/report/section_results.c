@@ -17,8 +17,8 @@ static Grid grid_of_results(const Machine *machine, Series series)
     bool *involved = NEW(bool, machine->device_count);
     for (int i = 0; i < machine->result_count; i++) {
         const Result *result = &machine->results[i];
-        if (series_result(machine, series, result->src, result->dst) == result)
-            involved[result->src] = involved[result->dst] = true;
+        if (series_result(machine, series, result->key.src, result->key.dst) == result)
+            involved[result->key.src] = involved[result->key.dst] = true;
     }
     int kept = 0;
     for (int i = 0; i < grid.devices.count; i++)
@@ -59,7 +59,7 @@ static void add_statistics(Document *document, const Machine *machine, ResultLis
                                                       "samples", "size", "verified", NULL});
     for (int i = 0; i < results.count; i++) {
         const Result *result = results.items[i];
-        block_add(table, ROLE_TEXT, result_pair_text(machine, result));
+        block_add(table, ROLE_TEXT, key_text(machine, &result->key));
         block_add(table, ROLE_TEXT, describe_figure(result));
         block_add(table, ROLE_TEXT, figure_text(result->min));
         block_add(table, ROLE_TEXT, figure_text(result->max));
@@ -76,17 +76,17 @@ static void add_directions(Document *document, const Machine *machine, ResultLis
     Block *facts = document_add(document, BLOCK_FACTS, NULL);
     for (int i = 0; i < results.count; i++)
         if (!isnan(results.items[i]->forward_gb_per_s))
-            block_add_fact(facts, result_pair_text(machine, results.items[i]),
+            block_add_fact(facts, key_text(machine, &results.items[i]->key),
                            describe_figure(results.items[i]));
 }
 
 static void add_sweeps(Document *document, const Grid *grid, ResultList results)
 {
     for (int i = 0; i < results.count; i++) {
-        Sweep sweep =
-            series_sweep(grid->machine, grid->series, results.items[i]->src, results.items[i]->dst);
+        Sweep sweep = series_sweep(grid->machine, grid->series, results.items[i]->key.src,
+                                   results.items[i]->key.dst);
         document_say(document, ROLE_TEXT,
-                     text_join(result_pair_text(grid->machine, results.items[i]), ": ",
+                     text_join(key_text(grid->machine, &results.items[i]->key), ": ",
                                describe_sweep(&sweep)));
         if (i < MOST_PLOTS)
             document_add(document, BLOCK_PLOT, NULL)->sweep = sweep;
@@ -103,21 +103,20 @@ static void add_totals(Document *document, const Machine *machine, ResultList fl
         if (counted[i])
             continue;
         for (int j = i; j < flows.count; j++) {
-            if (!flows_ran_together(first, flows.items[j]))
+            if (!flows_run_together(&first->key, &flows.items[j]->key))
                 continue;
             counted[j] = true;
             slowest = flows.items[j]->gb_per_s < slowest->gb_per_s ? flows.items[j] : slowest;
         }
-        const char *name = pattern_title(first->pattern);
-        if (first->pattern == PATTERN_ONE_TO_ALL)
-            name = textf("%s to all", machine_id(machine, first->src));
-        else if (first->pattern == PATTERN_ALL_TO_ONE)
-            name = textf("all to %s", machine_id(machine, first->dst));
+        const char *name = pattern_title(first->key.pattern);
+        if (first->key.pattern == PATTERN_ONE_TO_ALL)
+            name = textf("%s to all", machine_id(machine, first->key.src));
+        else if (first->key.pattern == PATTERN_ALL_TO_ONE)
+            name = textf("all to %s", machine_id(machine, first->key.dst));
         block_add(table, ROLE_TEXT, name);
         block_add(table, ROLE_TEXT, figure_text(concurrent_total(machine, first)));
-        block_add(
-            table, ROLE_TEXT,
-            textf("%s %s", result_pair_text(machine, slowest), figure_text(slowest->gb_per_s)));
+        block_add(table, ROLE_TEXT,
+                  textf("%s %s", key_text(machine, &slowest->key), figure_text(slowest->gb_per_s)));
         block_add(table, ROLE_TEXT, slowest->limited_by);
     }
     free(counted);
@@ -142,18 +141,19 @@ void add_results(Document *document, const Machine *machine, bool statistics)
     SeriesList list = series_list(machine);
     for (int i = 0; i < list.count; i++) {
         Series series = list.items[i];
+        Showing shown = test_kinds[series.test].shown;
         Grid grid = grid_of_results(machine, series);
         ResultList results = figures_of(&grid);
         document_add_grid(document, &grid);
         add_remarks(document, results);
         if (statistics && results.count)
             add_statistics(document, machine, results);
-        else if (series.mode == MODE_BI && series.test == TEST_BANDWIDTH &&
+        else if (series.mode == MODE_BI && shown == SHOW_DIRECTIONS &&
                  results.count <= MOST_PAIRS_SPELT_OUT)
             add_directions(document, machine, results);
-        if (series.test == TEST_SWEEP)
+        if (shown == SHOW_CURVES)
             add_sweeps(document, &grid, results);
-        if (series.test == TEST_CONCURRENT && results.count)
+        if (shown == SHOW_TOTALS && results.count)
             add_totals(document, machine, results);
         free(results.items);
         grid_free(&grid);
@@ -194,8 +194,8 @@ void add_gaps(Document *document, const Machine *machine)
         if (at == count)
             APPEND(gaps, count, (Gap){.first = result});
         count_in_gap(&gaps[at],
-                     textf("%s:%s", machine_id(machine, LESSER(result->src, result->dst)),
-                           machine_id(machine, GREATER(result->src, result->dst))));
+                     textf("%s:%s", machine_id(machine, LESSER(result->key.src, result->key.dst)),
+                           machine_id(machine, GREATER(result->key.src, result->key.dst))));
     }
     if (count)
         document_add(document, BLOCK_HEADING, "Not measured");
@@ -241,8 +241,8 @@ void add_history(Document *document, const Machine *machine, const HistoryList *
     Block *table = document_add_table(
         document, (const char *[]){"pair", "test", "runs", "failures", "lowest", "highest", NULL});
     for (const History *cell = history->items; cell < history->items + history->count; cell++) {
-        block_add(table, ROLE_TEXT, result_pair_text(machine, &cell->latest));
-        block_add(table, ROLE_TEXT, series_title(series_of(&cell->latest)));
+        block_add(table, ROLE_TEXT, key_text(machine, &cell->latest.key));
+        block_add(table, ROLE_TEXT, series_title(series_of(&cell->latest.key)));
         block_add(table, ROLE_TEXT, textf("%d", cell->runs));
         block_add(table, cell->failures ? ROLE_CRITICAL : ROLE_TEXT, textf("%d", cell->failures));
         block_add(table, ROLE_TEXT, figure_text(cell->least));

@@ -58,11 +58,12 @@ static void add_path(Lines *lines, const Screen *screen, const Grid *grid)
 {
     const Machine *machine = screen->machine;
     const Path *path = machine_path(machine, screen->src, screen->dst);
-    Result cell = result_blank(TEST_BANDWIDTH, screen->src, screen->dst, MODE_UNI, ENGINE_DMA);
+    Result cell =
+        result_blank((CellKey){.test = TEST_BANDWIDTH, .src = screen->src, .dst = screen->dst});
     const char *class_text =
         path->class_name ? textf("%s, %s", path->class_name, class_meaning(path->class_name))
                          : "the path is not known";
-    add_headline(lines, result_pair_text(machine, &cell), ROLE_TEXT, class_text,
+    add_headline(lines, key_text(machine, &cell.key), ROLE_TEXT, class_text,
                  path->distance > 0 ? textf("distance %d", path->distance) : NULL);
     if (grid->kind == GRID_PEERS || path->peer_access == ANSWER_NO) {
         const char *const answers[] = {"not known", text_join("no", ": ", path->peer_reason),
@@ -98,7 +99,7 @@ static void add_history(Lines *lines, const History *history)
 
 static void add_change(Lines *lines, const Grid *grid, const Result *after)
 {
-    int src = grid->in_before[after->src], dst = grid->in_before[after->dst];
+    int src = grid->in_before[after->key.src], dst = grid->in_before[after->key.dst];
     const Result *before = src == NO_DEVICE || dst == NO_DEVICE
                                ? NULL
                                : series_result(grid->before, grid->series, src, dst);
@@ -110,9 +111,12 @@ static void add_result(Lines *lines, const Screen *screen, const Grid *grid)
     const Machine *machine = screen->machine;
     const Result *result = series_result(machine, grid->series, screen->src, screen->dst);
     Result cell = result ? *result
-                         : result_blank(grid->series.test, screen->src, screen->dst,
-                                        grid->series.mode, grid->series.engine);
-    const char *pair = result_pair_text(machine, &cell);
+                         : result_blank((CellKey){.test = grid->series.test,
+                                                  .src = screen->src,
+                                                  .dst = screen->dst,
+                                                  .mode = grid->series.mode,
+                                                  .engine = grid->series.engine});
+    const char *pair = key_text(machine, &cell.key);
     if (!result)
         add_headline(lines, pair, ROLE_MUTED,
                      screen->doing         ? "no figure yet"
@@ -129,11 +133,11 @@ static void add_result(Lines *lines, const Screen *screen, const Grid *grid)
     add_line(lines, "why", ROLE_TEXT, cell.reason);
     if (result && grid->kind == GRID_CHANGES)
         add_change(lines, grid, result);
-    if (result && result->pattern && result->status == STATUS_OK)
+    if (result && result->key.pattern && result->status == STATUS_OK)
         add_line(lines, "total", ROLE_TEXT,
                  text_join(textf("%s GB/s", figure_text(concurrent_total(machine, result))),
                            "; limit: ", result->limited_by));
-    const History *history = result ? history_of(screen->history, result) : NULL;
+    const History *history = result ? history_of(screen->history, &result->key) : NULL;
     add_history(lines, history);
     if (result && result->status == STATUS_OK && !history)
         add_line(lines, "method", ROLE_TEXT, describe_method(machine, result));

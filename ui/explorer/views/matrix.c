@@ -99,7 +99,7 @@ static void draw_extra_lines(const Screen *screen, Pane tile, const GridCell *ce
     if (!result || result->status != STATUS_OK || screen->view == VIEW_CHANGE)
         return;
     bool split =
-        !isnan(result->forward_gb_per_s + result->reverse_gb_per_s) && result->mode == MODE_BI;
+        !isnan(result->forward_gb_per_s + result->reverse_gb_per_s) && result->key.mode == MODE_BI;
     if (split)
         pane_text_centred(tile, below, cell->role,
                           textf("%s→ ←%s", figure_text(result->forward_gb_per_s),
@@ -123,7 +123,7 @@ static void draw_cell(const Matrix *matrix, int i, int j)
     int src = matrix->grid->devices.items[row], dst = matrix->grid->devices.items[column];
     Pane tile = tile_at(matrix, i, j);
     GridCell cell = grid_cell(matrix->grid, src, dst);
-    const Result *current = screen->current;
+    const CellKey *current = screen->current;
     if (current && matrix->grid->kind == GRID_FIGURES && !cell.result && current->src == src &&
         current->dst == dst)
         cell.text = "…";

@@ -16,8 +16,8 @@ static int draw_sweep(const Screen *screen, const Grid *grid, Pane pane)
         sweep = series_sweep(screen->machine, grid->series, screen->src, screen->dst);
     if (sweep.count == 0)
         return draw_detail(screen, grid, pane);
-    int x = pane_text(pane, 0, 0, ROLE_ACCENT | BOLD,
-                      result_pair_text(screen->machine, sweep.points[0]));
+    int x =
+        pane_text(pane, 0, 0, ROLE_ACCENT | BOLD, key_text(screen->machine, &sweep.points[0]->key));
     pane_text(pane, x + 2, 0, ROLE_TEXT, describe_sweep(&sweep));
     plot_sweep(pane_part(pane, 0, 1, pane.width, LESSER(pane.height - 1, MOST_PLOT_ROWS)), &sweep);
     return 1 + MOST_PLOT_ROWS;

@@ -1,0 +1,57 @@
+#include "bench/expand.h"
+
+#include "bench/kinds/method.h"
+#include "model/path_class.h"
+#include "model/series.h"
+
+#include <stdlib.h>
+
+void expand_cells(const Machine *machine, const BenchOptions *options, Selection selection,
+                  CellList *cells)
+{
+    Expansion expansion = {machine, options, selection, machine_list(machine, HAS_MEMORY),
+                           false,   cells};
+    const int *devices = expansion.devices.items;
+    for (int i = 0; i < expansion.devices.count; i++)
+        for (int j = 0; j < expansion.devices.count; j++)
+            expansion.has_gpu_pair |= *selection_at(selection, devices[i], devices[j]) &&
+                                      category_of(machine, devices[i], devices[j]) != CPU_TO_CPU;
+    for (int i = 0; i < expansion.devices.count; i++)
+        for (int j = 0; j < expansion.devices.count; j++)
+            if (*selection_at(selection, devices[i], devices[j]))
+                test_method(options->test)
+                    ->expand(
+                        &expansion,
+                        (CellKey){.test = options->test, .src = devices[i], .dst = devices[j]});
+    free(expansion.devices.items);
+}
+
+/* Pairs that have peer access over PCIe are tried without it too, to see whether it helps. */
+CellList expand_check(const Machine *machine, BenchOptions options)
+{
+    Selection all = selection_new(machine), pcie_peers = selection_new(machine);
+    selection_add_all(all, machine);
+    bool has_gpus = machine_count(machine, IS_ACCELERATOR) > 0;
+    for (int src = 0; src < machine->device_count; src++) {
+        for (int dst = 0; dst < machine->device_count; dst++) {
+            const Path *path = machine_path(machine, src, dst);
+            bool usable = !device_is(&machine->devices[src], IS_HOST) ||
+                          machine->devices[src].state == STATE_READY;
+            usable &= !device_is(&machine->devices[dst], IS_HOST) ||
+                      machine->devices[dst].state == STATE_READY;
+            *selection_at(all, src, dst) &=
+                usable && (!has_gpus || category_of(machine, src, dst) != CPU_TO_CPU);
+            *selection_at(pcie_peers, src, dst) = path->peer_access == ANSWER_YES &&
+                                                  device_can(&machine->devices[src], CAN_STAGE) &&
+                                                  class_is_pcie(path->class_name);
+        }
+    }
+    CellList cells = {0};
+    expand_cells(machine, &options, all, &cells);
+    options.no_peer = true;
+    options.modes = BIT(MODE_UNI);
+    expand_cells(machine, &options, pcie_peers, &cells);
+    free(all.cells);
+    free(pcie_peers.cells);
+    return cells;
+}

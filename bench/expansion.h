@@ -1,0 +1,23 @@
+/* What the kinds of test share while they turn pairs into cells. */
+#pragma once
+
+#include "bench/options.h"
+#include "bench/request.h"
+#include "bench/selection.h"
+
+typedef struct {
+    const Machine *machine;
+    const BenchOptions *options;
+    Selection selection;
+    DeviceList devices;
+    bool has_gpu_pair;
+    CellList *cells;
+} Expansion;
+
+/* Fills in the rest of the key from the options. A cell that cannot run gets its objection. */
+void expansion_add(const Expansion *expansion, CellKey key);
+/* The engines to use between two devices, as a mask. */
+unsigned expansion_engines(const Expansion *expansion, int src, int dst);
+/* Calls `add` for each engine and mode that is wanted, with a both-ways cell once for its pair. */
+void expansion_vary(const Expansion *expansion, CellKey key, unsigned usual_modes,
+                    void (*add)(const Expansion *expansion, CellKey key));

@@ -1,0 +1,142 @@
+#include "bench/kinds/copies.h"
+
+#include "base/memory.h"
+#include "base/number.h"
+#include "bench/host/stream.h"
+#include "bench/samples.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+/* Long enough that starting a copy costs under 0.2 % of it; longer buys nothing. */
+static const double STEP_SECONDS = 0.0025;
+
+int64_t copies_bytes_needed(const CellRequest *cell)
+{
+    return GREATER(cell->bytes, 0) *
+           (cell->key.mode == MODE_BI && cell->key.src == cell->key.dst ? 2 : 1);
+}
+
+Outcome copies_size_flow(const Measurement *measurement, Flow *flow, int64_t room)
+{
+    double step_bytes = flow->expected_gb_per_s * 1e9 * STEP_SECONDS;
+    flow->bytes = measurement->transfer.request->bytes;
+    if (flow->bytes <= 0) {
+        double nearest_power = exp2(round(log2(fmax(step_bytes, MIB))));
+        flow->bytes = measurement->backend->copies_whole_areas ? room : (int64_t)nearest_power;
+    }
+    flow->bytes = LESSER(flow->bytes, room) / COPY_GRANULE * COPY_GRANULE;
+    double copies = round(step_bytes / (double)flow->bytes);
+    flow->copies = (int)CLAMP(copies, 1, measurement->backend->most_copies);
+    flow->span = room / flow->bytes * flow->bytes;
+    return SUCCEEDED;
+}
+
+static uint64_t flow_seed(const Transfer *transfer, int flow)
+{
+    uint64_t state = transfer->seed + (uint64_t)flow;
+    return random_next(&state);
+}
+
+/* With several flows, the first and last steps may fall outside the time that they share. */
+static int steps_for(const Transfer *transfer, int taken)
+{
+    int wanted =
+        transfer->request->samples > 0 ? transfer->request->samples - taken : USUAL_SAMPLES;
+    return LESSER(wanted + (transfer->flow_count > 1), MAX_STEPS);
+}
+
+/* A span is cut to what the first run writes, so that all of it can be verified. */
+static Outcome fill_sources(Measurement *measurement)
+{
+    Transfer *transfer = &measurement->transfer;
+    Outcome outcome = SUCCEEDED;
+    for (int i = 0; i < transfer->flow_count && !outcome.status; i++) {
+        Flow *flow = &transfer->flows[i];
+        int64_t written = flow->bytes * flow->copies * (steps_for(transfer, 0) + 1);
+        flow->span = LESSER(flow->span, written);
+        outcome = measurement->backend->fill(
+            transfer, (Stretch){flow, flow->src, flow->from, flow->span}, flow_seed(transfer, i));
+    }
+    return outcome;
+}
+
+static Outcome take_samples(Measurement *measurement, Samples *by_flow, Samples *total)
+{
+    Transfer *transfer = &measurement->transfer;
+    while (!samples_are_enough(*total, transfer->request->samples)) {
+        transfer->steps = steps_for(transfer, total->count);
+        Outcome outcome = measurement->backend->run(transfer);
+        if (outcome.status)
+            return outcome;
+        samples_add_run(transfer, by_flow);
+        if (by_flow[0].count == total->count)
+            return failed_if("the device's timer did not advance");
+        for (int sample = total->count; sample < by_flow[0].count; sample++) {
+            double sum = 0;
+            for (int i = 0; i < transfer->flow_count; i++)
+                sum += by_flow[i].values[sample];
+            APPEND(total->values, total->count, sum);
+        }
+        if (measurement->heartbeat)
+            measurement->heartbeat();
+    }
+    if (transfer->request->samples > 0)
+        total->count = transfer->request->samples;
+    for (int i = 0; i < transfer->flow_count; i++)
+        by_flow[i].count = total->count;
+    return SUCCEEDED;
+}
+
+static void record(Result *cell, const Flow *flow, Samples samples, const Samples *directions)
+{
+    cell->gb_per_s = samples_record(samples, cell);
+    cell->bytes = cell->key.mode == MODE_BI ? GREATER(flow[0].bytes, flow[1].bytes) : flow->bytes;
+    cell->verified = ANSWER_YES;
+    if (cell->key.mode != MODE_BI)
+        return;
+    /* Medians do not add up, so each direction gets its share of the median sum. */
+    double forward = samples_statistics(directions[0]).median,
+           reverse = samples_statistics(directions[1]).median;
+    cell->forward_gb_per_s =
+        cell->gb_per_s * (forward + reverse > 0 ? forward / (forward + reverse) : 0.5);
+    cell->reverse_gb_per_s = cell->gb_per_s - cell->forward_gb_per_s;
+}
+
+static Outcome verify(Measurement *measurement, int index, Result *cell)
+{
+    Transfer *transfer = &measurement->transfer;
+    const Flow *flow = &transfer->flows[index];
+    int64_t wrong = 0;
+    Outcome outcome = measurement->backend->count_wrong(
+        transfer, (Stretch){flow, flow->dst, flow->to, flow->span}, flow_seed(transfer, index),
+        &wrong);
+    if (outcome.status || wrong == 0)
+        return outcome;
+    result_fail(cell, failed(CAUSE_CORRUPT, textf("%lld of %lld words from %s arrived wrong on %s",
+                                                  (long long)wrong, (long long)flow->span / 8,
+                                                  flow->src->device->id, flow->dst->device->id)));
+    return outcome;
+}
+
+Outcome copies_measure(Measurement *measurement)
+{
+    Job job = measurement->job;
+    int flows = measurement->transfer.flow_count;
+    Samples *by_flow = NEW(Samples, flows), total = {0};
+    if (measurement->backend->tune)
+        measurement->backend->tune(&measurement->transfer);
+    Outcome outcome = fill_sources(measurement);
+    if (!outcome.status)
+        outcome = take_samples(measurement, by_flow, &total);
+    for (int i = 0; i < job.count && !outcome.status; i++)
+        record(&measurement->results[i], &measurement->transfer.flows[i],
+               job.count == 1 ? total : by_flow[i], by_flow);
+    for (int i = 0; i < flows && !outcome.status; i++)
+        outcome = verify(measurement, i, &measurement->results[job.count == 1 ? 0 : i]);
+    for (int i = 0; i < flows; i++)
+        free(by_flow[i].values);
+    free(by_flow);
+    free(total.values);
+    return outcome;
+}

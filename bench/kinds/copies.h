@@ -1,0 +1,8 @@
+/* Sizing, sampling and verifying bulk copies, for the kinds of test that make them. */
+#pragma once
+
+#include "bench/measurement.h"
+
+int64_t copies_bytes_needed(const CellRequest *cell);
+Outcome copies_size_flow(const Measurement *measurement, Flow *flow, int64_t room);
+Outcome copies_measure(Measurement *measurement);

@@ -1,0 +1,21 @@
+/* What a kind of test gives the bench. Its row is in model/test_kind.h. */
+#pragma once
+
+#include "bench/expansion.h"
+#include "bench/measurement.h"
+
+typedef struct {
+    /* Adds the cells for a selected pair; `key` holds just the test and the two ends. */
+    void (*expand)(const Expansion *expansion, CellKey key);
+    bool runs_alone; /* any other traffic would change its figure */
+    /* The memory needed at each end, beyond what a back end takes anyway. May be NULL. */
+    int64_t (*bytes_needed)(const CellRequest *cell);
+    /* Sizes a flow's copies to fit `room`. May be NULL. */
+    Outcome (*size_flow)(const Measurement *measurement, Flow *flow, int64_t room);
+    /* Fills in the figures of the results. */
+    Outcome (*measure)(Measurement *measurement);
+    /* Adds what needs the graph, which the worker lacks, to a job's results. May be NULL. */
+    void (*conclude)(const Machine *machine, Result *results, int count);
+} TestMethod;
+
+const TestMethod *test_method(Test test);

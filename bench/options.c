@@ -1,0 +1,35 @@
+#include "bench/options.h"
+
+#include "base/number.h"
+#include "base/text.h"
+
+static const char *mask_text(unsigned mask, unsigned all, const char *const *names,
+                             const char *all_name)
+{
+    return mask == all ? all_name : names[__builtin_ctz(mask)];
+}
+
+const char *options_text(const BenchOptions *options)
+{
+    const char *text = textf("--test %s", test_names[options->test]);
+    if (options->modes)
+        text =
+            textf("%s --mode %s", text, mask_text(options->modes, ALL_MODES, mode_names, "both"));
+    if (options->engines)
+        text = textf("%s --engine %s", text,
+                     mask_text(options->engines, ALL_ENGINES, engine_names, "all"));
+    if (options->initiator)
+        text = textf("%s --initiator %s", text, initiator_names[options->initiator]);
+    if (options->grain)
+        text = textf("%s --grain %s", text, grain_names[options->grain]);
+    if (options->threads)
+        text = textf("%s --threads %d", text, options->threads);
+    if (options->blocks)
+        text = textf("%s --blocks %d", text, options->blocks);
+    return textf("%s%s%s; %s; %s", text, options->no_peer ? " --no-peer" : "",
+                 options->serial ? " --serial" : "",
+                 options->bytes ? textf("copies of %s", size_text(options->bytes))
+                                : "copies sized for each link",
+                 options->samples ? textf("median of %d samples", options->samples)
+                                  : "median of 5 or more samples");
+}

@@ -1,0 +1,26 @@
+/* How the user wants cells measured. */
+#pragma once
+
+#include "model/cell.h"
+
+#define BIT(value) (1U << (value))
+enum { ALL_MODES = 3, ALL_ENGINES = 7 };
+
+/* Zero stands for the default throughout. */
+typedef struct {
+    Test test;
+    unsigned modes, engines; /* masks of BIT(Mode) and BIT(Engine) */
+    Pattern pattern;         /* only the flows of this one */
+    Initiator initiator;
+    Grain grain;
+    bool no_peer;
+    int64_t bytes;
+    int samples, threads, blocks;
+    bool serial;          /* every pair alone */
+    bool cpu_stands_in;   /* between NUMA nodes, even when only other engines were asked for */
+    bool spare_busy_gpus; /* skip those that other processes use */
+    double cell_seconds;  /* the limit for one cell; by default only a stall ends it */
+} BenchOptions;
+
+/* The options in the words of the command line, for reports. */
+const char *options_text(const BenchOptions *options);

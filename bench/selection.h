@@ -1,0 +1,18 @@
+/* Which pairs are wanted, as a square table by device. */
+#pragma once
+
+#include "model/machine.h"
+
+typedef struct {
+    bool *cells;
+    int side;
+} Selection;
+
+/* The caller frees `cells`. */
+Selection selection_new(const Machine *machine);
+bool *selection_at(Selection selection, int src, int dst);
+bool selection_involves(Selection selection, int device);
+/* Every pair of NUMA nodes and accelerators, the diagonal included. */
+void selection_add_all(Selection selection, const Machine *machine);
+/* Adds both directions of "A:B", where a side is a device, a range or a kind. */
+Problem selection_add_pair(Selection selection, const Machine *machine, const char *pair);

@@ -1,0 +1,166 @@
+#include "bench/session/run.h"
+
+#include "base/memory.h"
+#include "bench/expand.h"
+#include "bench/session/readings.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { MOST_RETESTS = 256 };
+static const double LAST_READING_SECONDS = 2;
+
+void run_take_result(void *context, const Result *result)
+{
+    Session *session = context;
+    readings_note_load(session, result);
+    if (session->run.repeating)
+        history_add(&session->history, result);
+    session->changed = true;
+}
+
+static void begin_plan(Session *session, SessionPhase phase, CellList cells, bool serial)
+{
+    session->phase = phase;
+    runner_begin(&session->runner, plan_make(session->machine, cells, serial));
+}
+
+static void begin_cells(Session *session)
+{
+    CellList copy = {0};
+    for (int i = 0; i < session->cells.count; i++)
+        APPEND(copy.items, copy.count, session->cells.items[i]);
+    begin_plan(session, PHASE_MEASURING, copy, session->run.options.serial);
+}
+
+/* The cell as it was asked for in this run; NULL for a result of an earlier one. */
+static const CellRequest *request_of(const Session *session, const CellKey *key)
+{
+    CellKey mirrored = key_has_mirror(key) ? key_mirrored(key) : *key;
+    for (const CellRequest *cell = session->cells.items;
+         cell < session->cells.items + session->cells.count; cell++)
+        if (key_equal(&cell->key, key) || key_equal(&cell->key, &mirrored))
+            return cell;
+    return NULL;
+}
+
+static void begin_retests(Session *session)
+{
+    CellKey *suspects;
+    int count =
+        health_suspects(session->machine, &session->policy, session->setup.baseline, &suspects);
+    CellList again = {0};
+    for (int i = 0; i < LESSER(count, MOST_RETESTS); i++) {
+        const CellRequest *cell = request_of(session, &suspects[i]);
+        if (!cell)
+            continue;
+        APPEND(again.items, again.count, *cell);
+        again.items[again.count - 1].retest = true;
+    }
+    free(suspects);
+    begin_plan(session, PHASE_RETESTING, again, true);
+}
+
+static void finish_run(Session *session)
+{
+    node_lock_release(&session->lock);
+    memset(session->loaded, 0, (size_t)session->machine->device_count * sizeof(bool));
+    session->phase = PHASE_IDLE;
+    session->verdict_stale = true;
+}
+
+void run_advance(Session *session)
+{
+    Runner *runner = &session->runner;
+    bool moves_data = session->machine->measurable && !session->machine->simulated;
+    if (session->phase == PHASE_QUEUED && (!moves_data || node_lock_try(&session->lock)))
+        begin_cells(session);
+    runner_step(runner);
+    if (now_seconds() >= session->run.deadline)
+        session_cancel(session, OUT_OF_TIME);
+    if (runner_is_measuring(runner))
+        return;
+    if (session->phase == PHASE_MEASURING && session->run.repeating && runner->plan.runnable > 0 &&
+        (session->run.most_runs <= 0 || --session->run.most_runs > 0)) {
+        begin_cells(session);
+    } else if (session->phase == PHASE_MEASURING) {
+        begin_retests(session);
+    } else if (session->phase == PHASE_RETESTING) {
+        session->phase = PHASE_LAST_READING;
+        session->reading_due = true;
+        session->reading_deadline = now_seconds() + LAST_READING_SECONDS;
+    } else if (session->phase == PHASE_LAST_READING &&
+               (!readings_are_pending(session) || now_seconds() > session->reading_deadline)) {
+        session->phase = PHASE_CLOSING;
+        runner_retire(runner);
+    } else if (session->phase == PHASE_CLOSING && !runner->worker.pid) {
+        finish_run(session);
+    }
+}
+
+bool session_prepare(Session *session, Test test)
+{
+    if (!node_lock_try(&session->lock))
+        return false;
+    session->runner.many_flows = test_is(test, FLOWS_RUN_TOGETHER);
+    if (!getenv("HWLOC_FSROOT"))
+        runner_wake(&session->runner);
+    return true;
+}
+
+static RunLimits limits_of(const Run *run)
+{
+    static const double USUAL_STALL_SECONDS = 10, USUAL_START_SECONDS = 30;
+    if (isinf(run->deadline))
+        return (RunLimits){run->options.cell_seconds, USUAL_STALL_SECONDS, USUAL_START_SECONDS};
+    /* A hang must be found, and tried again alone, well before the time is up. */
+    double left = run->deadline - now_seconds();
+    return (RunLimits){run->options.cell_seconds, CLAMP(left / 8, 0.5, 5),
+                       CLAMP(left / 2.5, 2, USUAL_START_SECONDS)};
+}
+
+bool session_run(Session *session, const Run *run)
+{
+    Machine *machine = session->machine;
+    for (int i = 0; i < machine->device_count; i++)
+        machine->devices[i].processes = session->activity[i].other_processes;
+    CellList cells = {0};
+    if (run->is_check)
+        cells = expand_check(machine, run->options);
+    else
+        expand_cells(machine, &run->options, run->pairs, &cells);
+    if (cells.count == 0)
+        return false;
+    free(session->cells.items);
+    session->cells = cells;
+    session->run = *run;
+    session->run.pairs = (Selection){0};
+    session->run.deadline = run->deadline > 0 ? run->deadline : INFINITY;
+    session->runner.limits = limits_of(&session->run);
+    session->runner.many_flows = test_is(run->options.test, FLOWS_RUN_TOGETHER);
+    machine->host.settings = options_text(&run->options);
+    machine->host.time = time_text_now();
+    session->phase = PHASE_QUEUED;
+    session->changed = true;
+    return true;
+}
+
+void session_cancel(Session *session, Outcome outcome)
+{
+    if (session->phase == PHASE_IDLE || session->phase == PHASE_CLOSING)
+        return;
+    for (int i = 0; session->phase == PHASE_QUEUED && outcome.status && i < session->cells.count;
+         i++) {
+        const CellRequest *cell = &session->cells.items[i];
+        Result result = request_result(session->machine, cell);
+        result_fail(&result, cell->objection.status ? cell->objection : outcome);
+        machine_put_result(session->machine, &result);
+    }
+    /* A cell that was being measured again keeps the figure that it has. */
+    bool first_time =
+        session->phase == PHASE_MEASURING && !(session->run.repeating && session->history.count);
+    runner_cancel(&session->runner, first_time ? outcome : SUCCEEDED);
+    session->phase = PHASE_CLOSING;
+    session->changed = true;
+}

@@ -1,0 +1,9 @@
+/* The part of a session that takes a run through its phases. */
+#pragma once
+
+#include "bench/session/state.h"
+
+/* For the runner. */
+void run_take_result(void *session, const Result *result);
+/* Moves on by one phase at the most. */
+void run_advance(Session *session);

@@ -1,0 +1,32 @@
+/* The inside of a session, for the files of this folder only. */
+#pragma once
+
+#include "bench/runner.h"
+#include "bench/session/lock.h"
+#include "bench/session/session.h"
+#include "probe/probe.h"
+
+struct Session {
+    SessionSetup setup;
+    Machine *machine;
+    int generation;
+    bool probing;
+    Problem trouble; /* the probe ended early */
+    bool hurried;    /* and had too little time for the driver to be blamed */
+    Policy policy;
+    bool changed, verdict_stale;
+
+    Run run;
+    CellList cells;
+    SessionPhase phase;
+    Runner runner;
+    NodeLock lock;
+    HistoryList history;
+
+    Probe probe;
+    Activity *activity; /* by device */
+    bool watching, reading_due, asked_for_traffic, asked_while_measuring;
+    int readings_asked, readings_taken;
+    double next_traffic, reading_deadline;
+    bool *loaded, *loaded_when_asked; /* by device: data has crossed the link above it */
+};

@@ -1,0 +1,13 @@
+/* Sets of devices that are stored once, like shared strings, so that records can be copied freely.
+ */
+#pragma once
+
+typedef struct {
+    int count;
+    int items[]; /* rising */
+} DeviceSet;
+
+/* The same devices, in any order, always give the same pointer. NULL for none. */
+const DeviceSet *device_set_share(const int *devices, int count);
+/* By size and then by members; NULL comes first. */
+int device_set_compare(const DeviceSet *a, const DeviceSet *b);

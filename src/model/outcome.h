@@ -1,0 +1,65 @@
+/* How an attempt ended. Code acts on the status and the cause; the reason is for people. */
+#pragma once
+
+#include "base/text.h"
+
+typedef enum { STATUS_OK, STATUS_SKIPPED, STATUS_FAILED, STATUS_TIMEOUT } Status;
+
+typedef enum {
+    CAUSE_UNKNOWN,
+    CAUSE_UNSUPPORTED, /* this device, runtime or build cannot do it */
+    CAUSE_NOT_READY,   /* a device's state bars it */
+    CAUSE_BUSY,
+    CAUSE_NO_MEMORY,
+    CAUSE_NO_PEER_ACCESS,
+    CAUSE_OUT_OF_TIME,
+    CAUSE_INTERRUPTED,
+    CAUSE_GIVEN_UP, /* on a device that kept failing */
+    CAUSE_CORRUPT,
+    CAUSE_STALLED,
+    CAUSE_SLOW_START,
+    CAUSE_FABRIC_NOT_READY,
+    CAUSE_LINK_ERROR,
+    CAUSE_DRIVER_ERROR,
+    CAUSE_WORKER_ENDED,
+} Cause;
+
+extern const char *const status_names[];
+extern const char *const cause_names[];
+
+typedef struct {
+    Status status;
+    Cause cause;
+    const char *reason;
+} Outcome;
+
+#define SUCCEEDED ((Outcome){STATUS_OK, CAUSE_UNKNOWN, NULL})
+/* Of cells that a run never came to. */
+#define OUT_OF_TIME skipped(CAUSE_OUT_OF_TIME, "the time limit was reached first")
+#define INTERRUPTED skipped(CAUSE_INTERRUPTED, "the run was interrupted first")
+
+static inline Outcome skipped(Cause cause, const char *reason)
+{
+    return (Outcome){STATUS_SKIPPED, cause, reason};
+}
+
+static inline Outcome failed(Cause cause, const char *reason)
+{
+    return (Outcome){STATUS_FAILED, cause, reason};
+}
+
+static inline Outcome timed_out(Cause cause, const char *reason)
+{
+    return (Outcome){STATUS_TIMEOUT, cause, reason};
+}
+
+/* A driver's error, or success for a NULL problem. */
+static inline Outcome failed_if(Problem problem)
+{
+    return problem ? failed(CAUSE_DRIVER_ERROR, problem) : SUCCEEDED;
+}
+
+static inline bool status_is_failure(Status status)
+{
+    return status == STATUS_FAILED || status == STATUS_TIMEOUT;
+}
