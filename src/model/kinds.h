@@ -28,6 +28,7 @@ typedef enum {
     ROW(DEVICE_NPU, "npu", "NPU", IS_ACCELERATOR)                                                  \
     ROW(DEVICE_NIC, "nic", "NIC", IS_NIC)                                                          \
     ROW(DEVICE_NVSWITCH, "nvswitch", "NVSwitch", IS_FABRIC_SWITCH)                                 \
+    ROW(DEVICE_HCCS_SWITCH, "hccs-switch", "HCCS switch", IS_FABRIC_SWITCH)                        \
     ROW(DEVICE_PCI_SWITCH, "pci-switch", "switch", IS_PCI_SWITCH)                                  \
     ROW(DEVICE_ROOT_PORT, "root-port", "root", IS_ROOT_PORT)                                       \
     ROW(DEVICE_HOST_BRIDGE, "host-bridge", "host bridge", IS_HOST_BRIDGE)
@@ -51,6 +52,7 @@ typedef enum {
         "Infinity Fabric")                                                                         \
     ROW(LINK_C2C, "c2c", "C2C", IS_FABRIC, "C2C", "NVLink-C2C")                                    \
     ROW(LINK_HCCS, "hccs", "HCCS", IS_FABRIC, "HCCS", "Huawei's HCCS")                             \
+    ROW(LINK_SIO, "sio", "SIO", IS_FABRIC, "SIO", "SIO")                                           \
     ROW(LINK_INTERNAL, "internal", "on-chip", IS_ON_CHIP, NULL, NULL)
 
 #define ROW_ID(id, ...) id,
