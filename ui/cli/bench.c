@@ -12,6 +12,22 @@ static void warn_of_busy_gpus(const Machine *machine, Selection pairs)
                            machine_id(machine, device)));
 }
 
+static void describe(Document *document, const Content *content, Extent extent)
+{
+    (void)extent;
+    const Machine *machine = content->machine;
+    add_title(document, machine);
+    document_say(document, ROLE_MUTED, machine->host.settings);
+    add_results(document, machine, content->statistics);
+    if (machine->result_count == 0)
+        document_say(document, ROLE_TEXT, "There are no results.");
+    add_history(document, machine, content->history);
+    add_gaps(document, machine);
+    add_findings(document, machine, SEVERITY_WARNING);
+    add_notes(document, machine);
+    add_averages(document, machine);
+}
+
 static int measure_and_show(Subject *subject, Selection pairs)
 {
     const Options *options = subject->options;
@@ -21,19 +37,8 @@ static int measure_and_show(Subject *subject, Selection pairs)
     if (options->from.count && options->operands.count)
         complain("with --from nothing is measured, and all of the file's results are shown");
     subject_measure(subject, (Run){.options = options->bench, .pairs = pairs});
-    subject_conclude(subject);
-    Document document = {0};
-    add_title(&document, machine);
-    document_say(&document, ROLE_MUTED, machine->host.settings);
-    add_results(&document, machine, options->statistics);
-    if (machine->result_count == 0)
-        document_say(&document, ROLE_TEXT, "There are no results.");
-    add_history(&document, machine, session_status(subject->session).history);
-    add_gaps(&document, machine);
-    add_findings(&document, machine, SEVERITY_WARNING);
-    add_notes(&document, machine);
-    add_averages(&document, machine);
-    return subject_write(subject, &document) ? subject_exit_code(subject) : EXIT_FAILURE;
+    Content content = subject_conclude(subject, describe);
+    return output_write(options, &content) ? subject_exit_code(subject) : EXIT_FAILURE;
 }
 
 int run_bench(const Options *options)

@@ -2,6 +2,7 @@
 #include "probe/fleet/messages.h"
 #include "ui/cli/commands.h"
 #include "ui/cli/subject.h"
+#include "ui/report/nagios.h"
 #include "ui/report/sections.h"
 
 #include <stdlib.h>
@@ -24,45 +25,29 @@ static void measure(Subject *subject)
     subject_measure(subject, (Run){.options = bench, .is_check = true});
 }
 
-static void write_account(Output *output, const Subject *subject, Verdict verdict, double seconds)
+static void describe(Document *document, const Content *content, Extent extent)
 {
-    const Options *options = subject->options;
-    const Machine *machine = session_machine(subject->session);
-    Document document = {0};
-    if (options->format == AS_TEXT) {
-        write_nagios_line(output->stream, machine, verdict, seconds);
-        add_title(&document, machine);
-        add_findings(&document, machine, SEVERITY_INFO);
-        add_gaps(&document, machine);
-        add_notes(&document, machine);
-        add_averages(&document, machine);
-    } else {
-        add_whole_node(&document, machine, verdict, false);
+    const Machine *machine = content->machine;
+    if (!(extent & AFTER_STATUS_LINE)) {
+        add_whole_node(document, machine, content->verdict, false);
+        return;
     }
-    output_document(output, options, &document);
+    add_title(document, machine);
+    add_findings(document, machine, SEVERITY_INFO);
+    add_gaps(document, machine);
+    add_notes(document, machine);
+    add_averages(document, machine);
 }
 
 static int judge_and_show(Subject *subject)
 {
     const Options *options = subject->options;
-    const Machine *machine = session_machine(subject->session);
-    Verdict verdict = subject_conclude(subject);
-    double seconds = now_seconds() - subject->started;
-    Output output;
-    output_open(&output);
-    if (options->format == AS_JSON)
-        write_machine_json(output.stream, machine, &verdict, NULL);
-    else if (options->format == AS_PROMETHEUS)
-        write_prometheus(output.stream, machine, verdict, seconds);
-    else if (options->format == AS_CSV)
-        write_findings_csv(output.stream, machine, verdict);
-    else
-        write_account(&output, subject, verdict, seconds);
-    if (!output_close(&output, options))
-        return VERDICT_UNKNOWN;
+    Content check = subject_conclude(subject, describe);
+    if (!output_write(options, &check))
+        return format_exit_code(options->format, VERDICT_UNKNOWN);
     if (options->output)
-        write_nagios_line(stdout, machine, verdict, seconds);
-    return (int)verdict.status;
+        write_nagios_line(stdout, &check);
+    return format_exit_code(options->format, check.verdict.status);
 }
 
 /* The record carries the verdict. A failing exit would make some launchers end the other nodes. */
@@ -76,7 +61,7 @@ static int run_for_fleet(const Options *options)
     Problem problem = subject_open(&subject, options, !options->passive);
     if (!problem) {
         measure(&subject);
-        subject_conclude(&subject);
+        subject_conclude(&subject, describe);
         send_snapshot(&greeting, session_machine(subject.session));
     }
     complain(problem ? textf("%s: %s", greeting.name, problem) : NULL);

@@ -84,7 +84,7 @@ static void print_fish(void)
                condition, text_or(commands, "help"), option->name[1] == '-' ? "-l" : "-s",
                option->name + strspn(option->name, "-"),
                choices ? textf(" -x -a '%s'", choices) : (option->value ? " -r" : ""),
-               option->help);
+               option_help(option));
     }
 }
 

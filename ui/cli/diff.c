@@ -7,22 +7,22 @@
 
 #include <stdlib.h>
 
+static void describe(Document *document, const Content *content, Extent extent)
+{
+    (void)extent;
+    add_changes(document, content->before, content->machine, content->changes);
+}
+
 static int show(const Options *options, const Machine *before, const Machine *after)
 {
-    ChangeList changes = machine_diff(before, after);
-    Output output;
-    output_open(&output);
-    if (options->format == AS_JSON) {
-        write_changes_json(output.stream, before, after, changes);
-    } else if (options->format == AS_CSV) {
-        write_changes_csv(output.stream, changes, before->simulated || after->simulated);
-    } else {
-        Document document = {0};
-        add_changes(&document, before, after, changes);
-        output_document(&output, options, &document);
-    }
-    free(changes.items);
-    return output_close(&output, options) ? EXIT_SUCCESS : EXIT_FAILURE;
+    Content diff = {.kind = CONTENT_DIFF,
+                    .describe = describe,
+                    .machine = after,
+                    .before = before,
+                    .changes = machine_diff(before, after)};
+    bool written = output_write(options, &diff);
+    free(diff.changes.items);
+    return written ? EXIT_SUCCESS : EXIT_FAILURE;
 }
 
 int run_diff(const Options *options)

@@ -2,9 +2,10 @@
 #include "ui/cli/subject.h"
 #include "ui/report/sections.h"
 
-static void describe(Document *document, const Subject *subject)
+static void describe(Document *document, const Content *content, Extent extent)
 {
-    const Machine *machine = session_machine(subject->session);
+    (void)extent;
+    const Machine *machine = content->machine;
     add_title(document, machine);
     add_facts(document, machine);
     add_backends(document, machine);

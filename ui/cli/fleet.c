@@ -75,6 +75,11 @@ static void redact(Fleet *fleet)
     }
 }
 
+static void describe(Document *document, const Content *content, Extent extent)
+{
+    add_fleet(document, content->fleet, extent & WITH_LONG_LISTS);
+}
+
 static bool show(const Options *options, const Fleet *fleet)
 {
     if (options->explore && can_explore(options) && !interrupt_signal()) {
@@ -83,23 +88,8 @@ static bool show(const Options *options, const Fleet *fleet)
         session_free(session);
         return status == EXIT_SUCCESS;
     }
-    Output output;
-    output_open(&output);
-    if (options->format == AS_JSON) {
-        write_fleet_json(output.stream, fleet);
-    } else if (options->format == AS_CSV) {
-        write_fleet_csv(output.stream, fleet);
-    } else if (options->format == AS_PROMETHEUS) {
-        write_fleet_prometheus(output.stream, fleet);
-    } else if (options->format == AS_HOSTLIST) {
-        const char *bad = fleet_bad_hosts(fleet);
-        fprintf(output.stream, "%s%s", text_or(bad, ""), bad ? "\n" : "");
-    } else {
-        Document document = {0};
-        add_fleet(&document, fleet, options->format == AS_HTML || options->format == AS_MARKDOWN);
-        output_document(&output, options, &document);
-    }
-    return output_close(&output, options);
+    return output_write(options,
+                        &(Content){.kind = CONTENT_FLEET, .describe = describe, .fleet = fleet});
 }
 
 static int rank_and_show(const Options *options, Fleet *fleet, const Machine *baseline)

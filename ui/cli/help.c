@@ -1,28 +1,45 @@
 #include "ui/cli/options.h"
 
+#include "base/memory.h"
 #include "model/demo.h"
+#include "ui/cli/format_choice.h"
 
 static const struct {
-    const char *usage, *summary, *more;
+    const char *usage, *summary;
+    const char *more, *last; /* before and after the line on formats */
 } commands[] = {
     {"", "open the explorer; ? there lists its keys",
-     "'gputopo COMMAND --help' lists a command's options; 'man gputopo' has the rest."},
-    {"topo", "list devices and the paths between them", NULL},
+     "'gputopo COMMAND --help' lists a command's options; 'man gputopo' has the rest.", NULL},
+    {"topo", "list devices and the paths between them", NULL, NULL},
     {"bench [PAIR...]", "measure; no PAIR means every pair",
      "A PAIR is A:B. A side is a device (gpu3, numa0), a range (gpu0-3) or a kind\n(gpu, numa). "
-     "Example: gputopo bench numa0:gpu gpu0:gpu1-3 --engine all"},
+     "Example: gputopo bench numa0:gpu gpu0:gpu1-3 --engine all",
+     NULL},
     {"check", "measure and judge",
-     "Exits with 0 for OK, 1 WARNING, 2 CRITICAL, 3 UNKNOWN or bad usage.\nThe format may also be "
-     "prometheus."},
-    {"report -o FILE", "write the whole node to a file",
-     "FILE ends in .png, .svg, .html, .md, .csv, .json or .txt."},
-    {"diff OLD NEW", "compare two snapshots", NULL},
+     "Exits with 0 for OK, 1 WARNING, 2 CRITICAL, 3 UNKNOWN or bad usage.", NULL},
+    {"report -o FILE", "write the whole node to a file", NULL, NULL},
+    {"diff OLD NEW", "compare two snapshots", NULL, NULL},
     {"fleet [FILE...]", "check many nodes, or merge their snapshots",
-     "The launcher's own arguments go after --: gputopo fleet --slurm -- -p gpu -N 64\nThe format "
-     "may also be prometheus, or hostlist for the nodes that are not OK.\nExits as check does, "
-     "with the worst node's status; bad usage gives 2."},
-    {"doctor", "show which drivers and libraries were found", NULL},
+     "The launcher's own arguments go after --: gputopo fleet --slurm -- -p gpu -N 64",
+     "Exits as check does, with the worst node's status; bad usage gives 2."},
+    {"doctor", "show which drivers and libraries were found", NULL, NULL},
 };
+
+static void print_remarks(Command command)
+{
+    const char *special = special_formats_text(command);
+    const char *const lines[] = {
+        commands[command].more,
+        command == COMMAND_REPORT ? textf("FILE ends in %s.", common_extensions_text()) : NULL,
+        special ? textf("The format may also be %s.", special) : NULL, commands[command].last};
+    const char *gap = "\n";
+    for (int i = 0; i < COUNT_OF(lines); i++) {
+        if (!lines[i])
+            continue;
+        printf("%s%s\n", gap, lines[i]);
+        gap = "";
+    }
+}
 
 void print_help(Command command)
 {
@@ -35,9 +52,9 @@ void print_help(Command command)
     puts("\nOptions:");
     for (const Option *option = option_table; option->name; option++)
         if (option->help && option->commands & BIT(command))
-            printf("  %-25s %s\n", text_join(option->name, " ", option->value), option->help);
-    if (commands[command].more)
-        printf("\n%s\n", commands[command].more);
+            printf("  %-25s %s\n", text_join(option->name, " ", option->value),
+                   option_help(option));
+    print_remarks(command);
 }
 
 void print_demos(void)

@@ -1,5 +1,8 @@
 #include "ui/cli/options.h"
 
+#include "ui/cli/format_choice.h"
+#include "ui/report/formats.h"
+
 #include <string.h>
 
 #define FOR(command) BIT(COMMAND_##command)
@@ -14,6 +17,9 @@ static const char *const mode_words[] = {"uni", "bi", "both", NULL}, *const engi
                                                                          "dma", "kernel", "cpu",
                                                                          "all", NULL};
 static const char *const shell_words[] = {"bash", "zsh", "fish", NULL};
+
+/* option_help() puts the formats in its place. */
+static const char FORMATS_HELP[] = "";
 
 static void *member(Options *options, const Option *option)
 {
@@ -37,7 +43,13 @@ static Problem set_word(Options *options, const Option *option, const char *valu
 {
     int index = word_index(option->words, value);
     memcpy(member(options, option), &index, sizeof index);
-    options->has_format |= option->words == format_names;
+    return NULL;
+}
+
+static Problem set_format(Options *options, const Option *option, const char *value)
+{
+    options->format = formats[word_index(option->words, value)];
+    options->has_format = true;
     return NULL;
 }
 
@@ -96,8 +108,7 @@ const Option option_table[] = {
      "read a snapshot or other tools' output; - is stdin"},
     {"--demo", "NAME", NULL, JUDGES, set_text, AT(demo),
      "use a simulated machine; list names them"},
-    {"--format", "FORMAT", format_names, EVERY, set_word, AT(format),
-     "text, json, csv, md, html, svg or png"},
+    {"--format", "FORMAT", format_names, EVERY, set_format, AT(format), FORMATS_HELP},
     {"-o", "FILE", NULL, EVERY, set_text, AT(output), "write here; the extension picks the format"},
     {"--theme", "NAME", NULL, EVERY, set_text, AT(theme_name), "a theme's name, or a theme file"},
     {"--ascii", NULL, NULL, EVERY, set_flag, AT(ascii), "draw with ASCII only"},
@@ -152,3 +163,8 @@ const Option option_table[] = {
     {"--version", NULL, NULL, EVERY, set_flag, AT(version), "show the version"},
     {0},
 };
+
+const char *option_help(const Option *option)
+{
+    return option->help == FORMATS_HELP ? common_formats_text() : option->help;
+}

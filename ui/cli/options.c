@@ -1,14 +1,11 @@
 #include "ui/cli/options.h"
 
-#include "base/file.h"
 #include "health/policy.h"
+#include "ui/cli/format_choice.h"
+#include "ui/report/formats.h"
 
 #include <stdlib.h>
 #include <string.h>
-#include <strings.h>
-
-const char *const command_names[] = {"",     "topo",  "bench",  "check", "report",
-                                     "diff", "fleet", "doctor", NULL};
 
 /* `value` receives what is joined on, as in "--size=64M". */
 static const Option *find_option(const char *argument, const char **value)
@@ -74,34 +71,6 @@ static Problem take_option(Options *options, int count, char **arguments, int *a
     return wanted ? textf("bad %s '%s'; give %s", option->name, value, wanted) : NULL;
 }
 
-static Problem settle_format(Options *options)
-{
-    static const char *const extensions[] = {".txt",  ".json", ".csv", ".md", ".prom",
-                                             ".html", ".svg",  ".png", NULL};
-    Command command = options->command;
-    if (text_equal(options->output, "-"))
-        options->output = NULL;
-    const char *extension =
-        options->output && !options->has_format ? strrchr(basename(options->output), '.') : NULL;
-    for (int i = 0; extension && extensions[i]; i++) {
-        if (strcasecmp(extension, extensions[i]) == 0) {
-            options->format = (Format)i;
-            options->has_format = true;
-        }
-    }
-    if (command == COMMAND_REPORT && !options->has_format)
-        return textf("%s; name a .png, .svg, .html, .md, .csv, .json or .txt file with -o",
-                     options->output
-                         ? textf("the kind of report '%s' is not known", options->output)
-                         : "a report needs a file");
-    if (options->format == AS_PROMETHEUS && command != COMMAND_CHECK && command != COMMAND_FLEET)
-        return "the format prometheus is for check and fleet; give text, json, csv, md, html, svg "
-               "or png";
-    if (options->format == AS_HOSTLIST && command != COMMAND_FLEET)
-        return "the format hostlist is for fleet; give text, json, csv, md, html, svg or png";
-    return options->output ? file_check_writable(options->output) : NULL;
-}
-
 static Problem check_operands(const Options *options)
 {
     Command command = options->command;
@@ -135,7 +104,7 @@ static Problem settle(Options *options)
 
 Problem options_parse(Options *options, int count, char **arguments)
 {
-    *options = (Options){.expected_gpus = UNKNOWN, .repeats = 1};
+    *options = (Options){.format = formats[0], .expected_gpus = UNKNOWN, .repeats = 1};
     int command_at = find_command(count, arguments);
     if (command_at && text_equal(arguments[command_at], "help")) {
         int topic =

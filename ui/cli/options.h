@@ -4,19 +4,8 @@
 #include "base/number.h"
 #include "bench/options.h"
 #include "probe/fleet/launchers.h"
-#include "ui/report/writers.h"
-
-typedef enum {
-    COMMAND_EXPLORE,
-    COMMAND_TOPO,
-    COMMAND_BENCH,
-    COMMAND_CHECK,
-    COMMAND_REPORT,
-    COMMAND_DIFF,
-    COMMAND_FLEET,
-    COMMAND_DOCTOR
-} Command;
-extern const char *const command_names[];
+#include "ui/cli/command.h"
+#include "ui/report/format.h"
 
 enum { EXIT_USAGE = 2 };
 
@@ -24,7 +13,7 @@ typedef struct {
     Command command;
     Arguments operands, from;
     const char *demo, *output, *theme_name, *baseline, *settings, *save, *remote, *completions;
-    Format format;
+    const Format *format;
     bool has_format, ascii, redact, passive, force, explore, statistics, record, help, version;
     int expected_gpus, repeats;
     double timeout; /* 0 for the default */
@@ -47,6 +36,9 @@ struct Option {
 
 /* Ends with a NULL name. */
 extern const Option option_table[];
+
+/* NULL for a hidden option. */
+const char *option_help(const Option *option);
 
 /* `options->command` is set even after a failure, and options_free() always follows. */
 Problem options_parse(Options *options, int count, char **arguments);

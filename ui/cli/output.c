@@ -1,5 +1,6 @@
 #include "ui/cli/output.h"
 
+#include "base/file.h"
 #include "ui/explorer/terminal.h"
 
 #include <errno.h>
@@ -15,41 +16,38 @@ static int terminal_width(int descriptor)
     return ioctl(descriptor, TIOCGWINSZ, &size) == 0 ? size.ws_col : 0;
 }
 
-void output_open(Output *output)
-{
-    *output = (Output){0};
-    output->stream = bytes_open(&output->bytes);
-}
-
-void output_document(Output *output, const Options *options, Document *document)
+static Look look_of(const Options *options)
 {
     Look look = {.theme = &options->theme, .ascii = options->ascii || !locale_is_utf8()};
     if (!options->output) {
         look.depth = terminal_depth();
         look.width = terminal_width(STDOUT_FILENO);
     }
-    if (options->theme_trouble && (look.depth != DEPTH_NONE || options->format >= AS_HTML))
-        complain(options->theme_trouble);
-    output->problem = write_document(output->stream, document, options->format, look);
-    document_free(document);
+    return look;
 }
 
-static Problem write_standard_output(const Options *options, Bytes bytes)
+static Problem write_standard_output(const Format *format, Bytes bytes)
 {
-    if (options->format == AS_PNG && isatty(STDOUT_FILENO))
-        return "a PNG is not for the terminal; name a file with -o";
+    if (format->binary && isatty(STDOUT_FILENO))
+        return textf("%s is not for the terminal; name a file with -o", format->binary);
     bool written = fwrite(bytes.data, 1, bytes.size, stdout) == bytes.size && fflush(stdout) == 0;
     return written ? NULL : textf("cannot write the output: %s", strerror(errno));
 }
 
-bool output_close(Output *output, const Options *options)
+bool output_write(const Options *options, const Content *content)
 {
-    fclose(output->stream);
-    Problem problem = output->problem;
+    const Format *format = options->format;
+    Look look = look_of(options);
+    if (format->write_document && (look.depth != DEPTH_NONE || format->extent & WITH_PICTURES))
+        complain(options->theme_trouble);
+    Bytes bytes;
+    FILE *stream = bytes_open(&bytes);
+    Problem problem = format_write(format, stream, content, look);
+    fclose(stream);
     if (!problem)
-        problem = options->output ? file_replace(options->output, output->bytes)
-                                  : write_standard_output(options, output->bytes);
-    free(output->bytes.data);
+        problem = options->output ? file_replace(options->output, bytes)
+                                  : write_standard_output(format, bytes);
+    free(bytes.data);
     complain(problem);
     return !problem;
 }
@@ -67,13 +65,12 @@ int refuse(const Options *options, Problem problem)
     complain(problem);
     if (options->command != COMMAND_CHECK)
         return EXIT_USAGE;
-    /* Nagios shows only standard output. */
     struct stat out, errors;
     bool same_place = fstat(STDOUT_FILENO, &out) == 0 && fstat(STDERR_FILENO, &errors) == 0 &&
                       out.st_dev == errors.st_dev && out.st_ino == errors.st_ino;
-    if (!same_place && options->format == AS_TEXT)
-        printf("GPUTOPO UNKNOWN - %s\n", problem);
-    return VERDICT_UNKNOWN;
+    if (!same_place && options->format->write_refusal)
+        options->format->write_refusal(stdout, problem);
+    return format_exit_code(options->format, VERDICT_UNKNOWN);
 }
 
 static int progress_width;

@@ -1,21 +1,10 @@
 /* Where a command's data, messages and progress go. */
 #pragma once
 
-#include "base/file.h"
 #include "ui/cli/options.h"
 
-/* Data is gathered first, so that a file is written whole or not at all. */
-typedef struct {
-    FILE *stream;
-    Bytes bytes;
-    Problem problem;
-} Output;
-
-void output_open(Output *output);
-/* Writes the document in the chosen format, and frees it. */
-void output_document(Output *output, const Options *options, Document *document);
-/* Delivers the data. After a failure it says why, and returns false. */
-bool output_close(Output *output, const Options *options);
+/* Delivers it in the chosen format; a file whole or not at all. If it cannot, it says why. */
+bool output_write(const Options *options, const Content *content);
 
 void complain(const char *message);
 /* Reports bad usage or unreadable input, and returns the command's exit code for that. */

@@ -4,6 +4,12 @@
 
 #include <stdlib.h>
 
+static void describe(Document *document, const Content *content, Extent extent)
+{
+    (void)extent;
+    add_whole_node(document, content->machine, content->verdict, content->statistics);
+}
+
 /* A fault is what a report is for, so only a failure to write it is an error. */
 static int measure_and_write(Subject *subject, Selection pairs)
 {
@@ -12,10 +18,8 @@ static int measure_and_write(Subject *subject, Selection pairs)
     run.options.spare_busy_gpus = !options->force;
     if (!options->passive)
         subject_measure(subject, run);
-    Verdict verdict = subject_conclude(subject);
-    Document document = {0};
-    add_whole_node(&document, session_machine(subject->session), verdict, options->statistics);
-    if (!subject_write(subject, &document))
+    Content content = subject_conclude(subject, describe);
+    if (!output_write(options, &content))
         return EXIT_FAILURE;
     if (options->output)
         complain(textf("wrote %s", options->output));

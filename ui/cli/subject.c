@@ -127,40 +127,26 @@ void subject_measure(Subject *subject, Run run)
     progress_clear();
 }
 
-Verdict subject_conclude(Subject *subject)
+Content subject_conclude(Subject *subject, Describer *describe)
 {
     const Options *options = subject->options;
     Session *session = subject->session;
-    bool only_converts = options->from.count && options->format == AS_JSON &&
+    bool only_converts = options->from.count && options->format->is_snapshot &&
                          options->command != COMMAND_CHECK && !options->baseline;
     if (!only_converts)
         session_judge(session);
     if (options->redact)
         machine_redact(session_machine(session));
-    return session_verdict(session);
+    return (Content){.kind = command_content(options->command),
+                     .describe = describe,
+                     .machine = session_machine(session),
+                     .verdict = session_verdict(session),
+                     .history = session_status(session).history,
+                     .statistics = options->statistics,
+                     .seconds = now_seconds() - subject->started};
 }
 
-bool subject_write(const Subject *subject, Document *document)
-{
-    const Options *options = subject->options;
-    const Machine *machine = session_machine(subject->session);
-    Output output;
-    output_open(&output);
-    if (options->format == AS_JSON)
-        write_machine_json(output.stream, machine, NULL, session_status(subject->session).history);
-    else if (options->format != AS_CSV)
-        output_document(&output, options, document);
-    else if (options->command == COMMAND_DOCTOR)
-        write_backends_csv(output.stream, machine);
-    else if (options->command > COMMAND_TOPO && machine->result_count)
-        write_results_csv(output.stream, machine);
-    else
-        write_paths_csv(output.stream, machine);
-    document_free(document);
-    return output_close(&output, options);
-}
-
-int subject_show(const Options *options, void (*describe)(Document *, const Subject *))
+int subject_show(const Options *options, Describer *describe)
 {
     Subject subject;
     Problem problem = subject_open(&subject, options, false);
@@ -168,10 +154,8 @@ int subject_show(const Options *options, void (*describe)(Document *, const Subj
     if (problem) {
         status = refuse(options, problem);
     } else {
-        Document document = {0};
-        subject_conclude(&subject);
-        describe(&document, &subject);
-        status = subject_write(&subject, &document) && !session_status(subject.session).trouble
+        Content content = subject_conclude(&subject, describe);
+        status = output_write(options, &content) && !session_status(subject.session).trouble
                      ? EXIT_SUCCESS
                      : EXIT_FAILURE;
     }

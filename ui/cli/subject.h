@@ -22,11 +22,9 @@ Problem subject_pairs(const Subject *subject, Selection *pairs);
 /* Adds the repeats and the deadline. Ends early at that or at Ctrl-C, with the results so far. */
 void subject_measure(Subject *subject, Run run);
 
-/* Judges the machine, and redacts it if that was asked for. */
-Verdict subject_conclude(Subject *subject);
-/* As JSON or CSV, or else `document`, which it frees. */
-bool subject_write(const Subject *subject, Document *document);
+/* Judges the machine, redacts it if that was asked for, and gives what the command has to say. */
+Content subject_conclude(Subject *subject, Describer *describe);
 /* The whole of a command that only looks: opens, describes, writes, and gives the exit code. */
-int subject_show(const Options *options, void (*describe)(Document *, const Subject *));
+int subject_show(const Options *options, Describer *describe);
 /* For a command that measures: 1 if a cell failed or none could be measured. */
 int subject_exit_code(const Subject *subject);

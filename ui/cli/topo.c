@@ -2,12 +2,12 @@
 #include "ui/cli/subject.h"
 #include "ui/report/sections.h"
 
-static void describe(Document *document, const Subject *subject)
+static void describe(Document *document, const Content *content, Extent extent)
 {
-    const Machine *machine = session_machine(subject->session);
+    const Machine *machine = content->machine;
     add_title(document, machine);
     add_devices(document, machine);
-    if (subject->options->format >= AS_HTML)
+    if (extent & WITH_PICTURES)
         add_diagram(document, machine);
     add_paths(document, machine);
     add_results(document, machine, false);

@@ -1,2 +1,2 @@
-gputopo_library(report USES gputopo_draw lib::png lib::freetype)
+gputopo_library(report USES gputopo_draw lib::png lib::freetype FOLDERS formats)
 embed_files(gputopo_report font_files ${GPUTOPO_FONT} ${GPUTOPO_BOLD_FONT})

@@ -1,10 +1,11 @@
 /* The node from left to right: NUMA nodes, PCIe ports and switches, devices, then their fabric. */
+#include "ui/report/diagram.h"
+
 #include "base/memory.h"
 #include "base/number.h"
 #include "model/rates.h"
 #include "ui/draw/describe.h"
 #include "ui/draw/tree.h"
-#include "ui/report/scene.h"
 
 #include <math.h>
 #include <stdlib.h>

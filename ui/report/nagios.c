@@ -1,4 +1,4 @@
-#include "ui/report/writers.h"
+#include "ui/report/nagios.h"
 
 #include <math.h>
 
@@ -14,8 +14,10 @@ static void put_slowest(FILE *out, const Machine *machine)
             fprintf(out, " %s_min_gb_per_s=%.2f;;;0", labels[category], summary.least[category]);
 }
 
-void write_nagios_line(FILE *out, const Machine *machine, Verdict verdict, double seconds)
+void write_nagios_line(FILE *out, const Content *check)
 {
+    const Machine *machine = check->machine;
+    Verdict verdict = check->verdict;
     fprintf(out, "GPUTOPO %s - %s", verdict_titles[verdict.status],
             machine->simulated ? "simulated: " : "");
     for (const char *at = verdict.summary; *at; at++)
@@ -26,5 +28,10 @@ void write_nagios_line(FILE *out, const Machine *machine, Verdict verdict, doubl
     fprintf(out, " | gpus=%d;;;0 faults=%d;;;0 skipped=%d;;;0",
             machine_count(machine, IS_ACCELERATOR), machine_fault_count(machine), skipped);
     put_slowest(out, machine);
-    fprintf(out, " time=%.3fs;;;0\n", seconds);
+    fprintf(out, " time=%.3fs;;;0\n", check->seconds);
+}
+
+void write_nagios_refusal(FILE *out, Problem problem)
+{
+    fprintf(out, "GPUTOPO %s - %s\n", verdict_titles[VERDICT_UNKNOWN], problem);
 }

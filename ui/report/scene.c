@@ -2,12 +2,11 @@
 
 #include "base/memory.h"
 #include "base/number.h"
-#include "ui/report/layout.h"
 
 #include <math.h>
 #include <stdlib.h>
 
-enum { MARGIN = 24, TEXT_COLUMNS = 150, LONGEST_RUN = 256 };
+enum { LONGEST_RUN = 256 };
 
 static void add_shape(Scene *scene, Shape shape)
 {
@@ -132,29 +131,6 @@ void scene_add_canvas(Scene *scene, const Canvas *canvas, int left, int top)
         }
     }
     scene->height = GREATER(scene->height, top + canvas->height * CELL_HEIGHT);
-}
-
-void scene_add_block(Scene *scene, const Block *block, int left)
-{
-    if (block->kind == BLOCK_DIAGRAM) {
-        scene_add_diagram(scene, block->machine, left);
-        return;
-    }
-    Canvas canvas = layout_block(block, (Layout){.width = TEXT_COLUMNS, .shrinks = true});
-    scene_add_canvas(scene, &canvas, left, scene->height);
-    canvas_free(&canvas);
-}
-
-Scene scene_of_document(const Document *document, const Theme *theme)
-{
-    Scene scene = {.theme = theme, .height = MARGIN};
-    for (int i = 0; i < document->count; i++) {
-        scene.height += block_stands_apart(document, i) ? CELL_HEIGHT : CELL_HEIGHT / 5;
-        scene_add_block(&scene, &document->blocks[i], MARGIN);
-    }
-    scene.width += MARGIN;
-    scene.height += MARGIN;
-    return scene;
 }
 
 void scene_free(Scene *scene)

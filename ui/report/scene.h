@@ -1,9 +1,7 @@
 /* A picture as a list of shapes, from which both SVG and PNG are made. */
 #pragma once
 
-#include "ui/report/document.h"
-
-#include <stdio.h>
+#include "ui/draw/canvas.h"
 
 /* In pixels. The font's advance is CELL_WIDTH. */
 enum { CELL_WIDTH = 9, CELL_HEIGHT = 20, FONT_SIZE = 15, BASELINE = 15 };
@@ -34,12 +32,4 @@ void scene_add_line(Scene *scene, double x, double y, double to_x, double to_y, 
                     Colour colour);
 void scene_add_text(Scene *scene, double x, double y, Pen pen, const char *text);
 void scene_add_canvas(Scene *scene, const Canvas *canvas, int left, int top);
-/* Below what the scene holds. */
-void scene_add_block(Scene *scene, const Block *block, int left);
-void scene_add_diagram(Scene *scene, const Machine *machine, int left);
-
-Scene scene_of_document(const Document *document, const Theme *theme);
 void scene_free(Scene *scene);
-
-void write_svg(FILE *out, const Scene *scene);
-Problem write_png(FILE *out, const Scene *scene);

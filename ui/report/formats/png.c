@@ -1,8 +1,11 @@
 /* Paints a scene with FreeType and the built-in font, and writes it with libpng. */
+#include "ui/report/formats/png.h"
+
 #include "base/embedded.h"
 #include "base/memory.h"
 #include "base/number.h"
-#include "ui/report/scene.h"
+#include "ui/report/format.h"
+#include "ui/report/picture.h"
 
 #include <ft2build.h>
 #include FT_FREETYPE_H
@@ -123,3 +126,16 @@ Problem write_png(FILE *out, const Scene *scene)
     FT_Done_FreeType(library);
     return problem;
 }
+
+static Problem write_document(FILE *out, const Document *document, Look look)
+{
+    Scene scene = scene_of_document(document, look.theme);
+    Problem problem = write_png(out, &scene);
+    scene_free(&scene);
+    return problem;
+}
+
+const Format png_format = {.extension = ".png",
+                           .binary = "a PNG",
+                           .extent = WITH_PICTURES,
+                           .write_document = write_document};

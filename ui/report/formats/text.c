@@ -1,5 +1,6 @@
+#include "ui/report/format.h"
 #include "ui/report/layout.h"
-#include "ui/report/writers.h"
+#include "ui/report/nagios.h"
 
 static void put_colour(FILE *out, Colour colour, int base, ColourDepth depth)
 {
@@ -43,7 +44,7 @@ static void put_row(FILE *out, const Canvas *canvas, int y, Look look)
     fputs(pen == ROLE_TEXT ? "\n" : "\033[0m\n", out);
 }
 
-void write_text(FILE *out, const Document *document, Look look)
+static Problem write_document(FILE *out, const Document *document, Look look)
 {
     /* Lines that scroll by keep the terminal's own background. */
     Theme theme = *look.theme;
@@ -59,4 +60,17 @@ void write_text(FILE *out, const Document *document, Look look)
             put_row(out, &canvas, y, look);
         canvas_free(&canvas);
     }
+    return NULL;
 }
+
+static Problem write_status(FILE *out, const Content *content)
+{
+    write_nagios_line(out, content);
+    return NULL;
+}
+
+const Format text_format = {.extension = ".txt",
+                            .extent = AFTER_STATUS_LINE,
+                            .write_document = write_document,
+                            .write = {[CONTENT_CHECK] = write_status},
+                            .write_refusal = write_nagios_refusal};

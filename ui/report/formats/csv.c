@@ -2,7 +2,7 @@
 #include "base/number.h"
 #include "model/rates.h"
 #include "model/schema.h"
-#include "ui/report/writers.h"
+#include "ui/report/format.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -64,26 +64,9 @@ static void put_host(FILE *out, const Machine *machine, char ending)
     put_field(out, machine->simulated ? "simulated" : "real", ending);
 }
 
-void write_results_csv(FILE *out, const Machine *machine)
+static Problem write_paths(FILE *out, const Content *content)
 {
-    put_keys(out, result_fields);
-    fputs("class,expected_gb_per_s,finding," HOST_KEYS ",cause,devices\n", out);
-    for (int i = 0; i < machine->result_count; i++) {
-        const Result *result = &machine->results[i];
-        const Finding *finding = finding_for_cell(machine, result->key.src, result->key.dst);
-        double expected = expected_rate(machine, result);
-        put_values(out, machine, result_fields, result);
-        put_field(out, machine_path(machine, result->key.src, result->key.dst)->class_name, ',');
-        put_field(out, isnan(expected) ? NULL : textf("%.2f", expected), ',');
-        put_field(out, finding ? finding->code : NULL, ',');
-        put_host(out, machine, ',');
-        put_field(out, cause_names[result->cause], ',');
-        put_field(out, result->key.devices ? key_text(machine, &result->key) : NULL, '\n');
-    }
-}
-
-void write_paths_csv(FILE *out, const Machine *machine)
-{
+    const Machine *machine = content->machine;
     DeviceList ends = machine_list(machine, HAS_PATHS);
     fputs("src,dst,", out);
     put_keys(out, path_fields);
@@ -98,10 +81,35 @@ void write_paths_csv(FILE *out, const Machine *machine)
         put_host(out, machine, '\n');
     }
     free(ends.items);
+    return NULL;
 }
 
-void write_findings_csv(FILE *out, const Machine *machine, Verdict verdict)
+static Problem write_results(FILE *out, const Content *content)
 {
+    const Machine *machine = content->machine;
+    if (machine->result_count == 0)
+        return write_paths(out, content);
+    put_keys(out, result_fields);
+    fputs("class,expected_gb_per_s,finding," HOST_KEYS ",cause,devices\n", out);
+    for (int i = 0; i < machine->result_count; i++) {
+        const Result *result = &machine->results[i];
+        const Finding *finding = finding_for_cell(machine, result->key.src, result->key.dst);
+        double expected = expected_rate(machine, result);
+        put_values(out, machine, result_fields, result);
+        put_field(out, machine_path(machine, result->key.src, result->key.dst)->class_name, ',');
+        put_field(out, isnan(expected) ? NULL : textf("%.2f", expected), ',');
+        put_field(out, finding ? finding->code : NULL, ',');
+        put_host(out, machine, ',');
+        put_field(out, cause_names[result->cause], ',');
+        put_field(out, result->key.devices ? key_text(machine, &result->key) : NULL, '\n');
+    }
+    return NULL;
+}
+
+static Problem write_findings(FILE *out, const Content *content)
+{
+    const Machine *machine = content->machine;
+    Verdict verdict = content->verdict;
     put_keys(out, finding_fields);
     fputs("devices," HOST_KEYS "\n", out);
     fprintf(out, "%s,verdict,", verdict_names[verdict.status]);
@@ -118,20 +126,24 @@ void write_findings_csv(FILE *out, const Machine *machine, Verdict verdict)
                   ',');
         put_host(out, machine, '\n');
     }
+    return NULL;
 }
 
-void write_backends_csv(FILE *out, const Machine *machine)
+static Problem write_backends(FILE *out, const Content *content)
 {
+    const Machine *machine = content->machine;
     put_keys(out, backend_fields);
     fputs(HOST_KEYS "\n", out);
     for (int i = 0; i < machine->backend_count; i++) {
         put_values(out, machine, backend_fields, &machine->backends[i]);
         put_host(out, machine, '\n');
     }
+    return NULL;
 }
 
-void write_fleet_csv(FILE *out, const Fleet *fleet)
+static Problem write_fleet(FILE *out, const Content *content)
 {
+    const Fleet *fleet = content->fleet;
     fputs("name,status,summary,group,worst_share,data\n", out);
     for (int i = 0; i < fleet->count; i++) {
         const Node *node = &fleet->nodes[i];
@@ -142,10 +154,13 @@ void write_fleet_csv(FILE *out, const Fleet *fleet)
         put_field(out, isnan(node->worst_share) ? NULL : textf("%.3f", node->worst_share), ',');
         put_field(out, node->machine && node->machine->simulated ? "simulated" : "real", '\n');
     }
+    return NULL;
 }
 
-void write_changes_csv(FILE *out, ChangeList changes, bool simulated)
+static Problem write_changes(FILE *out, const Content *content)
 {
+    ChangeList changes = content->changes;
+    bool simulated = content->before->simulated || content->machine->simulated;
     fputs("kind,subject,property,old,new,ratio,data\n", out);
     for (int i = 0; i < changes.count; i++) {
         const Change *change = &changes.items[i];
@@ -157,4 +172,13 @@ void write_changes_csv(FILE *out, ChangeList changes, bool simulated)
             put_field(out, texts[column], ',');
         put_field(out, simulated ? "simulated" : "real", '\n');
     }
+    return NULL;
 }
+
+const Format csv_format = {.extension = ".csv",
+                           .write = {[CONTENT_TOPOLOGY] = write_paths,
+                                     [CONTENT_RESULTS] = write_results,
+                                     [CONTENT_CHECK] = write_findings,
+                                     [CONTENT_FLEET] = write_fleet,
+                                     [CONTENT_DIFF] = write_changes,
+                                     [CONTENT_BACKENDS] = write_backends}};

@@ -1,6 +1,7 @@
 #include "ui/draw/describe.h"
-#include "ui/report/scene.h"
-#include "ui/report/writers.h"
+#include "ui/report/format.h"
+#include "ui/report/formats/svg.h"
+#include "ui/report/picture.h"
 
 static const char STYLE[] =
     "body{font:15px/1.45 system-ui,sans-serif;margin:2em auto;padding:0 2em;max-width:84em}\n"
@@ -87,19 +88,24 @@ static void put_drawing(FILE *out, const Block *block, const Theme *theme)
     scene_free(&scene);
 }
 
-void write_html(FILE *out, const Document *document, const Theme *theme)
+static Problem write_document(FILE *out, const Document *document, Look look)
 {
-    put_head(out, document, theme);
+    put_head(out, document, look.theme);
     for (const Block *block = document->blocks; block < document->blocks + document->count;
          block++) {
         if (block->kind <= BLOCK_TEXT)
             put_element(out, (const char *[]){"h1", "h2", "p"}[block->kind], block->role,
                         block->text);
         else if (block->kind > BLOCK_HEATMAP)
-            put_drawing(out, block, theme);
+            put_drawing(out, block, look.theme);
         else if (block->cell_count)
             put_table(out, block);
         fputc('\n', out);
     }
     fputs("</body>\n</html>\n", out);
+    return NULL;
 }
+
+const Format html_format = {.extension = ".html",
+                            .extent = WITH_PICTURES | WITH_LONG_LISTS,
+                            .write_document = write_document};

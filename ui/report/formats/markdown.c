@@ -1,5 +1,5 @@
+#include "ui/report/format.h"
 #include "ui/report/layout.h"
-#include "ui/report/writers.h"
 
 #include <string.h>
 
@@ -66,8 +66,9 @@ static void put_drawing(FILE *out, const Block *block)
     canvas_free(&canvas);
 }
 
-void write_markdown(FILE *out, const Document *document)
+static Problem write_document(FILE *out, const Document *document, Look look)
 {
+    (void)look;
     for (const Block *block = document->blocks; block < document->blocks + document->count;
          block++) {
         if (block->kind == BLOCK_FACTS && block->cell_count == 0)
@@ -86,4 +87,8 @@ void write_markdown(FILE *out, const Document *document)
             put_drawing(out, block);
         }
     }
+    return NULL;
 }
+
+const Format markdown_format = {
+    .extension = ".md", .extent = WITH_LONG_LISTS, .write_document = write_document};

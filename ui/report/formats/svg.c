@@ -1,5 +1,17 @@
-#include "ui/report/scene.h"
-#include "ui/report/writers.h"
+#include "ui/report/formats/svg.h"
+
+#include "ui/report/format.h"
+#include "ui/report/picture.h"
+
+void write_xml_text(FILE *out, const char *text)
+{
+    for (; text && *text; text++) {
+        if (*text == '<' || *text == '>' || *text == '&' || *text == '"' || *text == '\'')
+            fprintf(out, "&#%d;", *text);
+        else
+            fputc(*text, out);
+    }
+}
 
 static void put_shape(FILE *out, const Shape *shape)
 {
@@ -36,3 +48,14 @@ void write_svg(FILE *out, const Scene *scene)
         put_shape(out, &scene->shapes[i]);
     fputs("</svg>\n", out);
 }
+
+static Problem write_document(FILE *out, const Document *document, Look look)
+{
+    Scene scene = scene_of_document(document, look.theme);
+    write_svg(out, &scene);
+    scene_free(&scene);
+    return NULL;
+}
+
+const Format svg_format = {
+    .extension = ".svg", .extent = WITH_PICTURES, .write_document = write_document};

@@ -2,7 +2,7 @@
 #include "base/memory.h"
 #include "model/schema.h"
 #include "model/snapshot.h"
-#include "ui/report/writers.h"
+#include "ui/report/format.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -33,8 +33,9 @@ static json_t *node_json(const Node *node)
                      "gpu_shares", shares, "findings", findings);
 }
 
-void write_fleet_json(FILE *out, const Fleet *fleet)
+static Problem write_fleet(FILE *out, const Content *content)
 {
+    const Fleet *fleet = content->fleet;
     Verdict verdict = fleet_verdict(fleet);
     fprintf(out, "{\n  \"format\": \"gputopo-fleet\",\n  \"version\": %d", FLEET_VERSION);
     put_json(out, ",\n  \"simulated\": ", json_boolean(fleet->simulated));
@@ -45,10 +46,13 @@ void write_fleet_json(FILE *out, const Fleet *fleet)
     for (int i = 0; i < fleet->count; i++)
         put_json(out, i ? ",\n    " : "\n    ", node_json(&fleet->nodes[i]));
     fputs("\n  ]\n}\n", out);
+    return NULL;
 }
 
-void write_changes_json(FILE *out, const Machine *before, const Machine *after, ChangeList changes)
+static Problem write_changes(FILE *out, const Content *content)
 {
+    const Machine *before = content->before, *after = content->machine;
+    ChangeList changes = content->changes;
     fprintf(out, "{\n  \"format\": \"gputopo-diff\",\n  \"version\": %d", DIFF_VERSION);
     put_json(out, ",\n  \"simulated\": ", json_boolean(before->simulated || after->simulated));
     put_json(out, ",\n  \"old\": ", record_to_json(host_fields, &before->host, NULL));
@@ -62,6 +66,7 @@ void write_changes_json(FILE *out, const Machine *before, const Machine *after, 
                            change->after, "ratio", json_figure(change->ratio)));
     }
     fputs(changes.count ? "\n  ]\n}\n" : "]\n}\n", out);
+    return NULL;
 }
 
 static json_t *cell_json(const Machine *machine, const Result *result)
@@ -136,8 +141,8 @@ static json_t *repeats_json(const Machine *machine, const HistoryList *history)
     return list;
 }
 
-void write_machine_json(FILE *out, const Machine *machine, const Verdict *verdict,
-                        const HistoryList *history)
+static void put_snapshot(FILE *out, const Machine *machine, const Verdict *verdict,
+                         const HistoryList *history)
 {
     json_t *extra =
         json_pack("{soso}", "sweeps", sweeps_json(machine), "totals", totals_json(machine));
@@ -150,3 +155,24 @@ void write_machine_json(FILE *out, const Machine *machine, const Verdict *verdic
     snapshot_write(out, machine, SNAPSHOT_READABLE, extra);
     json_decref(extra);
 }
+
+static Problem write_node(FILE *out, const Content *content)
+{
+    put_snapshot(out, content->machine, NULL, content->history);
+    return NULL;
+}
+
+static Problem write_check(FILE *out, const Content *content)
+{
+    put_snapshot(out, content->machine, &content->verdict, NULL);
+    return NULL;
+}
+
+const Format json_format = {.extension = ".json",
+                            .is_snapshot = true,
+                            .write = {[CONTENT_TOPOLOGY] = write_node,
+                                      [CONTENT_RESULTS] = write_node,
+                                      [CONTENT_CHECK] = write_check,
+                                      [CONTENT_FLEET] = write_fleet,
+                                      [CONTENT_DIFF] = write_changes,
+                                      [CONTENT_BACKENDS] = write_node}};

@@ -1,5 +1,5 @@
 #include "model/rates.h"
-#include "ui/report/writers.h"
+#include "ui/report/format.h"
 
 #include <math.h>
 #include <time.h>
@@ -90,16 +90,17 @@ static void put_links(FILE *out, const Machine *machine, const char *name, const
     }
 }
 
-void write_prometheus(FILE *out, const Machine *machine, Verdict verdict, double seconds)
+static Problem write_check(FILE *out, const Content *content)
 {
+    const Machine *machine = content->machine;
     int counts[STATUS_TIMEOUT + 1] = {0};
     for (int i = 0; i < machine->result_count; i++)
         counts[machine->results[i].status]++;
     put_gauge(out, machine, "check_status", "The verdict: 0 OK, 1 WARNING, 2 CRITICAL, 3 UNKNOWN.",
-              verdict.status);
+              content->verdict.status);
     put_gauge(out, machine, "check_timestamp_seconds", "When the check ended.", (double)time(NULL));
     put_gauge(out, machine, "check_duration_seconds", "How long the check took.",
-              round(seconds * 1e3) / 1e3);
+              round(content->seconds * 1e3) / 1e3);
     put_gauge(out, machine, "gpus", "GPUs found.", machine_count(machine, IS_ACCELERATOR));
     begin_metric(out, "results", "Results by status.");
     for (Status status = STATUS_OK; status <= STATUS_TIMEOUT; status++)
@@ -113,13 +114,19 @@ void write_prometheus(FILE *out, const Machine *machine, Verdict verdict, double
     put_links(out, machine, "link_width", "PCIe lanes or fabric links that are up.", false);
     put_links(out, machine, "link_max_width", "PCIe lanes or fabric links that should be up.",
               true);
+    return NULL;
 }
 
-void write_fleet_prometheus(FILE *out, const Fleet *fleet)
+static Problem write_fleet(FILE *out, const Content *content)
 {
+    const Fleet *fleet = content->fleet;
     begin_metric(out, "node_status",
                  "Each node's verdict: 0 OK, 1 WARNING, 2 CRITICAL, 3 UNKNOWN.");
     for (int i = 0; i < fleet->count; i++)
         put_sample(out, "node_status", (const char *[]){"node", fleet->nodes[i].name, NULL},
                    fleet->simulated, fleet->nodes[i].verdict.status);
+    return NULL;
 }
+
+const Format prometheus_format = {
+    .extension = ".prom", .write = {[CONTENT_CHECK] = write_check, [CONTENT_FLEET] = write_fleet}};

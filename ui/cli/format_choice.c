@@ -1,0 +1,84 @@
+#include "ui/cli/format_choice.h"
+
+#include "base/file.h"
+#include "ui/report/formats.h"
+
+/* Words that are joined as "a, b or c". */
+typedef struct {
+    const char *others, *last;
+} WordList;
+
+static void list_add(WordList *list, const char *word)
+{
+    list->others = text_join(list->others, ", ", list->last);
+    list->last = word;
+}
+
+static bool is_common(const Format *format)
+{
+    bool common = true;
+    for (ContentKind kind = 0; kind < CONTENT_KIND_COUNT; kind++)
+        common &= format_takes(format, kind);
+    return common;
+}
+
+const char *common_formats_text(void)
+{
+    WordList list = {0};
+    for (int row = 0; formats[row]; row++)
+        if (is_common(formats[row]))
+            list_add(&list, format_names[row]);
+    return text_join(list.others, " or ", list.last);
+}
+
+/* Backwards, since those who write a file mostly want a picture. */
+const char *common_extensions_text(void)
+{
+    WordList list = {0};
+    int row = 0;
+    while (formats[row])
+        row++;
+    while (row--)
+        if (is_common(formats[row]) && formats[row]->extension)
+            list_add(&list, formats[row]->extension);
+    return text_join(list.others, " or ", list.last);
+}
+
+const char *special_formats_text(Command command)
+{
+    WordList list = {0};
+    for (int row = 0; formats[row]; row++)
+        if (!is_common(formats[row]) && format_takes(formats[row], command_content(command)))
+            list_add(&list, text_join(format_names[row], " ", formats[row]->purpose));
+    return text_join(list.others, ", or ", list.last);
+}
+
+static const char *takers_text(const Format *format)
+{
+    WordList list = {0};
+    for (Command command = 0; command_names[command]; command++)
+        if (*command_names[command] && format_takes(format, command_content(command)))
+            list_add(&list, command_names[command]);
+    return text_join(list.others, " and ", list.last);
+}
+
+Problem settle_format(Options *options)
+{
+    if (text_equal(options->output, "-"))
+        options->output = NULL;
+    const Format *implied = options->output ? format_of_file(options->output) : NULL;
+    if (implied && !options->has_format) {
+        options->format = implied;
+        options->has_format = true;
+    }
+    if (options->command == COMMAND_REPORT && !options->has_format)
+        return textf("%s; name a %s file with -o",
+                     options->output
+                         ? textf("the kind of report '%s' is not known", options->output)
+                         : "a report needs a file",
+                     common_extensions_text());
+    if (!format_takes(options->format, command_content(options->command)))
+        return textf("the format %s is for %s; give %s", format_name(options->format),
+                     takers_text(options->format), common_formats_text());
+    return options->output ? file_check_writable(options->output) : NULL;
+}

@@ -1,0 +1,7 @@
+#pragma once
+
+#include "ui/report/scene.h"
+
+#include <stdio.h>
+
+Problem write_png(FILE *out, const Scene *scene);

@@ -1,0 +1,9 @@
+/* Turns a document's blocks into shapes. */
+#pragma once
+
+#include "ui/report/document.h"
+#include "ui/report/scene.h"
+
+/* Below what the scene holds. */
+void scene_add_block(Scene *scene, const Block *block, int left);
+Scene scene_of_document(const Document *document, const Theme *theme);
