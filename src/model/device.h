@@ -67,12 +67,17 @@ typedef struct {
     DeviceState state;
     const char *reason; /* why it is not ready, or a limit on a ready one */
     int processes;
-    int fabric_ports; /* that the chip has, wired or not */
+    const char *process_names; /* of the first few */
+    int socket;                /* of a NUMA node: its CPU package */
+    bool boot_display;         /* the firmware showed its console on it */
+    int fabric_ports;          /* that the chip has, wired or not */
     FabricState fabric;
     const char *iommu;                          /* "off", "passthrough" or "translating" */
     Answer acs_redirect;                        /* the port above it sends peer traffic upstream */
     int64_t pcie_errors, fabric_errors;         /* since boot */
     int64_t new_pcie_errors, new_fabric_errors; /* while it was watched */
+    int64_t new_fabric_corrections; /* of the new fabric errors, those mended without a replay */
+    int dropped_fabric_links;       /* while it was watched */
 } Device;
 
 typedef struct {

@@ -19,7 +19,9 @@ static const Pair UNKNOWN_PAIR = {
 
 Machine *machine_new(void)
 {
-    return NEW(Machine, 1);
+    Machine *machine = NEW(Machine, 1);
+    record_reset(host_fields, &machine->host);
+    return machine;
 }
 
 void machine_free(Machine *machine)

@@ -18,6 +18,10 @@ typedef struct {
     Answer virtual_pci;   /* a hypervisor shows a flat PCI tree */
     const char *source;   /* the tool, recording or demo behind the facts; NULL for a probe */
     const char *settings; /* the options that the results were measured with */
+    const char *trouble;  /* why the probe ended before the drivers had answered */
+    Cause trouble_cause;
+    const char *watch_trouble; /* why links and counters were not read at the end of a run */
+    double watched_seconds;    /* that the new errors were counted over */
 } Host;
 
 /* A library or interface that facts and measurements come through. */

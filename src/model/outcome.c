@@ -17,4 +17,5 @@ const char *const cause_names[] = {"",
                                    "link-error",
                                    "driver-error",
                                    "worker-ended",
+                                   "resource-limit",
                                    NULL};

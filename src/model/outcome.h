@@ -22,6 +22,7 @@ typedef enum {
     CAUSE_LINK_ERROR,
     CAUSE_DRIVER_ERROR,
     CAUSE_WORKER_ENDED,
+    CAUSE_RESOURCE_LIMIT, /* a ulimit or a cgroup's limit on this process */
 } Cause;
 
 extern const char *const status_names[];

@@ -14,6 +14,10 @@ const Field host_fields[] = {
     VENDORS(ROW_VERSIONS) FIELD(Host, virtual_pci, ANSWER, ALWAYS),
     FIELD(Host, source, TEXT, ALWAYS),
     FIELD(Host, settings, TEXT, ALWAYS),
+    FIELD(Host, trouble, TEXT, WHEN_KNOWN),
+    WORD_FIELD(Host, trouble_cause, cause_names, WHEN_KNOWN),
+    FIELD(Host, watch_trouble, TEXT, WHEN_KNOWN),
+    FIELD(Host, watched_seconds, REAL, WHEN_KNOWN),
     {0},
 };
 
@@ -46,6 +50,9 @@ const Field device_fields[] = {
     WORD_FIELD(Device, state, device_state_names, WHEN_KNOWN),
     FIELD(Device, reason, TEXT, WHEN_KNOWN),
     FIELD(Device, processes, INT, WHEN_KNOWN),
+    FIELD(Device, process_names, TEXT, WHEN_KNOWN),
+    FIELD(Device, socket, INT, WHEN_KNOWN),
+    FIELD(Device, boot_display, FLAG, WHEN_KNOWN),
     FIELD(Device, fabric_ports, INT, WHEN_KNOWN),
     WORD_FIELD(Device, fabric, fabric_state_names, WHEN_KNOWN),
     FIELD(Device, iommu, TEXT, WHEN_KNOWN),
@@ -54,6 +61,8 @@ const Field device_fields[] = {
     FIELD(Device, fabric_errors, INT64, WHEN_KNOWN),
     FIELD(Device, new_pcie_errors, INT64, WHEN_KNOWN),
     FIELD(Device, new_fabric_errors, INT64, WHEN_KNOWN),
+    FIELD(Device, new_fabric_corrections, INT64, WHEN_KNOWN),
+    FIELD(Device, dropped_fabric_links, INT, WHEN_KNOWN),
     {0},
 };
 
