@@ -3,50 +3,74 @@
 #include "base/memory.h"
 
 #include <ctype.h>
-#include <stdlib.h>
+#include <errno.h>
+#include <iconv.h>
 #include <string.h>
 
-/* Which byte of each pair is the high one; -1 for text that is not UTF-16. */
-static int utf16_high_byte(Bytes bytes)
+/* NULL for text that is not UTF-16. Without a byte-order mark, every other byte of ASCII is 0. */
+static const char *utf16_encoding(Bytes bytes)
 {
+    static const char *const by_high_byte[] = {"UTF-16BE", "UTF-16LE"};
     const unsigned char *data = (const unsigned char *)bytes.data;
     if (bytes.size >= 2 && data[0] + data[1] == 0xff + 0xfe)
-        return data[0] == 0xff;
+        return by_high_byte[data[0] == 0xff];
     int zeros[2] = {0}, sampled = 0;
     for (; sampled < 64 && (size_t)sampled < bytes.size; sampled++)
         zeros[sampled % 2] += data[sampled] == 0;
     for (int high = 0; high < 2; high++)
         if (zeros[high] > sampled / 4 && zeros[!high] == 0)
-            return high;
-    return -1;
+            return by_high_byte[high];
+    return NULL;
 }
 
-static char *put_plain(char *out, uint32_t c)
+/* Advances `out`, which has room for twice as many bytes. */
+static Problem convert(Bytes bytes, const char *encoding, char **out)
 {
-    bool is_blank = c == 0xa0 || (c >= 0x2000 && c <= 0x200a) || c == 0x202f || c == 0x3000;
-    bool is_invisible = c == 0 || c == 0xfeff || (c >= 0x200b && c <= 0x200f);
-    if (is_invisible)
-        return out;
-    return out + utf8_put(is_blank ? ' ' : c, out);
-}
-
-static char *decode(Bytes bytes)
-{
-    char *text = allocate(bytes.size * 3 + 8, 1), *out = text;
-    int high = utf16_high_byte(bytes);
-    const unsigned char *data = (const unsigned char *)bytes.data;
-    for (size_t i = 0; high >= 0 && i + 1 < bytes.size; i += 2) {
-        uint32_t unit = (uint32_t)data[i + (size_t)high] << 8 | data[i + !high];
-        out = put_plain(out, unit >= 0xd800 && unit <= 0xdfff ? '?' : unit);
+    iconv_t converter = iconv_open("UTF-8", encoding);
+    if ((intptr_t)converter == -1)
+        return textf("it is %s, which this system's iconv cannot read; save it as UTF-8", encoding);
+    size_t room = 2 * bytes.size;
+    /* Half a surrogate pair is left out. */
+    while (iconv(converter, &bytes.data, &bytes.size, out, &room) == (size_t)-1 &&
+           errno == EILSEQ) {
+        bytes.data += 2;
+        bytes.size -= 2;
     }
-    for (const char *at = bytes.data; high < 0 && at < bytes.data + bytes.size;) {
-        /* Latin-1 writes a no-break space as this one byte. */
-        bool bare_blank = (unsigned char)*at == 0xa0;
+    iconv_close(converter);
+    return NULL;
+}
+
+Problem decode_text(Bytes bytes, char **text)
+{
+    const char *encoding = utf16_encoding(bytes);
+    char *end = *text = allocate(bytes.size * (encoding ? 2 : 1) + 1, 1), *out = *text;
+    Problem problem = encoding ? convert(bytes, encoding, &end) : NULL;
+    if (!encoding)
+        end = mempcpy(end, bytes.data, bytes.size);
+    for (const char *at = *text; at < end; at++)
+        if (*at)
+            *out++ = *at;
+    *out = '\0';
+    return problem;
+}
+
+static void plain_blanks(char *text)
+{
+    char *out = text;
+    for (const char *at = text; *at;) {
+        const char *start = at;
         uint32_t c = utf8_next(&at);
-        out = put_plain(out, bare_blank ? ' ' : c);
+        /* Latin-1 writes a no-break space as this one byte. */
+        bool is_blank = (unsigned char)*start == 0xa0 || c == 0xa0 ||
+                        (c >= 0x2000 && c <= 0x200a) || c == 0x202f || c == 0x3000;
+        bool is_invisible = c == 0xfeff || (c >= 0x200b && c <= 0x200f);
+        if (is_blank || (c == 0xfffd && at - start < 3))
+            *out++ = is_blank ? ' ' : '?';
+        else if (!is_invisible)
+            while (start < at)
+                *out++ = *start++;
     }
     *out = '\0';
-    return text;
 }
 
 /* The length of a terminal escape, or of what is left of one. */
@@ -88,9 +112,10 @@ static size_t quoting_length(const char *line)
     }
 }
 
-char *clean_text(Bytes bytes)
+void clean_text(char *text)
 {
-    char *text = decode(bytes), *out = text;
+    plain_blanks(text);
+    char *out = text;
     const char *at = text + quoting_length(text);
     while (*at) {
         size_t escape = escape_length(at);
@@ -103,7 +128,6 @@ char *clean_text(Bytes bytes)
         at += 1 + (ends_line ? quoting_length(at + 1) : 0);
     }
     *out = '\0';
-    return text;
 }
 
 void strip_markup(char *text)

@@ -1,40 +1,40 @@
-/* The readers of each format, and what they share. */
+/* The input formats. Each is a file of its own and a row here. */
 #pragma once
 
-#include "model/machine.h"
-#include "model/record.h"
+#include "probe/import/paste.h"
 
-/* What one tool said. A reader that finds nothing of its own adds no device. */
+/* The text is offered three times, each time with more of its damage undone. */
+typedef enum {
+    TEXT_AS_GIVEN,
+    TEXT_CLEANED, /* by clean_text() */
+    TEXT_PLAIN,   /* and by strip_markup(), which would spoil XML and JSON */
+    TEXT_STATES
+} TextState;
+
+/* Reads what it recognises into new parts, and claims that text. Finding nothing is no problem. */
+typedef Problem Claimer(Paste *paste);
+
 typedef struct {
-    Machine *machine;
-    const char *file;
-    bool host_is_closest; /* its numa0 stands for each GPU's closest node */
-} Part;
+    const char *name;            /* as in "it should be ..." */
+    Claimer *claim[TEXT_STATES]; /* NULL where it does not look */
+} InputFormat;
 
-typedef Problem TextReader(Part *part, const char *text);
+/* In the order in which they choose. */
+#define INPUT_FORMATS(ROW)                                                                         \
+    ROW(snapshot_format)                                                                           \
+    ROW(hwloc_xml_format)                                                                          \
+    ROW(nccl_xml_format)                                                                           \
+    ROW(smi_topology_format)                                                                       \
+    ROW(rocm_smi_format)                                                                           \
+    ROW(p2p_sample_format)                                                                         \
+    ROW(transferbench_format)                                                                      \
+    ROW(rocm_bandwidth_test_format)                                                                \
+    ROW(nvbandwidth_format)
 
-TextReader read_smi_topology, read_rocm_smi, read_nvbandwidth_text, read_p2p_sample,
-    read_transferbench, read_rocm_bandwidth_test;
-Problem read_nvbandwidth_json(Part *part, const json_t *report);
+#define ROW_DECLARATION(format) extern const InputFormat format;
+INPUT_FORMATS(ROW_DECLARATION)
 
-typedef struct Element Element;
-Problem read_hwloc_xml(Part *part, const Element *root);
-Problem read_nccl_xml(Part *part, const Element *root);
-
-/* Moves what `part` knows into `whole`, unless the two contradict each other. */
-Problem merge_part(Machine *whole, const Part *part);
-/* Whether the classes that one file states fit the links that another describes. */
-Problem check_classes(const Machine *whole);
-
-/* The device, added if it is new and within the limits. A number of UNKNOWN takes the next. */
-Problem import_device(Machine *machine, DeviceKind kind, int number, int *device);
-Problem check_device_count(int count);
-/* A bandwidth result without figures. Between two of a kind, `initiator` applies. */
-Result imported_result(const Machine *machine, int src, int dst, Mode mode, Engine engine,
-                       Initiator initiator);
-/* Sets the rate from a tool that counts a local copy's bytes twice, as read and as written. */
-void set_rate_halving_local(Result *result, double gb_per_s);
-/* Stores a result, with a note if it replaces that of an earlier run. */
-void import_result(Machine *machine, const Result *result);
-/* The stored result like this one, or this one if there is none yet. */
-Result stored_or(const Machine *machine, Result result);
+/* Lets each format claim its parts of a text that is in that state. */
+Problem offer_to_formats(Paste *paste, TextState state);
+/* "a snapshot, hwloc XML, ... or nvbandwidth" */
+const char *input_format_names(void);

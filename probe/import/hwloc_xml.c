@@ -2,6 +2,8 @@
 #include "base/memory.h"
 #include "base/number.h"
 #include "model/product.h"
+#include "model/record.h"
+#include "probe/import/formats.h"
 #include "probe/import/words.h"
 #include "probe/import/xml.h"
 #include "probe/linux/pci_tree.h"
@@ -241,7 +243,7 @@ static Problem take_element(Export *export, const Element *element)
     return starts_with(element->name, "distances2") ? add_distances(export, element) : NULL;
 }
 
-Problem read_hwloc_xml(Part *part, const Element *root)
+static Problem read_hwloc_xml(Part *part, const Element *root)
 {
     enum { NEWEST_VERSION = 3 };
     if (xml_number(root, "version") > NEWEST_VERSION)
@@ -258,3 +260,10 @@ Problem read_hwloc_xml(Part *part, const Element *root)
     part->machine->host.source = "hwloc XML";
     return problem;
 }
+
+static Problem claim(Paste *paste)
+{
+    return claim_xml(paste, "topology", read_hwloc_xml);
+}
+
+const InputFormat hwloc_xml_format = {"hwloc XML", {[TEXT_CLEANED] = claim}};

@@ -5,86 +5,15 @@
 #include "model/derive.h"
 #include "model/snapshot.h"
 #include "probe/import/clean.h"
+#include "probe/import/formats.h"
+#include "probe/import/merge.h"
 #include "probe/import/words.h"
-#include "probe/import/xml.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
-
-typedef struct {
-    Part *items;
-    int count;
-    const char *file; /* that is being read */
-} Parts;
-
-static Part *new_part(Parts *parts)
-{
-    APPEND(parts->items, parts->count, (Part){.machine = machine_new(), .file = parts->file});
-    return &parts->items[parts->count - 1];
-}
-
-static void drop_if_empty(Parts *parts)
-{
-    if (parts->items[parts->count - 1].machine->device_count == 0)
-        machine_free(parts->items[--parts->count].machine);
-}
-
-/* Where an object starts a line, and holds a key that marks a format. */
-static const char *find_json(const char *text)
-{
-    if (!strstr(text, "\"gputopo") && !strstr(text, "\"nvbandwidth\""))
-        return NULL;
-    for (const char *at = text; (at = strchr(at, '{')); at++)
-        if (at[1 + strspn(at + 1, " \t\r\n")] == '"')
-            return at;
-    return NULL;
-}
-
-static Problem read_json(Parts *parts, const char *text, const char *start)
-{
-    /* Blanking what comes before keeps the numbers of the lines. */
-    char *json = allocated(strdup(text));
-    for (char *at = json; at < json + (start - text); at++)
-        *at = *at == '\n' ? '\n' : ' ';
-    json_t *document;
-    Problem problem = json_parse(json, strlen(json), JSON_DISABLE_EOF_CHECK, &document);
-    free(json);
-    const char *format = json_string_value(json_object_get(document, "format"));
-    if (text_equal(format, "gputopo-fleet")) {
-        problem = "it is a fleet's summary, which holds no snapshots; keep those with 'gputopo "
-                  "fleet --save FOLDER'";
-    } else if (json_object_get(document, "nvbandwidth")) {
-        problem = read_nvbandwidth_json(new_part(parts), json_object_get(document, "nvbandwidth"));
-        drop_if_empty(parts);
-    } else if (!problem) {
-        problem = snapshot_read(new_part(parts)->machine, document);
-    }
-    json_decref(document);
-    return problem;
-}
-
-static const char *find_element(const char *text, const char *opening)
-{
-    for (const char *at = text; (at = strstr(at, opening)); at++)
-        if (at[strlen(opening)] && strchr(" \t\n>", at[strlen(opening)]))
-            return at;
-    return NULL;
-}
-
-static Problem read_xml(Parts *parts, const char *text, const char *start)
-{
-    Element *root;
-    Problem problem = xml_parse(text, start, &root);
-    if (!problem) {
-        problem = (xml_is(root, "system") ? read_nccl_xml : read_hwloc_xml)(new_part(parts), root);
-        drop_if_empty(parts);
-    }
-    xml_free(root);
-    return problem;
-}
 
 static Problem why_nothing_is_known(const char *text)
 {
@@ -103,88 +32,45 @@ static Problem why_nothing_is_known(const char *text)
                      line);
     if (empty)
         return "it is empty";
-    return "the format is not recognised; it should be a snapshot, hwloc or NCCL XML, or a whole "
-           "matrix from nvidia-smi topo, npu-smi, rocm-smi, amd-smi, nvbandwidth, "
-           "p2pBandwidthLatencyTest, TransferBench or rocm-bandwidth-test";
+    return textf("the format is not recognised; it should be the whole of one of these: %s",
+                 input_format_names());
 }
 
-/* One paste may hold several tools' output, so every reader gets a look. */
-static Problem read_text(Parts *parts, char *text)
+static Problem read_parts(Parts *parts, const char *file, Bytes bytes)
 {
-    static TextReader *const readers[] = {read_smi_topology,        read_rocm_smi,
-                                          read_p2p_sample,          read_transferbench,
-                                          read_rocm_bandwidth_test, read_nvbandwidth_text};
-    Problem problem = NULL;
-    strip_markup(text);
-    for (int i = 0; i < COUNT_OF(readers) && !problem; i++) {
-        problem = readers[i](new_part(parts), text);
-        drop_if_empty(parts);
-    }
-    return problem;
-}
-
-static Problem read_parts(Parts *parts, Bytes bytes)
-{
-    /* Names in a snapshot may look like the damage that cleaning removes. */
-    const char *start = bytes.data + strspn(bytes.data, " \t\r\n");
-    bool is_snapshot = starts_with(start, "{") && find_json(start) == start &&
-                       strlen(bytes.data) == bytes.size && strstr(start, "\"gputopo");
-    char *text = is_snapshot ? allocated(strdup(bytes.data)) : clean_text(bytes);
+    Paste paste = {.file = file, .parts = parts};
     int before = parts->count;
-    const char *json = find_json(text),
-               *xml = text_or(find_element(text, "<system"), find_element(text, "<topology"));
-    Problem problem = json ? read_json(parts, text, json) : NULL;
-    if (!json)
-        problem = xml ? read_xml(parts, text, xml) : read_text(parts, text);
-    if (!problem && parts->count == before)
-        problem = json || xml ? "it lists no devices" : why_nothing_is_known(text);
-    free(text);
-    return problem;
-}
-
-/* Parts that know nothing of NUMA nodes go last, when the others have placed each GPU. */
-static Problem join_parts(Parts *parts, Machine **machine)
-{
-    Problem problem = NULL;
-    for (int turn = 0; turn < 2 * parts->count; turn++) {
-        Part *part = &parts->items[turn % parts->count];
-        if (part->host_is_closest != (turn >= parts->count))
-            continue;
-        if (!*machine) {
-            *machine = part->machine;
-            continue;
-        }
-        if (!problem && (problem = merge_part(*machine, part)))
-            problem = textf("%s and what was read before it are not of one machine: %s", part->file,
-                            problem);
-        machine_free(part->machine);
+    Problem problem = decode_text(bytes, &paste.text);
+    if (!problem)
+        problem = offer_to_formats(&paste, TEXT_AS_GIVEN);
+    if (!problem && paste.text[strspn(paste.text, " \n")]) {
+        clean_text(paste.text);
+        problem = offer_to_formats(&paste, TEXT_CLEANED);
+        strip_markup(paste.text);
+        if (!problem)
+            problem = offer_to_formats(&paste, TEXT_PLAIN);
     }
-    if (!problem && parts->count > 1 && (problem = check_classes(*machine)))
-        problem = textf("the files are not of one machine: %s", problem);
+    if (!problem && parts->count == before)
+        problem = paste.claimed ? "it lists no devices" : why_nothing_is_known(paste.text);
+    free(paste.text);
     return problem;
 }
 
 static Problem finish(Parts *parts, Problem problem, Machine **machine)
 {
     *machine = NULL;
-    for (int i = 0; problem && i < parts->count; i++)
-        machine_free(parts->items[i].machine);
     if (!problem)
-        problem = join_parts(parts, machine);
-    free(parts->items);
-    if (problem) {
-        machine_free(*machine);
-        *machine = NULL;
-    } else {
+        problem = merge_parts(parts, machine);
+    parts_free(parts);
+    if (!problem)
         machine_derive(*machine);
-    }
     return problem;
 }
 
 Problem import_bytes(Bytes bytes, Machine **machine)
 {
-    Parts parts = {.file = "the input"};
-    return finish(&parts, read_parts(&parts, bytes), machine);
+    Parts parts = {0};
+    return finish(&parts, read_parts(&parts, "the input", bytes), machine);
 }
 
 /* Our own snapshots of very large machines may be larger than other tools' output. */
@@ -214,12 +100,12 @@ Problem import_files(const char *const *paths, int count, Machine **machine)
     Problem problem = NULL;
     for (int i = 0; i < count && !problem; i++) {
         Bytes bytes = {0};
-        parts.file = text_equal(paths[i], "-") ? "standard input" : paths[i];
+        const char *file = text_equal(paths[i], "-") ? "standard input" : paths[i];
         problem = read_input(paths[i], &bytes);
         if (!problem)
-            problem = bytes.data ? read_parts(&parts, bytes) : "it is empty";
+            problem = bytes.data ? read_parts(&parts, file, bytes) : "it is empty";
         if (problem)
-            problem = textf("cannot read %s: %s", parts.file, problem);
+            problem = textf("cannot read %s: %s", file, problem);
         free(bytes.data);
     }
     return finish(&parts, problem, machine);

@@ -8,11 +8,13 @@
 #include <string.h>
 
 typedef struct {
+    Paste *paste;
     Machine *machine;
     const Dialect *dialect;
     void *context;
     Lines lines;
-    const char *title; /* one that no matrix has followed yet */
+    const char *title;                      /* one that no matrix has followed yet */
+    const char *title_start, *header_start; /* of those lines, in the paste */
 
     Row row; /* its columns are those of the open matrix */
     Label columns[MAX_DEVICES + 1];
@@ -101,14 +103,23 @@ static Problem open_matrix(Reader *reader)
                         .cells = reader->cells};
     reader->title = NULL;
     reader->header_line = reader->lines.number;
+    reader->header_start = reader->lines.start;
     reader->interrupted = false;
     memset(reader->seen, 0, (size_t)LESSER(count, MAX_DEVICES));
     return check_device_count(count);
 }
 
+static void claim_line(const Reader *reader, const char *start)
+{
+    if (start)
+        paste_claim(reader->paste, start, strchrnul(start, '\n'));
+}
+
 /* Devices are added only once a row proves that the header was one. */
 static Problem add_columns(Reader *reader)
 {
+    claim_line(reader, reader->title_start);
+    claim_line(reader, reader->header_start);
     Problem problem = NULL;
     for (int i = 0; i < reader->row.column_count && !problem; i++) {
         if (column_of(reader, &reader->columns[i]) != i)
@@ -200,6 +211,7 @@ static Problem try_row(Reader *reader, bool *taken)
     }
     row->tag = tag >= 0 ? dialect->tags[tag] : NULL;
     row->line = lines->number;
+    claim_line(reader, lines->start);
     reader->interrupted = false;
     return dialect->take_row(reader->context, row);
 }
@@ -217,17 +229,19 @@ static Problem take_line(Reader *reader)
     if (dialect->is_title && dialect->is_title(reader->lines.line)) {
         close_matrix(reader);
         reader->title = text_until(reader->lines.line, "");
+        reader->title_start = reader->lines.start;
     }
     return dialect->take_prose ? dialect->take_prose(reader->context, reader->lines.line) : NULL;
 }
 
-Problem read_matrices(Machine *machine, const char *text, const Dialect *dialect, void *context)
+Problem read_matrices(Paste *paste, Machine *machine, const Dialect *dialect, void *context)
 {
     Reader *reader = NEW(Reader, 1);
     reader->machine = machine;
     reader->dialect = dialect;
     reader->context = context;
-    reader->lines.rest = text;
+    reader->paste = paste;
+    reader->lines.rest = paste->text;
     Problem problem = NULL;
     while (!problem && lines_next(&reader->lines, dialect->splitting))
         problem = take_line(reader);

@@ -39,7 +39,8 @@ typedef struct {
     Problem (*take_prose)(void *context, const char *line);
 } Dialect;
 
-Problem read_matrices(Machine *machine, const char *text, const Dialect *dialect, void *context);
+/* Claims the title, the header and the rows of each matrix that it reads. */
+Problem read_matrices(Paste *paste, Machine *machine, const Dialect *dialect, void *context);
 
 /* For dialects whose labels are GPUs' bare numbers, and whose cells are figures or N/A. */
 int read_gpu_number(const Word *words, int count, Label *label);

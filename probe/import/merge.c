@@ -1,11 +1,11 @@
-/* Joins what several files say of one machine. */
+#include "probe/import/merge.h"
+
 #include "base/memory.h"
 #include "base/number.h"
 #include "model/derive.h"
 #include "model/product.h"
 #include "model/route.h"
 #include "model/schema.h"
-#include "probe/import/formats.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -176,21 +176,35 @@ static Problem merge_paths(const Merger *merger)
     return problem;
 }
 
+/* A part's one stand-in host is, for each result, the node closest to its GPU. */
+static Problem place_host(const Merger *merger, const CellKey *key)
+{
+    const Machine *part = merger->part->machine;
+    int host = machine_find_first(part, IS_HOST);
+    if (!merger->part->host_is_closest || host == NO_DEVICE || !key_involves(key, host))
+        return NULL;
+    int gpu = merger->devices[key->src == host ? key->dst : key->src],
+        *node = &merger->devices[host];
+    *node = merger->whole->devices[gpu].closest_numa;
+    return *node == NO_DEVICE ? import_device(merger->whole, DEVICE_NUMA, 0, node) : NULL;
+}
+
 static Problem merge_results(const Merger *merger)
 {
     Machine *whole = merger->whole;
     const Machine *part = merger->part->machine;
     for (int i = 0; i < part->result_count; i++) {
         Result result = part->results[i];
-        if (!key_translate(&result.key, merger->devices)) {
-            int *host = result.key.src == NO_DEVICE ? &result.key.src : &result.key.dst;
-            *host = whole->devices[GREATER(result.key.src, result.key.dst)].closest_numa;
-            Problem problem =
-                *host == NO_DEVICE ? import_device(whole, DEVICE_NUMA, 0, host) : NULL;
-            if (problem)
-                return problem;
-        }
-        if (result.key.src != result.key.dst && machine_result(whole, &result.key))
+        Problem problem = place_host(merger, &result.key);
+        if (problem)
+            return problem;
+        key_translate(&result.key, merger->devices);
+        const Result *earlier = machine_result(whole, &result.key);
+        /* Neither a later success nor a cell that was skipped undoes what is known. */
+        if (earlier && !status_is_failure(result.status) &&
+            (status_is_failure(earlier->status) || result.status == STATUS_SKIPPED))
+            continue;
+        if (earlier && earlier->status == STATUS_OK && result.key.src != result.key.dst)
             machine_note(
                 whole, "some cells were measured in more than one file; the last figure is shown");
         machine_put_result(whole, &result);
@@ -221,7 +235,13 @@ static Problem compare_hosts(const Machine *whole, const Machine *part)
     return contradiction("the host", whole->host.name, part->host.name);
 }
 
-Problem merge_part(Machine *whole, const Part *part)
+static const char *both_of(const char *earlier, const char *now)
+{
+    return earlier && now && strstr(earlier, now) ? earlier : text_join(earlier, " and ", now);
+}
+
+/* Moves what `part` knows into `whole`, unless the two contradict each other. */
+static Problem merge_part(Machine *whole, const Part *part)
 {
     Merger merger = {whole, part, NEW(int, part->machine->device_count)};
     Problem problem = compare_hosts(whole, part->machine);
@@ -235,15 +255,15 @@ Problem merge_part(Machine *whole, const Part *part)
         problem = merge_results(&merger);
     if (!problem)
         merge_remarks(&merger);
-    const char *source = part->machine->host.source;
-    if (source && whole->host.source && !strstr(whole->host.source, source))
-        whole->host.source = textf("%s and %s", whole->host.source, source);
+    whole->host.source = both_of(whole->host.source, part->machine->host.source);
+    whole->host.settings = both_of(whole->host.settings, part->machine->host.settings);
     fill_in(host_fields, &whole->host, &part->machine->host);
     free(merger.devices);
     return problem;
 }
 
-Problem check_classes(const Machine *whole)
+/* Whether the classes that one file states fit the links that another describes. */
+static Problem check_classes(const Machine *whole)
 {
     for (int src = 0; src < whole->device_count; src++) {
         for (int dst = 0; dst < whole->device_count && machine_is(whole, src, IS_ACCELERATOR);
@@ -260,4 +280,33 @@ Problem check_classes(const Machine *whole)
         }
     }
     return NULL;
+}
+
+/* Parts that know nothing of NUMA nodes go last, when the others have placed each GPU. */
+Problem merge_parts(Parts *parts, Machine **machine)
+{
+    Problem problem = NULL;
+    *machine = NULL;
+    for (int turn = 0; turn < 2 * parts->count; turn++) {
+        Part *part = &parts->items[turn % parts->count];
+        if (part->host_is_closest != (turn >= parts->count))
+            continue;
+        if (!*machine) {
+            *machine = part->machine;
+            continue;
+        }
+        if (!problem && (problem = merge_part(*machine, part)))
+            problem = textf("%s and what was read before it are not of one machine: %s", part->file,
+                            problem);
+        machine_free(part->machine);
+    }
+    if (!problem && *machine && parts->count > 1 && (problem = check_classes(*machine)))
+        problem = textf("the files are not of one machine: %s", problem);
+    if (problem) {
+        machine_free(*machine);
+        *machine = NULL;
+    }
+    free(parts->items);
+    *parts = (Parts){0};
+    return problem;
 }

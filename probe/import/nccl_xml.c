@@ -2,6 +2,7 @@
 #include "base/memory.h"
 #include "base/number.h"
 #include "model/product.h"
+#include "probe/import/formats.h"
 #include "probe/import/words.h"
 #include "probe/import/xml.h"
 #include "probe/linux/pci_tree.h"
@@ -188,7 +189,7 @@ static void number_gpus(const Graph *graph)
     free(gpus.items);
 }
 
-Problem read_nccl_xml(Part *part, const Element *root)
+static Problem read_nccl_xml(Part *part, const Element *root)
 {
     Graph graph = {.machine = part->machine};
     Problem problem = NULL;
@@ -208,3 +209,10 @@ Problem read_nccl_xml(Part *part, const Element *root)
     part->machine->host.source = "NCCL topology XML";
     return problem;
 }
+
+static Problem claim(Paste *paste)
+{
+    return claim_xml(paste, "system", read_nccl_xml);
+}
+
+const InputFormat nccl_xml_format = {"NCCL XML", {[TEXT_CLEANED] = claim}};

@@ -3,6 +3,7 @@
  * way the data moves: GPU-to-GPU reads from column to row, writes from row to column.
  */
 #include "base/memory.h"
+#include "probe/import/json.h"
 #include "probe/import/matrix.h"
 
 #include <math.h>
@@ -185,7 +186,7 @@ static Problem take_prose(void *context, const char *line)
                                         : NULL;
 }
 
-Problem read_nvbandwidth_text(Part *part, const char *text)
+static Problem claim_text(Paste *paste)
 {
     static const Dialect dialect = {.has_single_rows = true,
                                     .is_title = is_title,
@@ -193,11 +194,12 @@ Problem read_nvbandwidth_text(Part *part, const char *text)
                                     .is_cell = is_figure_cell,
                                     .take_row = take_row,
                                     .take_prose = take_prose};
-    if (!is_title(text))
+    if (!is_title(paste->text))
         return NULL;
+    Part *part = paste_add_part(paste);
     Log log = {.machine = part->machine};
-    begin_test(&log, strstr(text, "Running ") ? NULL : test_summed_after(text));
-    Problem problem = read_matrices(part->machine, text, &dialect, &log);
+    begin_test(&log, strstr(paste->text, "Running ") ? NULL : test_summed_after(paste->text));
+    Problem problem = read_matrices(paste, part->machine, &dialect, &log);
     finish(part, &log);
     return problem;
 }
@@ -232,8 +234,14 @@ static Problem take_json_matrix(const Log *log, const json_t *rows)
     return problem;
 }
 
-Problem read_nvbandwidth_json(Part *part, const json_t *report)
+static bool is_report(const json_t *document)
 {
+    return json_object_get(document, "nvbandwidth") != NULL;
+}
+
+static Problem read_report(Part *part, const json_t *document)
+{
+    const json_t *report = json_object_get(document, "nvbandwidth");
     Log log = {.machine = part->machine};
     const json_t *devices = json_object_get(report, "GPU Device list"),
                  *tests = json_object_get(report, "testcases");
@@ -255,3 +263,12 @@ Problem read_nvbandwidth_json(Part *part, const json_t *report)
     finish(part, &log);
     return problem;
 }
+
+static Problem claim_reports(Paste *paste)
+{
+    static const JsonFormat json = {"\"nvbandwidth\"", is_report, read_report};
+    return claim_json(paste, &json, REFUSE_DAMAGED);
+}
+
+const InputFormat nvbandwidth_format = {
+    "nvbandwidth", {[TEXT_CLEANED] = claim_reports, [TEXT_PLAIN] = claim_text}};

@@ -100,17 +100,20 @@ static Problem take_prose(void *context, const char *line)
     return NULL;
 }
 
-Problem read_p2p_sample(Part *part, const char *text)
+static Problem claim(Paste *paste)
 {
     static const Dialect dialect = {.is_title = is_title,
                                     .read_label = read_gpu_number,
                                     .is_cell = is_figure_cell,
                                     .take_row = take_row,
                                     .take_prose = take_prose};
+    Part *part = paste_add_part(paste);
     Machine *machine = part->machine;
-    Problem problem = read_matrices(machine, text, &dialect, &(Sample){.machine = machine});
+    Problem problem = read_matrices(paste, machine, &dialect, &(Sample){.machine = machine});
     for (int i = 0; i < machine->device_count; i++)
         machine->devices[i].vendor = "nvidia";
     machine->host.source = "p2pBandwidthLatencyTest";
     return problem;
 }
+
+const InputFormat p2p_sample_format = {"p2pBandwidthLatencyTest", {[TEXT_PLAIN] = claim}};

@@ -172,19 +172,23 @@ static Problem take_prose(void *context, const char *line)
     return NULL;
 }
 
-Problem read_rocm_bandwidth_test(Part *part, const char *text)
+static Problem claim(Paste *paste)
 {
     static const Dialect dialect = {.is_title = is_title,
                                     .read_label = read_index,
                                     .is_cell = is_figure_cell,
                                     .take_row = take_row,
                                     .take_prose = take_prose};
-    if (!strstr(text, "D/D"))
+    if (!strstr(paste->text, "D/D"))
         return NULL;
-    Listing run = {
-        .machine = part->machine, .has_addresses = lists_addresses(text), .announced = UNKNOWN};
-    Problem problem = read_matrices(part->machine, text, &dialect, &run);
+    Part *part = paste_add_part(paste);
+    Listing run = {.machine = part->machine,
+                   .has_addresses = lists_addresses(paste->text),
+                   .announced = UNKNOWN};
+    Problem problem = read_matrices(paste, part->machine, &dialect, &run);
     part->machine->host.source = "rocm-bandwidth-test";
     free(run.devices);
     return problem;
 }
+
+const InputFormat rocm_bandwidth_test_format = {"rocm-bandwidth-test", {[TEXT_PLAIN] = claim}};

@@ -143,16 +143,19 @@ static void add_links(Machine *machine)
     }
 }
 
-Problem read_rocm_smi(Part *part, const char *text)
+static Problem claim(Paste *paste)
 {
     static const Dialect dialect = {.is_title = is_title,
                                     .read_label = read_label,
                                     .is_cell = is_cell,
                                     .take_row = take_row,
                                     .take_prose = take_prose};
+    Part *part = paste_add_part(paste);
+    part->machine->host.source = strstr(paste->text, " TABLE:") ? "amd-smi" : "rocm-smi";
     Problem problem =
-        read_matrices(part->machine, text, &dialect, &(Report){part->machine, UNKNOWN, UNKNOWN});
+        read_matrices(paste, part->machine, &dialect, &(Report){part->machine, UNKNOWN, UNKNOWN});
     add_links(part->machine);
-    part->machine->host.source = strstr(text, " TABLE:") ? "amd-smi" : "rocm-smi";
     return problem;
 }
+
+const InputFormat rocm_smi_format = {"rocm-smi, amd-smi", {[TEXT_PLAIN] = claim}};

@@ -182,7 +182,7 @@ static Problem take_prose(void *context, const char *line)
     return NULL;
 }
 
-Problem read_smi_topology(Part *part, const char *text)
+static Problem claim(Paste *paste)
 {
     static const Dialect dialect = {.splitting = SPLIT_BEFORE_NAMES_TOO,
                                     .has_tail = true,
@@ -190,8 +190,9 @@ Problem read_smi_topology(Part *part, const char *text)
                                     .is_cell = is_cell,
                                     .take_row = take_row,
                                     .take_prose = take_prose};
+    Part *part = paste_add_part(paste);
     Machine *machine = part->machine;
-    Problem problem = read_matrices(machine, text, &dialect, &(Topology){.part = part});
+    Problem problem = read_matrices(paste, machine, &dialect, &(Topology){.part = part});
     DeviceList npus = machine_list_kind(machine, DEVICE_NPU);
     bool of_npus = npus.count > 0;
     free(npus.items);
@@ -204,3 +205,5 @@ Problem read_smi_topology(Part *part, const char *text)
     machine->host.source = of_npus ? "npu-smi" : "nvidia-smi";
     return problem;
 }
+
+const InputFormat smi_topology_format = {"nvidia-smi topo, npu-smi", {[TEXT_PLAIN] = claim}};

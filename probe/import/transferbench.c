@@ -77,7 +77,7 @@ static Problem take_prose(void *context, const char *line)
     return NULL;
 }
 
-Problem read_transferbench(Part *part, const char *text)
+static Problem claim(Paste *paste)
 {
     static const char *const tags[] = {"->", "<-", "<->", "min", "max", "sd", NULL};
     static const Dialect dialect = {.splitting = SPLIT_AT_COMMAS_TOO,
@@ -87,6 +87,9 @@ Problem read_transferbench(Part *part, const char *text)
                                     .is_cell = is_figure_cell,
                                     .take_row = take_row,
                                     .take_prose = take_prose};
+    Part *part = paste_add_part(paste);
     part->machine->host.source = "TransferBench";
-    return read_matrices(part->machine, text, &dialect, &(Run){part->machine, UNKNOWN});
+    return read_matrices(paste, part->machine, &dialect, &(Run){part->machine, UNKNOWN});
 }
+
+const InputFormat transferbench_format = {"TransferBench", {[TEXT_PLAIN] = claim}};

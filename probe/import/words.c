@@ -58,6 +58,7 @@ bool lines_next(Lines *lines, Splitting splitting)
     for (lines->count = 0; lines->rest && lines->count == 0;) {
         const char *start = lines->rest, *end = strchrnul(start, '\n');
         lines->rest = *end ? end + 1 : NULL;
+        lines->start = start;
         lines->number++;
         size_t length = (size_t)(end - start), indent = strspn(start, " \t");
         if (indent == length)

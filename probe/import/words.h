@@ -9,7 +9,8 @@ typedef struct {
 } Word;
 
 typedef struct {
-    const char *rest; /* of the text; NULL after its end */
+    const char *rest;  /* of the text; NULL after its end */
+    const char *start; /* of this line in the text */
     int number;
     char *line;  /* without its indentation */
     Word *words; /* elisions and rules are left out */

@@ -1,6 +1,7 @@
 #include "probe/import/xml.h"
 
 #include "base/memory.h"
+#include "model/record.h"
 
 #include <expat.h>
 #include <limits.h>
@@ -12,7 +13,7 @@ typedef struct {
     Element *root, *open;
     int depth, lines_before;
     Problem problem;
-    bool finished;
+    size_t size; /* of the document, once it has ended */
 } Builder;
 
 static int current_line(const Builder *builder)
@@ -55,9 +56,11 @@ static void close_element(void *context, const char *name)
     if (builder->problem)
         return;
     builder->open = builder->open->parent;
-    builder->finished = --builder->depth == 0;
-    if (builder->finished)
-        XML_StopParser(builder->parser, XML_FALSE);
+    if (--builder->depth > 0)
+        return;
+    builder->size = (size_t)(XML_GetCurrentByteIndex(builder->parser) +
+                             XML_GetCurrentByteCount(builder->parser));
+    XML_StopParser(builder->parser, XML_FALSE);
 }
 
 static void add_text(void *context, const char *text, int length)
@@ -71,17 +74,16 @@ static void add_text(void *context, const char *text, int length)
 }
 
 /* Starting at the root leaves any DOCTYPE behind, so that no entity can be declared. */
-Problem xml_parse(const char *text, const char *start, Element **root)
+static Problem parse(const Paste *paste, const char *start, Element **root, size_t *size)
 {
-    Builder builder = {.parser = allocated(XML_ParserCreate("UTF-8"))};
-    for (const char *at = text; at < start; at++)
-        builder.lines_before += *at == '\n';
+    Builder builder = {.parser = allocated(XML_ParserCreate("UTF-8")),
+                       .lines_before = paste_lines_before(paste, start)};
     XML_SetUserData(builder.parser, &builder);
     XML_SetElementHandler(builder.parser, open_element, close_element);
     XML_SetCharacterDataHandler(builder.parser, add_text);
     XML_Parse(builder.parser, start, (int)strlen(start), XML_TRUE);
     enum XML_Error error = XML_GetErrorCode(builder.parser);
-    if (!builder.finished && !builder.problem) {
+    if (builder.size == 0 && !builder.problem) {
         const char *cause =
             error == XML_ERROR_NO_ELEMENTS ? "it is cut short" : XML_ErrorString(error);
         builder.problem =
@@ -91,10 +93,11 @@ Problem xml_parse(const char *text, const char *start, Element **root)
     }
     XML_ParserFree(builder.parser);
     *root = builder.root;
+    *size = builder.size;
     return builder.problem;
 }
 
-void xml_free(Element *element)
+static void xml_free(Element *element)
 {
     while (element) {
         Element *next = element->next;
@@ -107,6 +110,44 @@ void xml_free(Element *element)
         free(element);
         element = next;
     }
+}
+
+static const char *find_element(const char *text, const char *opening)
+{
+    for (const char *at = text; (at = strstr(at, opening)); at++)
+        if (at[strlen(opening)] && strchr(" \t\n>", at[strlen(opening)]))
+            return at;
+    return NULL;
+}
+
+static bool follows_words(const Paste *paste, const char *at)
+{
+    while (at > paste->text && (at[-1] == ' ' || at[-1] == '\t'))
+        at--;
+    return at > paste->text && at[-1] != '\n' && at[-1] != '>';
+}
+
+Problem claim_xml(Paste *paste, const char *root_name, XmlReader *read)
+{
+    const char *opening = textf("<%s", root_name);
+    Problem problem = NULL;
+    int count = 0;
+    for (const char *at = paste->text; !problem && (at = find_element(at, opening)); at++) {
+        Element *root = NULL;
+        size_t size;
+        if ((problem = check_document_count(++count)))
+            break;
+        problem = parse(paste, at, &root, &size);
+        if (!problem) {
+            problem = read(paste_add_part(paste), root);
+            paste_claim(paste, at, at + size);
+        } else if (follows_words(paste, at) && !(root && root->attributes[0] && root->child)) {
+            /* A sentence that mentions the element. */
+            problem = NULL;
+        }
+        xml_free(root);
+    }
+    return problem;
 }
 
 bool xml_is(const Element *element, const char *name)

@@ -1,7 +1,9 @@
 /* An XML document as a tree, parsed by expat. No entity and no other file is ever loaded. */
 #pragma once
 
-#include "probe/import/formats.h"
+#include "probe/import/paste.h"
+
+typedef struct Element Element;
 
 struct Element {
     char *name;
@@ -12,10 +14,10 @@ struct Element {
     int line;
 };
 
-/* Parses the element at `start` in `text`, and ignores what surrounds it. xml_free() always
- * follows. */
-Problem xml_parse(const char *text, const char *start, Element **root);
-void xml_free(Element *element);
+typedef Problem XmlReader(Part *part, const Element *root);
+
+/* Reads each document whose root has that name into a part of its own. */
+Problem claim_xml(Paste *paste, const char *root_name, XmlReader *read);
 
 bool xml_is(const Element *element, const char *name);
 /* NULL if it is absent. */

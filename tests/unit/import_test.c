@@ -102,8 +102,9 @@ static Problem refusal(const char *text)
 
 static void open_text(const char *text)
 {
+    Machine *next = imported(text);
     machine_free(machine);
-    machine = imported(text);
+    machine = next;
 }
 
 #define ONE_WAY "Unidirectional copy peak bandwidth GB/s\nD/D 0 1\n0 N/A 11\n1 12 300\n"
@@ -204,4 +205,115 @@ TEST(limits_are_named)
     for (int i = 0; i < 1025; i++)
         wide = textf("%s GPU%d", wide, i);
     assert_holds(refusal(textf("%s\nGPU0 X\n", wide)), "1024");
+}
+
+static const char *fixture_text(const char *name)
+{
+    char *text = fixture(name);
+    static char *kept[4];
+    static int next;
+    free(kept[next % COUNT_OF(kept)]);
+    return kept[next++ % COUNT_OF(kept)] = text;
+}
+
+/* The texts as one paste, with prose between them. */
+static void open_together(const char *first, const char *second)
+{
+    Bytes paste;
+    FILE *out = bytes_open(&paste);
+    fprintf(out, "%s\nand {\"this\": \"log line\"}, then the <system> element:\n%s", first, second);
+    fclose(out);
+    open_text(paste.data);
+    free(paste.data);
+}
+
+#define TWO_GPUS                                                                                   \
+    "\tGPU0\tGPU1\tCPU Affinity\tNUMA Affinity\nGPU0\t X \tNV18\t0-7\t0\nGPU1\tNV18\t X "          \
+    "\t8-15\t1\n"
+
+TEST(one_paste_holds_tables_json_and_xml)
+{
+    open_together(TWO_GPUS, fixture_text("nvbandwidth.json"));
+    assert_string_equal(class_of("gpu0", "gpu1"), "NV18");
+    assert_near(figure("numa1", "gpu1", dma), 25.2, 0);
+    open_together(fixture_text("nvbandwidth.json"), TWO_GPUS);
+    assert_near(figure("numa1", "gpu1", dma), 25.2, 0);
+    open_together(fixture_text("nccl.xml"), fixture_text("nvbandwidth.txt"));
+    assert_string_equal(class_of("gpu0", "nic0"), "PIX");
+    assert_near(figure("gpu0", "gpu1", dma), 91, 0);
+    open_together(fixture_text("nvbandwidth.json"), fixture_text("nccl.xml"));
+    assert_string_equal(machine->host.source, "NCCL topology XML and nvbandwidth");
+    assert_string_equal(machine->host.software[VENDOR_NVIDIA].driver, "570.1");
+}
+
+TEST(a_damaged_document_beside_a_table_is_refused_with_its_line)
+{
+    assert_holds(refusal(TWO_GPUS "{\"nvbandwidth\": {\n\"testcases\": [}}"), "line 5: bad JSON");
+    assert_holds(refusal(TWO_GPUS "<system version=\"1\">\n<cpu>"), "line 5: bad XML");
+}
+
+TEST(an_unknown_format_lists_the_known_ones)
+{
+    assert_holds(refusal("hello"), "a snapshot, hwloc XML, NCCL XML, nvidia-smi topo");
+    assert_holds(refusal("hello"), "rocm-bandwidth-test or nvbandwidth");
+}
+
+#define SNAPSHOT(host, devices, result)                                                            \
+    "{\"format\": \"gputopo\", \"version\": 1, \"host\": {" host "}, \"devices\": [" devices       \
+    "], \"results\": [{\"test\": \"bandwidth\", " result "}]}"
+#define GPU(number, bus)                                                                           \
+    "{\"id\": \"gpu" #number "\", \"kind\": \"gpu\", \"pci\": \"0000:" #bus ":00.0\"}"
+#define THREE GPU(0, 10) "," GPU(1, 20) "," GPU(2, 30)
+#define FIRST_PAIR "\"src\": \"gpu0\", \"dst\": \"gpu1\", "
+
+TEST(merging_keeps_both_grains_and_both_versions)
+{
+    open_together(SNAPSHOT("\"amd_driver\": \"6.8\"", THREE,
+                           FIRST_PAIR "\"grain\": \"coarse\", \"gb_per_s\": 48"),
+                  SNAPSHOT("\"hsa_runtime\": \"1.14\"", THREE,
+                           FIRST_PAIR "\"grain\": \"fine\", \"gb_per_s\": 31"));
+    assert_int_equal(machine->result_count, 2);
+    assert_int_equal(machine->results[0].key.grain, GRAIN_COARSE);
+    assert_near(machine->results[0].gb_per_s, 48, 0);
+    assert_int_equal(machine->results[1].key.grain, GRAIN_FINE);
+    assert_near(machine->results[1].gb_per_s, 31, 0);
+    assert_int_equal(machine->note_count, 0);
+    assert_string_equal(machine->host.software[VENDOR_AMD].driver, "6.8");
+    assert_string_equal(machine->host.software[VENDOR_AMD].runtime, "1.14");
+}
+
+TEST(merging_follows_each_device_of_a_cell_by_its_address)
+{
+    open_together(SNAPSHOT("", THREE "," GPU(3, 40), FIRST_PAIR "\"gb_per_s\": 48"),
+                  SNAPSHOT("", GPU(0, 40) "," GPU(1, 30) "," GPU(2, 20) "," GPU(3, 10),
+                           FIRST_PAIR
+                           "\"devices\": [\"gpu0\", \"gpu1\", \"gpu2\"], \"gb_per_s\": 90"));
+    assert_int_equal(machine->result_count, 2);
+    assert_string_equal(key_text(machine, &machine->results[1].key), "gpu1-3");
+    assert_int_equal(machine->results[1].key.src, id(machine, "gpu3"));
+}
+
+TEST(merging_loses_no_failure_and_no_figure)
+{
+    const char *good = SNAPSHOT("", THREE, FIRST_PAIR "\"gb_per_s\": 48");
+    open_together(SNAPSHOT("", THREE, FIRST_PAIR "\"status\": \"failed\", \"reason\": \"x\""),
+                  good);
+    assert_int_equal(machine->results[0].status, STATUS_FAILED);
+    open_together(good,
+                  SNAPSHOT("", THREE, FIRST_PAIR "\"status\": \"skipped\", \"reason\": \"x\""));
+    assert_near(machine->results[0].gb_per_s, 48, 0);
+}
+
+TEST(utf16_keeps_every_character)
+{
+    static const uint_least16_t text[] =
+        u"\ufeff\xd800 {\"format\": \"gputopo\", \"version\": 1, \"devices\": [], "
+        u"\"host\": {\"name\": \"n\u00e9\U0001F680\"}}";
+    Machine *read = NULL;
+    /* With half of the closing NUL, as in a file that is cut short. */
+    Bytes bytes = {memcpy(allocate(sizeof text, 1), text, sizeof text), sizeof text - 1};
+    assert_works(import_bytes(bytes, &read));
+    assert_string_equal(read->host.name, "n\u00e9\U0001F680");
+    machine_free(read);
+    free(bytes.data);
 }

@@ -1,0 +1,7 @@
+/* Joins what several parts say of one machine. */
+#pragma once
+
+#include "probe/import/paste.h"
+
+/* Frees the parts. `machine` is NULL if they contradict each other. */
+Problem merge_parts(Parts *parts, Machine **machine);

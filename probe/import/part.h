@@ -1,0 +1,24 @@
+/* What one tool said, and what the formats share in storing it. */
+#pragma once
+
+#include "model/machine.h"
+
+typedef struct {
+    Machine *machine;
+    const char *file;
+    bool host_is_closest; /* its numa0 stands for each GPU's closest node */
+    bool may_be_empty;    /* otherwise a part without devices is dropped */
+} Part;
+
+/* The device, added if it is new and within the limits. A number of UNKNOWN takes the next. */
+Problem import_device(Machine *machine, DeviceKind kind, int number, int *device);
+Problem check_device_count(int count);
+/* A bandwidth result without figures. Between two of a kind, `initiator` applies. */
+Result imported_result(const Machine *machine, int src, int dst, Mode mode, Engine engine,
+                       Initiator initiator);
+/* Sets the rate from a tool that counts a local copy's bytes twice, as read and as written. */
+void set_rate_halving_local(Result *result, double gb_per_s);
+/* Stores a result, with a note if it replaces that of an earlier run. */
+void import_result(Machine *machine, const Result *result);
+/* The stored result like this one, or this one if there is none yet. */
+Result stored_or(const Machine *machine, Result result);

@@ -1,0 +1,55 @@
+#include "probe/import/paste.h"
+
+#include "base/memory.h"
+
+#include <stdlib.h>
+
+Part *paste_add_part(Paste *paste)
+{
+    Parts *parts = paste->parts;
+    APPEND(parts->items, parts->count, (Part){.machine = machine_new(), .file = paste->file});
+    return &parts->items[parts->count - 1];
+}
+
+void paste_claim(Paste *paste, const char *start, const char *end)
+{
+    for (char *at = paste->text + (start - paste->text); at < end; at++)
+        *at = *at == '\n' ? '\n' : ' ';
+    paste->claimed = true;
+}
+
+int paste_lines_before(const Paste *paste, const char *at)
+{
+    int lines = 0;
+    for (const char *each = paste->text; each < at; each++)
+        lines += *each == '\n';
+    return lines;
+}
+
+Problem check_document_count(int count)
+{
+    enum { MAX_DOCUMENTS = 256 };
+    return count > MAX_DOCUMENTS
+               ? textf("there are more documents than the limit of %d", MAX_DOCUMENTS)
+               : NULL;
+}
+
+void parts_drop_empty(Parts *parts)
+{
+    int kept = 0;
+    for (int i = 0; i < parts->count; i++) {
+        if (parts->items[i].machine->device_count > 0 || parts->items[i].may_be_empty)
+            parts->items[kept++] = parts->items[i];
+        else
+            machine_free(parts->items[i].machine);
+    }
+    parts->count = kept;
+}
+
+void parts_free(Parts *parts)
+{
+    for (int i = 0; i < parts->count; i++)
+        machine_free(parts->items[i].machine);
+    free(parts->items);
+    *parts = (Parts){0};
+}

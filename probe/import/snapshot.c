@@ -1,0 +1,39 @@
+/* Our own snapshots. */
+#include "model/snapshot.h"
+#include "probe/import/formats.h"
+#include "probe/import/json.h"
+
+static const char *format_of(const json_t *document)
+{
+    return json_string_value(json_object_get(document, "format"));
+}
+
+static bool is_own(const json_t *document)
+{
+    return starts_with(format_of(document), "gputopo");
+}
+
+static Problem read_snapshot(Part *part, const json_t *document)
+{
+    if (text_equal(format_of(document), "gputopo-fleet"))
+        return "it is a fleet's summary, which holds no snapshots; keep those with 'gputopo "
+               "fleet --save FOLDER'";
+    part->may_be_empty = true;
+    return snapshot_read(part->machine, document);
+}
+
+static const JsonFormat json = {"\"gputopo", is_own, read_snapshot};
+
+/* Names in a snapshot may look like the damage that cleaning removes, so a sound one goes first. */
+static Problem claim_sound(Paste *paste)
+{
+    return claim_json(paste, &json, LEAVE_DAMAGED);
+}
+
+static Problem claim_cleaned(Paste *paste)
+{
+    return claim_json(paste, &json, REFUSE_DAMAGED);
+}
+
+const InputFormat snapshot_format = {
+    "a snapshot", {[TEXT_AS_GIVEN] = claim_sound, [TEXT_CLEANED] = claim_cleaned}};
