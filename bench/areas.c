@@ -46,19 +46,22 @@ static Outcome allocate_what_fits(Holding *holding, int64_t free_bytes)
     return skipped(CAUSE_NO_MEMORY, textf("%s has too little free memory", area->device->id));
 }
 
-Outcome areas_reserve(Areas *areas, const BenchBackend *backend, int device, int64_t bytes,
-                      Grain grain, Holding **holding)
+Outcome areas_reserve(Areas *areas, const BenchBackend *backend, const CellKey *cell, int device,
+                      int64_t bytes, Holding **holding)
 {
     Holding *held = areas->holdings[device];
     while (held->backend && held->backend != backend)
         held++;
     held->backend = backend;
     *holding = held;
-    if (held->area.memory && held->wanted_bytes >= bytes && held->area.grain == grain)
+    if (held->area.memory && held->wanted_bytes >= bytes && held->area.grain == cell->grain)
         return SUCCEEDED;
 
     release(held);
-    held->area = (Area){.device = &areas->machine->devices[device], .grain = grain};
+    const Device *devices = areas->machine->devices;
+    held->area = (Area){.device = &devices[device],
+                        .partner = &devices[device == cell->src ? cell->dst : cell->src],
+                        .grain = cell->grain};
     int64_t free_bytes = 0, usual_bytes = 0;
     Outcome outcome = backend->open(held->area.device, &free_bytes, &usual_bytes);
     held->wanted_bytes = GREATER(bytes, usual_bytes);

@@ -21,5 +21,5 @@ void areas_free(Areas *areas);
  * The device's area, grown to at least `bytes` where memory allows. One thread at a time may ask
  * for a device.
  */
-Outcome areas_reserve(Areas *areas, const BenchBackend *backend, int device, int64_t bytes,
-                      Grain grain, Holding **holding);
+Outcome areas_reserve(Areas *areas, const BenchBackend *backend, const CellKey *cell, int device,
+                      int64_t bytes, Holding **holding);

@@ -8,6 +8,8 @@ enum { MAX_STEPS = 12 };
 /* One device's memory for a whole run: `bytes` to copy from, followed by as many to copy into. */
 typedef struct {
     const Device *device;
+    /* The other end of the cell that first needed it. Some runtimes pin only through a device. */
+    const Device *partner;
     char *memory;
     int64_t bytes;
     Grain grain;

@@ -12,9 +12,8 @@ static Outcome reserve(Areas *areas, const BenchBackend *backend, const CellRequ
                        int device, Holding **holding)
 {
     const TestMethod *method = test_method(cell->key.test);
-    return areas_reserve(areas, backend, device,
-                         method->bytes_needed ? method->bytes_needed(cell) : 0, cell->key.grain,
-                         holding);
+    return areas_reserve(areas, backend, &cell->key, device,
+                         method->bytes_needed ? method->bytes_needed(cell) : 0, holding);
 }
 
 void measure_reserve(Areas *areas, const CellRequest *cell, int device)
