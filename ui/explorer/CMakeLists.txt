@@ -1,2 +1,3 @@
-gputopo_library(explorer USES gputopo_draw gputopo_bench lib::ncurses FOLDERS views)
+gputopo_library(explorer USES gputopo_draw gputopo_bench lib::ncurses
+    FOLDERS overlays parts views views/*)
 target_compile_definitions(gputopo_explorer PRIVATE NCURSES_WIDECHAR=1)

@@ -1,96 +1,167 @@
 #include "ui/explorer/keys.h"
 
 #include "base/memory.h"
+#include "ui/explorer/tabs.h"
 
-#define EVERY_VIEW (~0U)
-#define NODE_VIEWS (~VIEW_BIT(VIEW_FLEET))
-#define SERIES_VIEWS (VIEWS_THAT_MEASURE | VIEW_BIT(VIEW_CHANGE))
-#define COPY_VIEWS (SERIES_VIEWS & ~VIEW_BIT(VIEW_LATENCY))
+#include <limits.h>
+#include <stdlib.h>
 
-const KeyBinding key_bindings[] = {
-    {ACTION_MOVE,
-     {INPUT_UP, INPUT_DOWN, INPUT_LEFT, INPUT_RIGHT, 'h', 'j', 'k', 'l'},
-     EVERY_VIEW,
-     "arrows",
-     NULL,
-     "move; also hjkl, mouse"},
-    {ACTION_PAGE,
-     {INPUT_PAGE_UP, INPUT_PAGE_DOWN, INPUT_HOME, INPUT_END, 'g', 'G'},
-     EVERY_VIEW,
-     "pgup",
-     NULL,
-     "page; also pgdn, home, end"},
-    {ACTION_GO_TO_VIEW,
-     {'1', '2', '3', '4', '5', '6', '7', '8', '9', '0'},
-     NODE_VIEWS,
-     "1-9",
-     NULL,
-     "go to that view"},
-    {ACTION_CANCEL, {'x', INPUT_ESCAPE}, NODE_VIEWS, "x", "cancel", "cancel measuring; also esc"},
-    {ACTION_BACK, {'b', INPUT_BACKSPACE}, NODE_VIEWS, "b", "fleet", "back to the fleet"},
-    {ACTION_RUN, {'\n'}, VIEWS_WITH_MATRIX, "enter", "run", "measure the cell or marks"},
-    {ACTION_OPEN,
-     {'\n'},
-     VIEW_BIT(VIEW_HEALTH) | VIEW_BIT(VIEW_FLEET),
-     "enter",
-     "open",
-     "open a finding or a node"},
-    {ACTION_MARK, {' '}, VIEWS_WITH_MATRIX, "space", "mark", "mark; on a label, its line"},
-    {ACTION_MARK_LINE, {'r', 'c'}, VIEWS_WITH_MATRIX, "r c", NULL, "mark the row, the column"},
-    {ACTION_UNMARK, {'u'}, VIEWS_WITH_MATRIX, "u", NULL, "clear the marks"},
-    {ACTION_RUN_ALL, {'a'}, NODE_VIEWS, "a", "all", "measure every pair"},
-    {ACTION_REPEAT, {'o'}, VIEWS_WITH_MATRIX, "o", NULL, "measure over and over"},
-    {ACTION_DEMOS, {'d'}, NODE_VIEWS, "d", "demos", "open a simulated machine"},
-    {ACTION_NEXT_SERIES, {'n'}, SERIES_VIEWS, "n", "next", "next matrix that has results"},
-    {ACTION_MODE, {'m'}, COPY_VIEWS, "m", "mode", "one or both ways; pattern"},
-    {ACTION_ENGINE, {'e'}, COPY_VIEWS, "e", "engine", "DMA, kernel or CPU"},
-    {ACTION_PEER, {'p'}, COPY_VIEWS, "p", NULL, "peer access on or off"},
-    {ACTION_INITIATOR, {'i'}, COPY_VIEWS, "i", NULL, "push or pull"},
-    {ACTION_SCALE, {'v'}, VIEWS_THAT_MEASURE, "v", NULL, "colour by share or by value"},
-    {ACTION_ZOOM, {'z'}, VIEWS_WITH_MATRIX, "z", NULL, "shrink cells to blocks"},
-    {ACTION_SEARCH, {'/'}, VIEW_BIT(VIEW_FLEET), "/", "search", "search the fleet"},
-    {ACTION_NEXT_VIEW,
-     {'\t', INPUT_BACK_TAB},
-     NODE_VIEWS,
-     "tab",
-     "view",
-     "next view; shift-tab: back"},
-    {ACTION_SCREENSHOT, {'s'}, EVERY_VIEW, "s", "screenshot", "save this view as a PNG"},
-    {ACTION_THEME, {'t'}, EVERY_VIEW, "t", "theme", "next theme"},
-    {ACTION_HELP, {'?'}, EVERY_VIEW, "?", "help", "this help"},
-    {ACTION_QUIT, {'q'}, EVERY_VIEW, "q", "quit", "quit"},
-    {0},
-};
-
-Action action_for_key(int key, View view)
+static void move(Screen *screen, int key)
 {
-    for (const KeyBinding *binding = key_bindings; binding->label; binding++)
-        for (int i = 0; i < COUNT_OF(binding->keys) && binding->keys[i]; i++)
-            if (binding->keys[i] == key && binding->views & VIEW_BIT(view))
-                return binding->action;
-    return ACTION_NONE;
+    enum { FAR = INT_MAX / 4 };
+    int far = FAR * ((key == INPUT_END || key == 'G') - (key == INPUT_HOME || key == 'g'));
+    Step step = {.rows = (key == INPUT_DOWN || key == 'j') - (key == INPUT_UP || key == 'k') + far,
+                 .columns =
+                     (key == INPUT_RIGHT || key == 'l') - (key == INPUT_LEFT || key == 'h') + far,
+                 .pages = (key == INPUT_PAGE_DOWN) - (key == INPUT_PAGE_UP)};
+    if (screen->view->move)
+        screen->view->move(screen, step);
 }
 
-bool binding_is_offered(const KeyBinding *binding, const Screen *screen)
+static void next_view(Screen *screen, int key)
 {
-    const Machine *machine = screen->machine;
-    bool can_measure = machine->measurable || screen->probing;
-    if (!(binding->views & VIEW_BIT(screen->view)))
-        return false;
-    switch (binding->action) {
-    case ACTION_CANCEL:
-        return screen->doing != NULL;
-    case ACTION_BACK:
-        return screen->fleet != NULL;
-    case ACTION_RUN:
-    case ACTION_MARK:
-    case ACTION_RUN_ALL:
-        return can_measure && !screen->doing;
-    case ACTION_NEXT_SERIES:
-        return !can_measure && machine->result_count > 0;
-    case ACTION_DEMOS:
-        return machine->measurable && machine_count(machine, IS_ACCELERATOR) == 0;
-    default:
-        return true;
+    tabs_step(screen, key == '\t' ? 1 : -1);
+}
+
+static void back_to_fleet(Screen *screen, int key)
+{
+    (void)key;
+    screen_show_fleet(screen);
+}
+
+static bool is_running(const Screen *screen)
+{
+    return screen->doing != NULL;
+}
+
+static bool is_in_fleet(const Screen *screen)
+{
+    return screen->fleet != NULL;
+}
+
+static bool lacks_gpus(const Screen *screen)
+{
+    return screen->machine->measurable && machine_count(screen->machine, IS_ACCELERATOR) == 0;
+}
+
+typedef enum { IN_EVERY_VIEW, ON_A_NODE } Reach;
+
+/* clang-format off */
+static const struct {
+    Reach reach;
+    KeyBinding binding;
+} common_keys[] = {
+    {IN_EVERY_VIEW, {{INPUT_UP, INPUT_DOWN, INPUT_LEFT, INPUT_RIGHT, 'h', 'j', 'k', 'l'},
+        "arrows", NULL, "move; also hjkl, mouse", KEYS_TO_MOVE, .act = move}},
+    {IN_EVERY_VIEW, {{INPUT_PAGE_UP, INPUT_PAGE_DOWN, INPUT_HOME, INPUT_END, 'g', 'G'},
+        "pgup", NULL, "page; also pgdn, home, end", KEYS_TO_MOVE, .act = move}},
+    {ON_A_NODE, {{'1', '2', '3', '4', '5', '6', '7', '8', '9', '0'},
+        "1-9", NULL, "go to that view", KEYS_TO_MOVE, .act = tabs_press}},
+    {ON_A_NODE, {{'x', INPUT_ESCAPE}, "x", "cancel", "cancel measuring; also esc",
+        KEYS_TO_MOVE, .command = COMMAND_CANCEL, .is_offered = is_running}},
+    {ON_A_NODE, {{'b', INPUT_BACKSPACE}, "b", "fleet", "back to the fleet",
+        KEYS_TO_MOVE, .act = back_to_fleet, .is_offered = is_in_fleet}},
+    {ON_A_NODE, {{'a'}, "a", "all", "measure every pair",
+        KEYS_TO_MEASURE, .command = COMMAND_RUN_ALL, .is_offered = screen_can_start_run}},
+    {ON_A_NODE, {{'d'}, "d", "demos", "open a simulated machine",
+        KEYS_FOR_THE_METHOD, .command = COMMAND_DEMOS, .is_offered = lacks_gpus}},
+    {ON_A_NODE, {{'\t', INPUT_BACK_TAB}, "tab", "view", "next view; shift-tab: back",
+        KEYS_OF_THE_PROGRAM, .act = next_view}},
+    {IN_EVERY_VIEW, {{'s'}, "s", "screenshot", "save this view as a PNG",
+        KEYS_OF_THE_PROGRAM, .command = COMMAND_SCREENSHOT}},
+    {IN_EVERY_VIEW, {{'t'}, "t", "theme", "next theme",
+        KEYS_OF_THE_PROGRAM, .command = COMMAND_THEME}},
+    {IN_EVERY_VIEW, {{'?'}, "?", "help", "this help", KEYS_NEVER_DROPPED, .command = COMMAND_HELP}},
+    {IN_EVERY_VIEW, {{'q'}, "q", "quit", "quit", KEYS_NEVER_DROPPED, .command = COMMAND_QUIT}},
+};
+/* clang-format on */
+
+static bool has_key(const KeyBinding *binding, int key)
+{
+    for (int i = 0; i < COUNT_OF(binding->keys) && binding->keys[i]; i++)
+        if (binding->keys[i] == key)
+            return true;
+    return false;
+}
+
+static const KeyBinding *find_key(KeyTable table, int key)
+{
+    for (int i = 0; i < table.count; i++)
+        if (has_key(&table.items[i], key))
+            return &table.items[i];
+    return NULL;
+}
+
+/* Several views may bring the same row. */
+static void add_once(KeyTable *table, const KeyBinding *binding)
+{
+    for (int i = 0; i < table->count; i++)
+        if (text_equal(table->items[i].label, binding->label) &&
+            text_equal(table->items[i].help, binding->help))
+            return;
+    APPEND(table->items, table->count, *binding);
+}
+
+static void add_common_keys(KeyTable *table, const Screen *screen, bool on_a_node)
+{
+    for (int i = 0; i < COUNT_OF(common_keys); i++)
+        if (on_a_node || common_keys[i].reach == IN_EVERY_VIEW)
+            add_once(table, &common_keys[i].binding);
+    /* The digits have one row between them. Any other tab's key gets its own. */
+    for (int i = 0; i < screen->slot_count && on_a_node; i++) {
+        const View *view = screen->slots[i].view;
+        if (view->key && !find_key(*table, view->key))
+            add_once(table, &(KeyBinding){.keys = {view->key},
+                                          .label = textf("%c", view->key),
+                                          .help = textf("go to %s", view->title),
+                                          .group = KEYS_TO_MOVE,
+                                          .act = tabs_press});
     }
+}
+
+static void add_own_keys(KeyTable *table, const View *view)
+{
+    for (int i = 0; view->keys && view->keys[i]; i++)
+        add_once(table, view->keys[i]);
+}
+
+KeyTable keys_of(const Screen *screen, const View *view)
+{
+    KeyTable found = {0}, sorted = {0};
+    add_common_keys(&found, screen, !view || !view_is(view, ABOVE_THE_NODES));
+    for (int i = 0; i < screen->slot_count; i++)
+        if (!view || view == screen->slots[i].view)
+            add_own_keys(&found, screen->slots[i].view);
+    for (KeyGroup group = 0; group < KEY_GROUP_COUNT; group++)
+        for (int i = 0; i < found.count; i++)
+            if (found.items[i].group == group)
+                APPEND(sorted.items, sorted.count, found.items[i]);
+    free(found.items);
+    return sorted;
+}
+
+/* Returns the key that the click stands for. */
+static int click(Screen *screen, Input input)
+{
+    const View *view = screen->view;
+    if (input.y == TABS_ROW && !view_is(view, ABOVE_THE_NODES))
+        tabs_click(screen, input.x);
+    else if (view->click && view->click(screen, input.x, input.y))
+        return '\n';
+    return INPUT_NONE;
+}
+
+Command keys_press(Screen *screen, Input input)
+{
+    screen_say(screen, ROLE_TEXT, NULL);
+    if (screen->overlay)
+        return screen->overlay->press(screen, input.key);
+    int key = input.key == INPUT_CLICK ? click(screen, input) : input.key;
+    KeyTable table = keys_of(screen, screen->view);
+    const KeyBinding *binding = find_key(table, key);
+    Command command = binding ? binding->command : COMMAND_NONE;
+    if (binding && binding->act)
+        binding->act(screen, key);
+    free(table.items);
+    return command;
 }

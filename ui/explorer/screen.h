@@ -1,80 +1,74 @@
-/* Everything that the explorer shows. Drawing reads it and notes where things landed. */
+/* What all the views share, and which of them is open. */
 #pragma once
 
 #include "health/fleet.h"
 #include "model/reading.h"
-#include "ui/draw/grid.h"
-
-typedef enum {
-    VIEW_TOPOLOGY,
-    VIEW_BANDWIDTH,
-    VIEW_PEERS,
-    VIEW_LATENCY,
-    VIEW_SWEEP,
-    VIEW_LOAD,
-    VIEW_TREE,
-    VIEW_LIVE,
-    VIEW_HEALTH,
-    VIEW_CHANGE,
-    VIEW_FLEET, /* not a tab: it stands above the views of each node */
-} View;
-
-#define VIEW_BIT(view) (1U << (view))
-#define VIEWS_THAT_MEASURE                                                                         \
-    (VIEW_BIT(VIEW_BANDWIDTH) | VIEW_BIT(VIEW_LATENCY) | VIEW_BIT(VIEW_SWEEP) | VIEW_BIT(VIEW_LOAD))
-#define VIEWS_WITH_MATRIX                                                                          \
-    (VIEWS_THAT_MEASURE | VIEW_BIT(VIEW_TOPOLOGY) | VIEW_BIT(VIEW_PEERS) | VIEW_BIT(VIEW_CHANGE))
-
-typedef enum { OVERLAY_NONE, OVERLAY_HELP, OVERLAY_DEMOS, OVERLAY_BUSY, OVERLAY_SEARCH } Overlay;
-
-/* The cursor's row or column when it is on the labels, where it stands for a whole line. */
-enum { ON_LABELS = -1 };
+#include "model/series.h"
+#include "ui/explorer/pairs.h"
+#include "ui/explorer/view.h"
 
 typedef struct {
-    int left, top; /* of the first cell, on the canvas */
-    int pitch, height;
-    int columns, rows; /* that are in view */
-} MatrixLayout;
+    const View *view;
+    void *state;
+    int tab_left, tab_right; /* where a click opened it in the last frame */
+} ViewSlot;
 
+/* One for all the matrices, so that a change of view keeps the place. */
 typedef struct {
+    bool absolute, zoomed_out;
+    int first_row, first_column;
+} MatrixLook;
+
+struct Screen {
     const Machine *machine, *baseline;
     const Activity *activity;
     const HistoryList *history;
     const Fleet *fleet;
-    Verdict verdict;
-    bool probing, repeating;
+    VerdictStatus verdict;
+    char *verdict_summary;
+    bool probing;
     const char *doing; /* what a run is doing; NULL when there is none */
     int cells_done, cell_count;
     const CellKey *current;
 
-    View view;
-    Overlay overlay;
-    Series series; /* its test follows the view */
-    bool absolute, zoomed_out;
-    int src, dst; /* the devices under the cursor, or ON_LABELS */
-    bool *marks;  /* by src and dst */
-    int mark_count;
-    int first_row, first_column;
-    int item, first_item; /* in a list */
-    int fleet_item, fleet_first_item;
+    ViewSlot *slots;
+    int slot_count, first_tab;
+    const View *view;
+    const Overlay *overlay; /* or NULL */
     int overlay_item;
-    char search[64];
-    const char *message, *question;
+    char *message;
     Role message_role;
+    const char *question;
 
-    MatrixLayout layout;
-    int tab_ends[VIEW_FLEET];
-    int item_count, list_top, page_rows;
-} Screen;
+    Pairs pairs;
+    Series series; /* how pairs are measured and shown; its test follows the view */
+    MatrixLook look;
+};
 
-extern const char *const view_titles[];
+/* `views` ends with NULL, and its first is opened. A machine must be shown before anything else. */
+Screen screen_new(const View *const *views);
+void screen_free(Screen *screen);
 
-void screen_draw(Screen *screen, Canvas *canvas);
-bool screen_has_view(const Screen *screen, View view);
-/* The matrix of the current view. */
-Grid screen_grid(const Screen *screen);
-bool *screen_mark(const Screen *screen, int src, int dst);
-/* Where a device is in a list; ON_LABELS if it is not. */
-int position_in(DeviceList list, int device);
-/* The node at a position among those that match the search; NULL past the last. */
-const Node *screen_fleet_node(const Screen *screen, int position);
+/* A view's own memory: `state_size` bytes, zero at first, for as long as the screen lasts. */
+void *view_state(const Screen *screen, const View *view);
+bool view_is(const View *view, ViewTraits traits);
+bool screen_has_tab(const Screen *screen, const View *view);
+bool screen_can_measure(const Screen *screen);
+bool screen_can_start_run(const Screen *screen);
+/* The series that stands for the user's choices on this machine. */
+Series screen_series(const Screen *screen);
+
+void screen_show_view(Screen *screen, const View *view);
+/* Starts over with a machine, on the view that claims it, or else on the one that is open. */
+void screen_show_machine(Screen *screen, const Machine *machine);
+/* Each of these four leaves the view as it is if the table has no such view. */
+void screen_show_first_tab(Screen *screen);
+void screen_show_test(Screen *screen, Test test);
+/* The view of the figures that findings are about. */
+void screen_show_rates(Screen *screen);
+void screen_show_fleet(Screen *screen);
+
+void screen_open_overlay(Screen *screen, const Overlay *overlay);
+/* These two keep a copy of the text, so it may come from a text scope. NULL clears a message. */
+void screen_say(Screen *screen, Role role, const char *message);
+void screen_set_verdict(Screen *screen, Verdict verdict);

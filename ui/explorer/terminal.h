@@ -2,7 +2,7 @@
 #pragma once
 
 #include "ui/draw/canvas.h"
-#include "ui/explorer/keys.h"
+#include "ui/explorer/input.h"
 
 /* Whether standard output is a terminal that can place its cursor, and keys can be read. */
 bool terminal_is_usable(void);

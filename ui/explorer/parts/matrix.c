@@ -1,6 +1,7 @@
-/* A matrix that grows into the room it has, scrolls under fixed labels, or shrinks to blocks. */
+#include "ui/explorer/parts/matrix.h"
+
 #include "base/number.h"
-#include "ui/explorer/views/views.h"
+#include "ui/explorer/parts/list.h"
 
 #include <math.h>
 #include <string.h>
@@ -13,6 +14,8 @@ typedef struct {
     Pane pane;
     int label_width, row, column; /* the cursor's position */
     bool blocks;
+    TileDrawer *draw_tile;
+    MatrixLayout layout;
 } Matrix;
 
 static int scrolled(int first, int position, int shown, int count)
@@ -55,27 +58,27 @@ static bool is_landmark(const Matrix *matrix, int column)
 {
     const Device *device = &matrix->grid->machine->devices[matrix->grid->devices.items[column]];
     return !device_is(device, IS_HOST) &&
-           device->number % (matrix->screen->layout.pitch == BLOCK ? 4 : 8) == 0;
+           device->number % (matrix->layout.pitch == BLOCK ? 4 : 8) == 0;
 }
 
 static void draw_labels(const Matrix *matrix)
 {
     const Screen *screen = matrix->screen;
-    const MatrixLayout *layout = &screen->layout;
+    const MatrixLayout *layout = &matrix->layout;
     const DeviceList *devices = &matrix->grid->devices;
     Pane pane = matrix->pane, side = pane_part(pane, 0, 0, matrix->label_width, pane.height);
     bool at_corner = matrix->row == ON_LABELS && matrix->column == ON_LABELS;
     pane_text_right(side, 0, at_corner ? ROLE_SELECTED | BOLD : ROLE_MUTED,
                     matrix->label_width > 6 ? "from\\to" : "fr\\to");
     for (int i = 0; i < layout->rows; i++) {
-        int row = screen->first_row + i, device = devices->items[row];
+        int row = screen->look.first_row + i, device = devices->items[row];
         pane_text_right(side,
                         1 + i * layout->height + (layout->height > 2) * (layout->height - 2) / 2,
                         label_pen(matrix, device, row == matrix->row, matrix->column == ON_LABELS),
                         machine_id(screen->machine, device));
     }
     for (int i = 0, free_from = 0; i < layout->columns; i++) {
-        int column = screen->first_column + i, device = devices->items[column],
+        int column = screen->look.first_column + i, device = devices->items[column],
             x = matrix->label_width + 1 + i * layout->pitch;
         Pen pen = label_pen(matrix, device, column == matrix->column, matrix->row == ON_LABELS);
         const char *id = machine_id(screen->machine, device);
@@ -87,30 +90,26 @@ static void draw_labels(const Matrix *matrix)
     }
 }
 
-static void draw_extra_lines(const Screen *screen, Pane tile, const GridCell *cell, int src,
-                             int dst)
+void draw_figure_tile(Tile tile)
 {
+    const GridCell *cell = tile.cell;
     const Result *result = cell->result;
-    int below = (tile.height - 1) / 2 + 1;
-    const Path *path = machine_path(screen->machine, src, dst);
-    if (screen->view == VIEW_TOPOLOGY && path->expected_gb_per_s > 0)
-        pane_text_centred(tile, below, cell->role,
-                          textf("%s GB/s", figure_text(path->expected_gb_per_s)));
-    if (!result || result->status != STATUS_OK || screen->view == VIEW_CHANGE)
+    if (!result || result->status != STATUS_OK)
         return;
     bool split =
         !isnan(result->forward_gb_per_s + result->reverse_gb_per_s) && result->key.mode == MODE_BI;
     if (split)
-        pane_text_centred(tile, below, cell->role,
+        pane_text_centred(tile.pane, tile.below, cell->role,
                           textf("%s→ ←%s", figure_text(result->forward_gb_per_s),
                                 figure_text(result->reverse_gb_per_s)));
-    if (!isnan(cell->share) && (!split || tile.height > 2))
-        pane_text_centred(tile, split ? 0 : below, cell->role, textf("%.0f %%", 100 * cell->share));
+    if (!isnan(cell->share) && (!split || tile.pane.height > 2))
+        pane_text_centred(tile.pane, split ? 0 : tile.below, cell->role,
+                          textf("%.0f %%", 100 * cell->share));
 }
 
 static Pane tile_at(const Matrix *matrix, int i, int j)
 {
-    const MatrixLayout *layout = &matrix->screen->layout;
+    const MatrixLayout *layout = &matrix->layout;
     return pane_part(matrix->pane, matrix->label_width + 1 + j * layout->pitch,
                      1 + i * layout->height, layout->pitch - !matrix->blocks,
                      layout->height - (layout->height > 2));
@@ -119,20 +118,21 @@ static Pane tile_at(const Matrix *matrix, int i, int j)
 static void draw_cell(const Matrix *matrix, int i, int j)
 {
     const Screen *screen = matrix->screen;
-    int row = screen->first_row + i, column = screen->first_column + j;
+    int row = screen->look.first_row + i, column = screen->look.first_column + j;
     int src = matrix->grid->devices.items[row], dst = matrix->grid->devices.items[column];
     Pane tile = tile_at(matrix, i, j);
     GridCell cell = grid_cell(matrix->grid, src, dst);
     const CellKey *current = screen->current;
-    if (current && matrix->grid->kind == GRID_FIGURES && !cell.result && current->src == src &&
+    if (current && view_is(screen->view, SHOWS_ITS_TEST) && !cell.result && current->src == src &&
         current->dst == dst)
         cell.text = "…";
     grid_cell_draw(tile, &cell);
-    if (tile.height > 1)
-        draw_extra_lines(screen, tile, &cell, src, dst);
+    if (tile.height > 1 && matrix->draw_tile)
+        matrix->draw_tile((Tile){tile, (tile.height - 1) / 2 + 1, &cell,
+                                 machine_path(screen->machine, src, dst)});
     /* A narrow cell has no room for the mark, which then stands in the gap before it. */
     bool inside = tile.width >= NARROWEST || matrix->blocks;
-    if (*screen_mark(screen, src, dst))
+    if (*selection_at(screen->pairs.marks, src, dst))
         pane_put(matrix->pane, tile.left - matrix->pane.left - !inside, tile.top - matrix->pane.top,
                  U'•', (inside ? cell.role : ROLE_ACCENT) | BOLD);
 }
@@ -141,11 +141,11 @@ static void draw_cell(const Matrix *matrix, int i, int j)
 static void draw_cursor(const Matrix *matrix)
 {
     const Screen *screen = matrix->screen;
-    const MatrixLayout *layout = &screen->layout;
+    const MatrixLayout *layout = &matrix->layout;
     if (matrix->row == ON_LABELS || matrix->column == ON_LABELS)
         return;
-    Pane tile =
-        tile_at(matrix, matrix->row - screen->first_row, matrix->column - screen->first_column);
+    Pane tile = tile_at(matrix, matrix->row - screen->look.first_row,
+                        matrix->column - screen->look.first_column);
     int x = tile.left - matrix->pane.left, y = tile.top - matrix->pane.top,
         width = layout->pitch - 1, height = tile.height;
     if (matrix->blocks) {
@@ -158,16 +158,18 @@ static void draw_cursor(const Matrix *matrix)
               ROLE_SELECTED | BOLD);
 }
 
-int draw_matrix(Screen *screen, const Grid *grid, Pane pane)
+int matrix_draw(Screen *screen, const Grid *grid, Pane pane, TileDrawer *draw_tile,
+                MatrixLayout *drawn)
 {
     int count = grid->devices.count;
-    Matrix matrix = {screen,
-                     grid,
-                     pane,
-                     (int)strlen("fr\\to"),
-                     position_in(grid->devices, screen->src),
-                     position_in(grid->devices, screen->dst),
-                     screen->zoomed_out};
+    Matrix matrix = {.screen = screen,
+                     .grid = grid,
+                     .pane = pane,
+                     .label_width = (int)strlen("fr\\to"),
+                     .row = position_in(grid->devices, screen->pairs.src),
+                     .column = position_in(grid->devices, screen->pairs.dst),
+                     .blocks = screen->look.zoomed_out,
+                     .draw_tile = draw_tile};
     if (count == 0 || pane.height < 2)
         return 0;
     for (int i = 0; i < count; i++)
@@ -175,10 +177,10 @@ int draw_matrix(Screen *screen, const Grid *grid, Pane pane)
                                    matrix.label_width, WIDEST - 1);
     if (count * (NARROWEST + 1) + (int)sizeof "from\\to" <= pane.width)
         matrix.label_width = GREATER(matrix.label_width, (int)strlen("from\\to"));
-    MatrixLayout layout = screen->layout = lay_out(&matrix);
-    screen->page_rows = layout.rows;
-    screen->first_row = scrolled(screen->first_row, matrix.row, layout.rows, count);
-    screen->first_column = scrolled(screen->first_column, matrix.column, layout.columns, count);
+    MatrixLayout layout = *drawn = matrix.layout = lay_out(&matrix);
+    screen->look.first_row = scrolled(screen->look.first_row, matrix.row, layout.rows, count);
+    screen->look.first_column =
+        scrolled(screen->look.first_column, matrix.column, layout.columns, count);
     draw_labels(&matrix);
     for (int i = 0; i < layout.rows; i++)
         for (int j = 0; j < layout.columns; j++)
@@ -187,10 +189,10 @@ int draw_matrix(Screen *screen, const Grid *grid, Pane pane)
     int used = 1 + layout.rows * layout.height - (layout.height > 2);
     Pane margin =
         pane_part(canvas_pane(pane.canvas), pane.left - 1, pane.top, pane.width + 2, used);
-    draw_scroll_hints(pane_below(margin, 1), screen->first_row, layout.rows, count);
-    if (screen->first_column > 0)
+    draw_scroll_hints(pane_below(margin, 1), screen->look.first_row, layout.rows, count);
+    if (screen->look.first_column > 0)
         pane_put(margin, 0, 0, U'←', ROLE_ACCENT | BOLD);
-    if (screen->first_column + layout.columns < count)
+    if (screen->look.first_column + layout.columns < count)
         pane_put(margin, margin.width - 1, 0, U'→', ROLE_ACCENT | BOLD);
     return used;
 }

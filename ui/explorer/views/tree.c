@@ -1,27 +1,29 @@
+/* The devices under their NUMA nodes, with each link's speed and width. */
+#include "ui/draw/tree.h"
 #include "base/number.h"
 #include "model/route.h"
 #include "ui/draw/describe.h"
-#include "ui/draw/tree.h"
-#include "ui/explorer/views/views.h"
+#include "ui/explorer/parts/list.h"
 
 #include <stdlib.h>
 
-void draw_tree_view(Screen *screen, Pane pane)
+static void draw(Screen *screen, Pane pane)
 {
+    List *state = view_state(screen, screen->view);
     enum { DETAIL = 3 };
     const Machine *machine = screen->machine;
     Tree tree = tree_of(machine);
     Pane list = pane_part(pane, 0, 0, pane.width, LESSER(tree.count, pane.height - DETAIL));
-    int first = scroll_list(screen, list, tree.count, &screen->item, &screen->first_item);
+    int first = list_scroll(state, list, tree.count);
     for (int y = 0; y < list.height; y++) {
         tree_draw_row(pane_part(list, 2, 0, list.width - 3, list.height), y, machine, tree,
                       first + y);
-        if (first + y == screen->item)
+        if (first + y == state->item)
             pane_put(list, 0, y, U'▸', ROLE_ACCENT | BOLD);
     }
     draw_scroll_hints(list, first, list.height, tree.count);
     if (tree.count) {
-        int index = tree.rows[screen->item].device;
+        int index = tree.rows[state->item].device;
         const Device *device = &machine->devices[index];
         const char *text = text_join(text_join(device->pci, ", ", describe_device(machine, index)),
                                      ", ", describe_fabric(machine, index));
@@ -34,3 +36,13 @@ void draw_tree_view(Screen *screen, Pane pane)
     }
     free(tree.rows);
 }
+
+const View tree_view = {
+    .title = "Tree",
+    .key = '7',
+    .state_size = sizeof(List),
+    .enter = list_enter,
+    .draw = draw,
+    .move = list_move,
+    .click = list_click,
+};

@@ -3,7 +3,7 @@
 #include "model/rates.h"
 #include "ui/draw/describe.h"
 #include "ui/draw/tree.h"
-#include "ui/explorer/views/views.h"
+#include "ui/explorer/parts/list.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -89,8 +89,9 @@ static void draw_gpu(const Screen *screen, Pane pane, int gpu, bool selected)
     }
 }
 
-void draw_live_view(Screen *screen, Pane pane)
+static void draw(Screen *screen, Pane pane)
 {
+    List *state = view_state(screen, screen->view);
     const Machine *machine = screen->machine;
     int x = pane_text(pane, 0, 0, ROLE_TEXT | BOLD,
                       "Traffic (GB/s, and the busier way's share of the link)");
@@ -108,11 +109,21 @@ void draw_live_view(Screen *screen, Pane pane)
         rows = fabric_total(machine, gpus.items[i]).count != UNKNOWN ? 3 : rows;
     rows += (rows + 1) * gpus.count <= pane.height;
     int shown = LESSER(pane.height / rows, gpus.count);
-    int first = scroll_list(screen, pane_part(pane, 0, 0, pane.width, shown), gpus.count,
-                            &screen->item, &screen->first_item);
+    int first = list_scroll(state, pane_part(pane, 0, 0, pane.width, shown), gpus.count);
     for (int i = 0; i < shown; i++)
         draw_gpu(screen, pane_part(pane, 0, i * rows, pane.width, rows), gpus.items[first + i],
-                 first + i == screen->item && shown < gpus.count);
+                 first + i == state->item && shown < gpus.count);
     draw_scroll_hints(pane, first, shown, gpus.count);
     free(gpus.items);
 }
+
+const View live_view = {
+    .title = "Live",
+    .key = '8',
+    .traits = WATCHES_TRAFFIC | STAYS_FOR_RUNS,
+    .test = TEST_BANDWIDTH,
+    .state_size = sizeof(List),
+    .enter = list_enter,
+    .draw = draw,
+    .move = list_move,
+};

@@ -1,0 +1,74 @@
+#include "ui/explorer/follow.h"
+
+#include "base/number.h"
+#include "model/demo.h"
+
+static const double PROBE_PATIENCE_SECONDS = 60;
+
+static const char *doing_text(const SessionStatus *session)
+{
+    static const char *const texts[] = {
+        NULL,        "waiting for another gputopo to finish measuring",
+        "measuring", "measuring again alone",
+        "finishing", "finishing"};
+    return session->phase == PHASE_MEASURING && session->repeating ? "repeating"
+                                                                   : texts[session->phase];
+}
+
+void follow_session(Explorer *explorer)
+{
+    Session *session = explorer->session;
+    Screen *screen = &explorer->screen;
+    SessionStatus status = session_status(session);
+    if (explorer->generation != status.generation) {
+        explorer->generation = status.generation;
+        screen_show_machine(screen, session_machine(session));
+        if (!status.probing)
+            session_judge(session);
+    }
+    if (screen->fleet)
+        return;
+    screen->activity = status.activity;
+    screen->probing = status.probing;
+    screen->doing = doing_text(&status);
+    screen->cells_done = status.cells_done;
+    screen->cell_count = status.cell_count;
+    screen->current = status.current;
+    if (status.phase == PHASE_IDLE) {
+        text_scope_begin();
+        screen_set_verdict(screen, session_verdict(session));
+        text_scope_end();
+    }
+}
+
+void follow_step(Explorer *explorer)
+{
+    Session *session = explorer->session;
+    if (session_status(session).probing &&
+        now_seconds() - explorer->opened_at > PROBE_PATIENCE_SECONDS)
+        session_abandon_probe(session, PROBE_PATIENCE_SECONDS);
+    session_watch(session, view_is(explorer->screen.view, WATCHES_TRAFFIC));
+    explorer->dirty |= session_step(session);
+    follow_session(explorer);
+}
+
+void follow_demo(Explorer *explorer, const char *name)
+{
+    Session *session = explorer->session;
+    screen_show_first_tab(&explorer->screen);
+    session_reset(session,
+                  (SessionSetup){session_status(session).setup.settings_path, UNKNOWN, NULL});
+    explorer->opened_at = now_seconds();
+    explorer->screen.fleet = NULL;
+    explorer->screen.baseline = NULL;
+    Problem problem;
+    if (name) {
+        Machine *machine = machine_new();
+        problem = demo_load(machine, name);
+        session_adopt(session, machine);
+    } else {
+        problem = session_probe(session, false);
+    }
+    follow_session(explorer);
+    screen_say(&explorer->screen, ROLE_CRITICAL, problem);
+}

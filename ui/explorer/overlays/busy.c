@@ -1,0 +1,19 @@
+/* Asks before GPUs that others use are measured. */
+#include "ui/explorer/overlays/overlays.h"
+#include "ui/explorer/parts/box.h"
+
+static void draw(Screen *screen, Pane pane)
+{
+    enum { WIDTH = 56, HEIGHT = 3 };
+    pane_wrap(box_open(pane, WIDTH, HEIGHT, "In use"), 0, 0, ROLE_TEXT, screen->question);
+}
+
+static Command press(Screen *screen, int key)
+{
+    screen->overlay = NULL;
+    if (key == 'q')
+        return COMMAND_QUIT;
+    return key == 'y' || key == 'Y' ? COMMAND_CONFIRM : COMMAND_DECLINE;
+}
+
+const Overlay busy_overlay = {draw, press};

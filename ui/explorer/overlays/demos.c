@@ -1,0 +1,30 @@
+/* The simulated machines, and the way back to the real one. */
+#include "base/number.h"
+#include "model/demo.h"
+#include "ui/explorer/overlays/overlays.h"
+#include "ui/explorer/parts/box.h"
+
+static void draw(Screen *screen, Pane pane)
+{
+    enum { NAME_WIDTH = 19 };
+    int count = 0;
+    while (demo_files[count].name)
+        count++;
+    Pane box = box_open(pane, 84, count + 1, "Simulated machines: Enter opens one");
+    screen->overlay_item = CLAMP(screen->overlay_item, 0, count);
+    int first = GREATER(0, screen->overlay_item - box.height + 1);
+    for (int i = 0; i <= count; i++) {
+        pane_text(box, 0, i - first, i == screen->overlay_item ? ROLE_SELECTED | BOLD : ROLE_ACCENT,
+                  text_or(demo_files[i].name, "this machine"));
+        pane_text(box, NAME_WIDTH, i - first, ROLE_TEXT,
+                  i < count ? demo_description(&demo_files[i]) : "the real one, probed afresh");
+    }
+}
+
+static Command press(Screen *screen, int key)
+{
+    Command command = box_press(screen, key);
+    return key == '\n' ? COMMAND_OPEN_DEMO : command;
+}
+
+const Overlay demos_overlay = {draw, press};

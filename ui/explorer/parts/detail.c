@@ -1,0 +1,196 @@
+#include "ui/explorer/parts/detail.h"
+
+#include "base/number.h"
+#include "model/rates.h"
+#include "ui/draw/describe.h"
+
+#include <string.h>
+
+enum { LABEL_WIDTH = 8 };
+
+/* A line wraps only where there are rows to spare. */
+void detail_line(Detail *detail, const char *label, Pen pen, const char *text)
+{
+    if (!text)
+        return;
+    pane_text(detail->pane, 0, detail->row, ROLE_MUTED, label);
+    if (detail->pane.height > DETAIL_ROWS + 1) {
+        detail->row += pane_wrap(detail->pane, LABEL_WIDTH, detail->row, pen, text);
+        return;
+    }
+    pane_text(detail->pane, LABEL_WIDTH, detail->row++, pen, text);
+}
+
+static void add_device(Detail *detail, const Machine *machine, int index)
+{
+    const Device *device = &machine->devices[index];
+    detail_line(detail, device->id, ROLE_TEXT,
+                text_or(text_join(describe_device(machine, index), ", ", device->pci),
+                        "nothing more is known"));
+    detail_line(detail, "", device->state > STATE_READY ? ROLE_WARNING : ROLE_MUTED,
+                device->reason);
+}
+
+static void add_headline(Detail *detail, const char *subject, Pen pen, const char *figure,
+                         const char *remark)
+{
+    int x = pane_text(detail->pane, 0, detail->row, ROLE_ACCENT | BOLD, subject);
+    x = pane_text(detail->pane, x + 2, detail->row, pen, figure);
+    /* The part in brackets is the first to go when the line is too short. */
+    if (remark && x + 2 + utf8_length(remark) > detail->pane.width)
+        remark = textf("%.*s", (int)strcspn(remark, "("), remark);
+    pane_text(detail->pane, x + 2, detail->row++, ROLE_TEXT, remark);
+}
+
+static void add_route(Detail *detail, const Machine *machine, const Result *cell)
+{
+    Route route;
+    route_of_result(machine, cell, &route);
+    if (route.known)
+        detail_line(detail, "route", ROLE_TEXT, route_text(machine, &route));
+}
+
+void detail_device(Detail *detail, int index)
+{
+    const Machine *machine = detail->screen->machine;
+    const Device *device = &machine->devices[index];
+    add_device(detail, machine, index);
+    detail_line(detail, "fabric", ROLE_TEXT, describe_fabric(machine, index));
+    detail_line(detail, "closest", ROLE_TEXT,
+                text_join(machine_id(machine, device->closest_numa), ", ",
+                          machine_id(machine, device->closest_nic)));
+}
+
+void detail_finding(Detail *detail)
+{
+    const Screen *screen = detail->screen;
+    const Finding *finding =
+        finding_for_cell(screen->machine, screen->pairs.src, screen->pairs.dst);
+    if (!finding)
+        return;
+    detail->row = LESSER(detail->row, detail->pane.height - 1);
+    pane_fill(pane_below(detail->pane, detail->row), ' ', ROLE_TEXT);
+    detail_line(detail, "finding", severity_role(finding->severity),
+                text_join(finding->message, ". ", finding->action));
+}
+
+const Path *detail_path(const Detail *detail)
+{
+    const Screen *screen = detail->screen;
+    return machine_path(screen->machine, screen->pairs.src, screen->pairs.dst);
+}
+
+/* A path is described by what a plain copy along it would do. */
+static Result plain_copy(const Screen *screen)
+{
+    return result_blank(
+        (CellKey){.test = TEST_BANDWIDTH, .src = screen->pairs.src, .dst = screen->pairs.dst});
+}
+
+void detail_path_class(Detail *detail)
+{
+    const Path *path = detail_path(detail);
+    Result cell = plain_copy(detail->screen);
+    const char *class_text =
+        path->class_name ? textf("%s, %s", path->class_name, class_meaning(path->class_name))
+                         : "the path is not known";
+    add_headline(detail, key_text(detail->screen->machine, &cell.key), ROLE_TEXT, class_text,
+                 path->distance > 0 ? textf("distance %d", path->distance) : NULL);
+}
+
+void detail_peer_access(Detail *detail)
+{
+    const Path *path = detail_path(detail);
+    const char *const answers[] = {"not known", text_join("no", ": ", path->peer_reason), "yes"};
+    detail_line(detail, "access", path->peer_access == ANSWER_NO ? ROLE_WARNING : ROLE_TEXT,
+                answers[path->peer_access]);
+}
+
+void detail_path_route(Detail *detail)
+{
+    const Screen *screen = detail->screen;
+    const Machine *machine = screen->machine;
+    Result cell = plain_copy(screen);
+    add_route(detail, machine, &cell);
+    const char *expectation = describe_expectation(machine, &cell);
+    detail_line(detail, "rate", ROLE_TEXT,
+                expectation && detail_path(detail)->origin == ORIGIN_ASSUMED
+                    ? textf("%s, assumed from the product", expectation)
+                    : expectation);
+    add_device(detail, machine, screen->pairs.dst);
+}
+
+static void add_history(Detail *detail, const History *history)
+{
+    if (!history)
+        return;
+    const char *text =
+        textf("%d run%s, %s to %s, %d failed", history->runs, plural(history->runs),
+              figure_text(history->least), figure_text(history->most), history->failures);
+    int x = LABEL_WIDTH + utf8_length(text) + 2;
+    pane_sparkline(pane_part(detail->pane, x, detail->row,
+                             LESSER(detail->pane.width - x, history->figures.count), 1),
+                   history->figures.values, history->figures.count, history->most, ROLE_ACCENT);
+    detail_line(detail, "history", history->failures ? ROLE_WARNING : ROLE_TEXT, text);
+}
+
+const Result *detail_result(const Detail *detail)
+{
+    const Screen *screen = detail->screen;
+    return series_result(screen->machine, detail->grid->series, screen->pairs.src,
+                         screen->pairs.dst);
+}
+
+static Result result_or_blank(const Detail *detail)
+{
+    const Result *result = detail_result(detail);
+    const Series *series = &detail->grid->series;
+    return result ? *result
+                  : result_blank((CellKey){.test = series->test,
+                                           .src = detail->screen->pairs.src,
+                                           .dst = detail->screen->pairs.dst,
+                                           .mode = series->mode,
+                                           .engine = series->engine});
+}
+
+void detail_figure(Detail *detail)
+{
+    const Screen *screen = detail->screen;
+    const Machine *machine = screen->machine;
+    const Result *result = detail_result(detail);
+    Result cell = result_or_blank(detail);
+    const char *pair = key_text(machine, &cell.key);
+    if (!result)
+        add_headline(detail, pair, ROLE_MUTED,
+                     screen->doing         ? "no figure yet"
+                     : machine->measurable ? "press Enter to measure"
+                                           : "no figure",
+                     describe_expectation(machine, &cell));
+    else if (result->status != STATUS_OK)
+        add_headline(detail, pair,
+                     result->status == STATUS_SKIPPED ? ROLE_MUTED : ROLE_CRITICAL | BOLD,
+                     status_names[result->status], NULL);
+    else
+        add_headline(detail, pair, ROLE_TEXT | BOLD, describe_figure(result),
+                     describe_expectation(machine, result));
+    detail_line(detail, "why", ROLE_TEXT, cell.reason);
+}
+
+void detail_method(Detail *detail)
+{
+    const Screen *screen = detail->screen;
+    const Machine *machine = screen->machine;
+    const Result *result = detail_result(detail);
+    Result cell = result_or_blank(detail);
+    const History *history = result ? history_of(screen->history, &result->key) : NULL;
+    add_history(detail, history);
+    if (result && result->status == STATUS_OK && !history)
+        detail_line(detail, "method", ROLE_TEXT, describe_method(machine, result));
+    add_route(detail, machine, &cell);
+}
+
+void detail_measurement(Detail *detail)
+{
+    detail_figure(detail);
+    detail_method(detail);
+}

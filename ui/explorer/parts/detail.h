@@ -1,0 +1,35 @@
+/* The lines under a matrix that explain the cell under the cursor. A view picks its own. */
+#pragma once
+
+#include "ui/draw/grid.h"
+#include "ui/explorer/screen.h"
+
+enum { DETAIL_ROWS = 4 };
+
+typedef struct {
+    const Screen *screen;
+    const Grid *grid;
+    Pane pane;
+    int row; /* the next that is free */
+} Detail;
+
+/* Adds nothing for NULL. */
+void detail_line(Detail *detail, const char *label, Pen pen, const char *text);
+void detail_device(Detail *detail, int index);
+/* The finding about the cell. It takes the last row if no other is free. */
+void detail_finding(Detail *detail);
+
+const Path *detail_path(const Detail *detail);
+void detail_path_class(Detail *detail);
+void detail_peer_access(Detail *detail);
+/* The route, its expected rate and the device at its end. */
+void detail_path_route(Detail *detail);
+
+/* NULL if the cell has none. */
+const Result *detail_result(const Detail *detail);
+/* The figure, or why there is none. */
+void detail_figure(Detail *detail);
+/* Its history or method, and its route. */
+void detail_method(Detail *detail);
+/* Those two together. */
+void detail_measurement(Detail *detail);

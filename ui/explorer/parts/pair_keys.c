@@ -1,0 +1,34 @@
+#include "ui/explorer/parts/pair_keys.h"
+
+static void mark(Screen *screen, int key)
+{
+    Pairs *pairs = &screen->pairs;
+    pairs_toggle(pairs, screen->machine, key == 'c' ? ON_LABELS : pairs->src,
+                 key == 'r' ? ON_LABELS : pairs->dst);
+}
+
+static void unmark(Screen *screen, int key)
+{
+    (void)key;
+    pairs_clear_marks(&screen->pairs);
+}
+
+static void zoom(Screen *screen, int key)
+{
+    (void)key;
+    screen->look.zoomed_out = !screen->look.zoomed_out;
+}
+
+/* clang-format off */
+const KeyBinding
+    run_key = {{'\n'}, "enter", "run", "measure the cell or marks", KEYS_TO_CHOOSE,
+               .command = COMMAND_RUN, .is_offered = screen_can_start_run},
+    mark_key = {{' '}, "space", "mark", "mark; on a label, its line", KEYS_TO_CHOOSE,
+                .act = mark, .is_offered = screen_can_start_run},
+    mark_line_key = {{'r', 'c'}, "r c", NULL, "mark the row, the column", KEYS_TO_CHOOSE,
+                     .act = mark},
+    unmark_key = {{'u'}, "u", NULL, "clear the marks", KEYS_TO_CHOOSE, .act = unmark},
+    repeat_key = {{'o'}, "o", NULL, "measure over and over", KEYS_TO_MEASURE,
+                  .command = COMMAND_REPEAT},
+    zoom_key = {{'z'}, "z", NULL, "shrink cells to blocks", KEYS_FOR_THE_LOOK, .act = zoom};
+/* clang-format on */

@@ -1,0 +1,103 @@
+#include "ui/explorer/parts/series_page.h"
+
+#include <stdlib.h>
+
+/* Where the series that is shown is in the list; -1 if it has no results. */
+static int position_of_series(const Screen *screen, SeriesList list)
+{
+    Series shown = screen_series(screen);
+    for (int i = 0; i < list.count; i++)
+        if (series_equal(list.items[i], shown))
+            return i;
+    return -1;
+}
+
+/* False if the view's test has no results. */
+static bool show_series_after(Screen *screen, SeriesList list, int position)
+{
+    for (int step = 1; step <= list.count; step++) {
+        Series next = list.items[(position + step) % list.count];
+        if (next.test != screen->series.test)
+            continue;
+        next.pattern = next.pattern ? next.pattern : screen->series.pattern;
+        screen->series = next;
+        return true;
+    }
+    return false;
+}
+
+void series_page_enter(Screen *screen)
+{
+    if (!screen->machine->measurable) {
+        SeriesList list = series_list(screen->machine);
+        if (position_of_series(screen, list) < 0)
+            show_series_after(screen, list, -1);
+        free(list.items);
+    }
+    matrix_page_enter(screen);
+}
+
+static void next_series(Screen *screen, int key)
+{
+    (void)key;
+    SeriesList list = series_list(screen->machine);
+    if (!show_series_after(screen, list, position_of_series(screen, list)))
+        screen_say(screen, ROLE_MUTED, "this view has no results");
+    free(list.items);
+    matrix_page_enter(screen);
+}
+
+static bool has_only_saved_results(const Screen *screen)
+{
+    return !screen_can_measure(screen) && screen->machine->result_count > 0;
+}
+
+static void next_engine(Screen *screen, int key)
+{
+    (void)key;
+    bool cpu_can_reach_gpus = !screen->machine->measurable;
+    for (int i = 0; i < screen->machine->device_count; i++)
+        cpu_can_reach_gpus |= machine_is(screen->machine, i, IS_ACCELERATOR) &&
+                              device_can(&screen->machine->devices[i], CAN_BE_MAPPED);
+    screen->series.engine =
+        (screen->series.engine + 1) % (cpu_can_reach_gpus ? ENGINE_CPU + 1 : ENGINE_CPU);
+}
+
+static void switch_mode(Screen *screen, int key)
+{
+    (void)key;
+    screen->series.mode = screen->series.mode == MODE_BI ? MODE_UNI : MODE_BI;
+}
+
+static void switch_peer_access(Screen *screen, int key)
+{
+    (void)key;
+    screen->series.no_peer = !screen->series.no_peer;
+}
+
+static void switch_initiator(Screen *screen, int key)
+{
+    (void)key;
+    screen->series.pulled = !screen->series.pulled;
+}
+
+static void switch_scale(Screen *screen, int key)
+{
+    (void)key;
+    screen->look.absolute = !screen->look.absolute;
+}
+
+/* clang-format off */
+const KeyBinding
+    next_series_key = {{'n'}, "n", "next", "next matrix that has results", KEYS_FOR_THE_METHOD,
+                       .act = next_series, .is_offered = has_only_saved_results},
+    mode_key = {{'m'}, "m", "mode", "one or both ways", KEYS_FOR_THE_METHOD, .act = switch_mode},
+    engine_key = {{'e'}, "e", "engine", "DMA, kernel or CPU", KEYS_FOR_THE_METHOD,
+                  .act = next_engine},
+    peer_key = {{'p'}, "p", NULL, "peer access on or off", KEYS_FOR_THE_METHOD,
+                .act = switch_peer_access},
+    initiator_key = {{'i'}, "i", NULL, "push or pull", KEYS_FOR_THE_METHOD,
+                     .act = switch_initiator},
+    scale_key = {{'v'}, "v", NULL, "colour by share or by value", KEYS_FOR_THE_LOOK,
+                 .act = switch_scale};
+/* clang-format on */

@@ -1,0 +1,12 @@
+/* A matrix of results, and the keys that choose which series it shows. */
+#pragma once
+
+#include "ui/explorer/parts/matrix_page.h"
+#include "ui/explorer/parts/pair_keys.h"
+
+extern const KeyBinding next_series_key, mode_key, engine_key, peer_key, initiator_key, scale_key;
+
+#define COPY_KEYS &engine_key, &peer_key, &initiator_key
+
+/* As matrix_page_enter(), but a file opens on a series that it fills. */
+void series_page_enter(Screen *screen);

@@ -1,0 +1,113 @@
+#include "ui/explorer/runs.h"
+
+#include "base/number.h"
+#include "ui/explorer/overlays/overlays.h"
+
+#include <stdlib.h>
+
+static const double READINGS_PATIENCE_SECONDS = 1;
+
+Series runs_first_series(const BenchOptions *options)
+{
+    return (Series){.mode = options->modes == BIT(MODE_UNI) ? MODE_UNI : MODE_BI,
+                    .engine =
+                        options->engines ? (Engine)__builtin_ctz(options->engines) : ENGINE_DMA,
+                    .no_peer = options->no_peer,
+                    .pulled = options->initiator == INITIATOR_DST,
+                    .fine = options->grain == GRAIN_FINE,
+                    .pattern = PATTERN_HOST_TO_ALL};
+}
+
+static const char *busy_question(const Explorer *explorer, Selection selection)
+{
+    const Machine *machine = session_machine(explorer->session);
+    const Activity *activity = session_status(explorer->session).activity;
+    const char *busy = NULL;
+    for (int gpu = 0; gpu < machine->device_count; gpu++)
+        if (activity[gpu].other_processes > 0 && selection_involves(selection, gpu))
+            busy = text_join(busy, ", ", machine_id(machine, gpu));
+    return busy ? textf("Measure anyway? (y/n)  Busy with other processes: %s. They would be "
+                        "slowed, and the figures may be low.",
+                        busy)
+                : NULL;
+}
+
+static void start_run(Explorer *explorer, Command command, Selection selection)
+{
+    Screen *screen = &explorer->screen;
+    if (!view_is(screen->view, STAYS_FOR_RUNS))
+        screen_show_rates(screen);
+    BenchOptions options = explorer->setup.options;
+    options.test = screen->series.test;
+    options.modes = BIT(screen->series.mode);
+    options.engines = BIT(screen->series.engine);
+    options.no_peer = screen->series.no_peer;
+    options.initiator = screen->series.pulled ? INITIATOR_DST : INITIATOR_NONE;
+    options.grain = screen->series.fine ? GRAIN_FINE : GRAIN_NONE;
+    options.cpu_stands_in = true;
+    /* A pattern decides which cells run; the choice only narrows it. */
+    if (command != COMMAND_RUN_ALL)
+        options.pattern = screen->series.pattern;
+    Run run = {.options = options, .pairs = selection, .repeating = command == COMMAND_REPEAT};
+    if (!session_run(explorer->session, &run))
+        screen_say(
+            screen, ROLE_WARNING,
+            text_or(test_kinds[options.test].where, "this test has nothing to measure there"));
+}
+
+void runs_try_waiting(Explorer *explorer)
+{
+    Screen *screen = &explorer->screen;
+    SessionStatus status = session_status(explorer->session);
+    if (!explorer->waiting || status.probing || status.phase != PHASE_IDLE ||
+        screen->overlay == &busy_overlay ||
+        (status.readings_pending && now_seconds() < explorer->asked_at + READINGS_PATIENCE_SECONDS))
+        return;
+    Command command = explorer->waiting;
+    Selection selection = selection_new(screen->machine);
+    if (command == COMMAND_RUN_ALL)
+        selection_add_all(selection, screen->machine);
+    else if (screen->view->choose)
+        screen->view->choose(screen, selection);
+    else
+        pairs_choose(&screen->pairs, screen->machine, selection);
+    screen->question =
+        explorer->confirmed || explorer->setup.force ? NULL : busy_question(explorer, selection);
+    if (screen->question) {
+        screen_open_overlay(screen, &busy_overlay);
+    } else {
+        explorer->waiting = COMMAND_NONE;
+        if (screen->machine->measurable)
+            start_run(explorer, command, selection);
+        else
+            screen_say(screen, ROLE_WARNING,
+                       "nothing can be measured on a machine that was read from a file");
+    }
+    free(selection.cells);
+    explorer->dirty = true;
+}
+
+void runs_ask(Explorer *explorer, Command command)
+{
+    Session *session = explorer->session;
+    SessionPhase phase = session_status(session).phase;
+    if (phase == PHASE_MEASURING || phase == PHASE_QUEUED) {
+        screen_say(&explorer->screen, ROLE_WARNING, "already measuring; x cancels");
+        return;
+    }
+    explorer->waiting = command;
+    explorer->asked_at = now_seconds();
+    explorer->confirmed = false;
+    /* The GPUs may have become busy since they were last looked at. */
+    session_refresh(session);
+}
+
+bool runs_cancel(Explorer *explorer)
+{
+    if (!explorer->screen.doing && !explorer->waiting)
+        return false;
+    explorer->waiting = COMMAND_NONE;
+    session_cancel(explorer->session, SUCCEEDED);
+    screen_say(&explorer->screen, ROLE_TEXT, "cancelled; the results so far are kept");
+    return true;
+}

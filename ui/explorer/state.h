@@ -1,0 +1,15 @@
+/* The explorer's insides, for the files that join the screen to the session. */
+#pragma once
+
+#include "ui/explorer/explorer.h"
+#include "ui/explorer/screen.h"
+
+typedef struct {
+    ExplorerSetup setup;
+    Session *session;
+    Screen screen;
+    int generation;  /* of the session's machine that is shown */
+    Command waiting; /* a run that was asked for before it could start */
+    bool confirmed, quitting, dirty;
+    double opened_at, asked_at, drawn_at;
+} Explorer;

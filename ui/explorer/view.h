@@ -1,0 +1,100 @@
+/* What a view or an overlay gives the explorer. None of them makes a curses call. */
+#pragma once
+
+#include "bench/selection.h"
+#include "health/health.h"
+#include "ui/draw/canvas.h"
+#include "ui/explorer/input.h"
+
+typedef struct Screen Screen;
+typedef struct MatrixStyle MatrixStyle;
+
+/* What a key asks for that takes more than the screen. */
+typedef enum {
+    COMMAND_NONE,
+    COMMAND_RUN,
+    COMMAND_RUN_ALL,
+    COMMAND_REPEAT,
+    COMMAND_CONFIRM,
+    COMMAND_DECLINE,
+    COMMAND_CANCEL,
+    COMMAND_DEMOS,
+    COMMAND_OPEN_DEMO,
+    COMMAND_SCREENSHOT,
+    COMMAND_THEME,
+    COMMAND_HELP,
+    COMMAND_QUIT,
+} Command;
+
+/* The footer and the help list keys in this order, and a narrow footer drops the later ones. */
+typedef enum {
+    KEYS_TO_MOVE,
+    KEYS_TO_CHOOSE,
+    KEYS_TO_MEASURE,
+    KEYS_FOR_THE_METHOD,
+    KEYS_FOR_THE_LOOK,
+    KEYS_OF_THE_PROGRAM,
+    KEYS_NEVER_DROPPED,
+    KEY_GROUP_COUNT,
+} KeyGroup;
+
+typedef struct {
+    int keys[10];
+    const char *label, *hint, *help; /* without a hint it stays out of the footer */
+    KeyGroup group;
+    void (*act)(Screen *screen, int key); /* or else */
+    Command command;
+    bool (*is_offered)(const Screen *screen); /* by the footer; NULL for always */
+} KeyBinding;
+
+#define KEYS(...) ((const KeyBinding *const[]){__VA_ARGS__, NULL})
+
+typedef enum {
+    SHOWS_ITS_TEST = 1 << 0,  /* `--test` opens it */
+    STAYS_FOR_RUNS = 1 << 1,  /* a run that starts here does not switch to another view */
+    WATCHES_TRAFFIC = 1 << 2, /* the drivers are read every second while it is open */
+    ABOVE_THE_NODES = 1 << 3, /* it has no tab, and the keys about one node do not apply */
+} ViewTraits;
+
+/* A machine opens on the view with the strongest claim. */
+typedef enum { NO_CLAIM, SHOWS_ALL_THAT_IS_KNOWN, SHOWS_THE_RESULTS, SHOWS_A_COMPARISON } Claim;
+
+/* A move of the cursor. A page and an end are large steps. */
+typedef struct {
+    int rows, columns, pages;
+} Step;
+
+typedef struct {
+    bool simulated;
+    const char *name, *summary, *badge;
+    VerdictStatus status;
+} Header;
+
+/* Only `title` and `draw` are required. */
+typedef struct {
+    const char *title;
+    int key; /* opens its tab; without one, Tab and the mouse still reach it */
+    unsigned traits;
+    Test test;                     /* that is shown and run, with either of the first two traits */
+    size_t state_size;             /* see view_state() */
+    const KeyBinding *const *keys; /* none may be a common key, or the key of a tab */
+    const MatrixStyle *matrix;     /* for a view that parts/matrix_page.c runs */
+
+    bool (*is_available)(const Screen *screen);
+    Claim (*claim)(const Screen *screen);
+    void (*enter)(Screen *screen);
+    /* Shared strings that are first made here are freed after the frame: store none. */
+    void (*draw)(Screen *screen, Pane pane);
+    Header (*header)(const Screen *screen);
+    void (*move)(Screen *screen, Step step);
+    /* True if the cursor was there already, which counts as Enter. */
+    bool (*click)(Screen *screen, int x, int y);
+    /* Adds the pairs that Enter measures, where they are not the marks or the cursor's. */
+    void (*choose)(const Screen *screen, Selection pairs);
+} View;
+
+/* It stands over the view, and takes every key until it closes itself. */
+typedef struct {
+    void (*draw)(Screen *screen, Pane pane);
+    Command (*press)(Screen *screen, int key);
+} Overlay;

@@ -1,0 +1,23 @@
+/* Measured rates. */
+#include "ui/explorer/parts/series_page.h"
+
+static Claim claim(const Screen *screen)
+{
+    return screen->machine->result_count ? SHOWS_THE_RESULTS : NO_CLAIM;
+}
+
+static const MatrixStyle style = {
+    FIGURES_STYLE,
+    .explain = detail_measurement,
+};
+
+const View bandwidth_view = {
+    .title = "Bandwidth",
+    .key = '2',
+    .traits = SHOWS_ITS_TEST | STAYS_FOR_RUNS,
+    .test = TEST_BANDWIDTH,
+    .keys = KEYS(MATRIX_KEYS, &next_series_key, &mode_key, COPY_KEYS, &scale_key),
+    .claim = claim,
+    .enter = series_page_enter,
+    MATRIX_PAGE(&style),
+};

@@ -1,0 +1,50 @@
+/* Each rate against the baseline's. */
+#include "ui/draw/describe.h"
+#include "ui/explorer/parts/series_page.h"
+
+static void add_before(Detail *detail, const Result *after)
+{
+    const Grid *grid = detail->grid;
+    int src = grid->in_before[after->key.src], dst = grid->in_before[after->key.dst];
+    const Result *before = src == NO_DEVICE || dst == NO_DEVICE
+                               ? NULL
+                               : series_result(grid->before, grid->series, src, dst);
+    detail_line(detail, "before", ROLE_TEXT, before ? describe_figure(before) : "not measured");
+}
+
+static void explain(Detail *detail)
+{
+    const Result *result = detail_result(detail);
+    detail_figure(detail);
+    if (result)
+        add_before(detail, result);
+    detail_method(detail);
+}
+
+static bool has_baseline(const Screen *screen)
+{
+    return screen->baseline != NULL;
+}
+
+static Claim claim(const Screen *screen)
+{
+    return screen->baseline && screen->machine->result_count ? SHOWS_A_COMPARISON : NO_CLAIM;
+}
+
+static const MatrixStyle style = {
+    .grid = GRID_CHANGES,
+    .devices = HAS_MEMORY,
+    .explain = explain,
+};
+
+const View change_view = {
+    .title = "Change",
+    .key = '0',
+    .traits = STAYS_FOR_RUNS,
+    .test = TEST_BANDWIDTH,
+    .keys = KEYS(MATRIX_KEYS, &next_series_key, &mode_key, COPY_KEYS),
+    .is_available = has_baseline,
+    .claim = claim,
+    .enter = series_page_enter,
+    MATRIX_PAGE(&style),
+};

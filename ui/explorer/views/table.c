@@ -1,0 +1,21 @@
+#include "ui/explorer/views/table.h"
+
+#define VIEWS(ROW)                                                                                 \
+    ROW(topology_view)                                                                             \
+    ROW(bandwidth_view)                                                                            \
+    ROW(peers_view)                                                                                \
+    ROW(latency_view)                                                                              \
+    ROW(sweep_view)                                                                                \
+    ROW(load_view)                                                                                 \
+    ROW(tree_view)                                                                                 \
+    ROW(live_view)                                                                                 \
+    ROW(health_view)                                                                               \
+    ROW(change_view)                                                                               \
+    ROW(fleet_view)
+
+#define DECLARE(view) extern const View view;
+#define ADDRESS(view) &(view),
+
+VIEWS(DECLARE)
+
+const View *const view_table[] = {VIEWS(ADDRESS) NULL};

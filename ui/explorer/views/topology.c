@@ -1,0 +1,35 @@
+/* The class of each path, its route and its expected rate. */
+#include "base/number.h"
+#include "ui/explorer/parts/matrix_page.h"
+#include "ui/explorer/parts/pair_keys.h"
+
+static void explain(Detail *detail)
+{
+    detail_path_class(detail);
+    if (detail_path(detail)->peer_access == ANSWER_NO)
+        detail_peer_access(detail);
+    detail_path_route(detail);
+}
+
+static void draw_tile(Tile tile)
+{
+    if (tile.path->expected_gb_per_s > 0)
+        pane_text_centred(tile.pane, tile.below, tile.cell->role,
+                          textf("%s GB/s", figure_text(tile.path->expected_gb_per_s)));
+}
+
+static const MatrixStyle style = {
+    .grid = GRID_CLASSES,
+    .devices = HAS_PATHS,
+    .diagonal_is_device = true,
+    .explain = explain,
+    .draw_tile = draw_tile,
+};
+
+const View topology_view = {
+    .title = "Topology",
+    .key = '1',
+    .keys = KEYS(MATRIX_KEYS),
+    .enter = matrix_page_enter,
+    MATRIX_PAGE(&style),
+};
