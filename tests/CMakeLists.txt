@@ -34,6 +34,7 @@ endif()
 
 add_subdirectory(doubles)
 add_subdirectory(fuzz)
+add_subdirectory(screens)
 
 find_package(Python3 3.8 COMPONENTS Interpreter QUIET)
 file(GLOB system_tests CONFIGURE_DEPENDS system/test_*.py)
