@@ -2,7 +2,7 @@
 import re
 
 from support.fake_node import NvidiaTest, nvswitch_gpus
-from support.product import FIXTURES, ProductTest, is_running, needs, wait_until
+from support.product import FIXTURES, ROOT, ProductTest, is_running, needs, wait_until
 from support.terminal import Terminal
 
 NO_GPU = {"GPUTOPO_NVML_LIBRARY": "/nonexistent", "CUDA_VISIBLE_DEVICES": ""}
@@ -15,6 +15,13 @@ class Explorer(ProductTest):
         terminal = Terminal(self, f"--demo {name}", **options)
         terminal.wait_for(IDLE)
         return terminal
+
+    def test_a_real_terminal_shows_the_expected_screen(self):
+        expected = (ROOT / "tests/screens/expected/topology.txt").read_text("utf-8").split("\n---\n")[1]
+        terminal = self.demo(NO_COLOR="1")
+        wait_until(lambda: terminal.screen() == expected,
+                   lambda: f"{expected}in place of\n{terminal.screen()}")
+        terminal.quit()
 
     def test_enter_measures_this_machine(self):
         terminal = Terminal(self, "", **NO_GPU)
