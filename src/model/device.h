@@ -53,8 +53,9 @@ typedef struct {
     DeviceKind kind;
     int number;
     const char *vendor, *name, *architecture;
-    const char *pci; /* as pci_normalise() writes it */
-    int partition;   /* among GPUs that share one PCI address */
+    const char *pci;  /* as pci_normalise() writes it */
+    int partition;    /* among GPUs that share one PCI address */
+    const char *host; /* where a file covers several nodes, the one that it is in */
     int pci_device_id;
     const char *uuid, *serial;
     const char *interfaces; /* a NIC's names in the system */

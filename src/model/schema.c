@@ -36,6 +36,7 @@ const Field device_fields[] = {
     FIELD(Device, closest_numa, DEVICE, ALWAYS),
     FIELD(Device, closest_nic, DEVICE, WHEN_KNOWN),
     FIELD(Device, partition, INT, WHEN_KNOWN),
+    FIELD(Device, host, TEXT, WHEN_KNOWN),
     FIELD(Device, pci_device_id, INT, WHEN_KNOWN),
     FIELD(Device, architecture, TEXT, WHEN_KNOWN),
     FIELD(Device, uuid, TEXT, WHEN_KNOWN),

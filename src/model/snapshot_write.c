@@ -151,7 +151,7 @@ void machine_redact(Machine *machine)
     machine->host.name = NULL;
     for (int i = 0; i < machine->device_count; i++) {
         Device *device = &machine->devices[i];
-        device->uuid = device->serial = device->process_names = NULL;
+        device->host = device->uuid = device->serial = device->process_names = NULL;
         /* USB and some virtual interfaces are named after their MAC address. */
         if (device->interfaces && strstr(device->interfaces, "enx"))
             device->interfaces = NULL;
