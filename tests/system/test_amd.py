@@ -51,10 +51,11 @@ class Probe(AmdTest):
         (self.root / "dev/kfd").unlink()
         self.assertIn("no /dev/kfd", self.json("topo", **NO_RUNTIME).device("gpu0")["reason"])
 
-    @unittest.skipIf(os.geteuid() == 0, "root may open anything")
     def test_no_permission(self):
         self.node(amd_gpus(1))
         (self.root / "dev/kfd").chmod(0)
+        if os.geteuid() == 0:
+            self.wrapper = ("setpriv", "--inh-caps=-all", "--bounding-set=-dac_override,-dac_read_search")
         self.assertEqual(self.json("topo", **NO_RUNTIME).device("gpu0")["state"], "no-permission")
 
     def test_busy_gpus_are_left_alone(self):

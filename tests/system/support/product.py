@@ -75,6 +75,7 @@ class Snapshot(dict):
 
 class ProductTest(unittest.TestCase):
     binary = GPUTOPO
+    wrapper = ()
     maxDiff = None
 
     def setUp(self):
@@ -89,7 +90,7 @@ class ProductTest(unittest.TestCase):
         return [str(word) for word in (self.binary, *words)]
 
     def gputopo(self, arguments, code=0, stdin="", **variables):
-        run = subprocess.run(self.command(arguments), env={**self.env, **variables},
+        run = subprocess.run([*self.wrapper, *self.command(arguments)], env={**self.env, **variables},
                              cwd=self.folder, input=stdin, capture_output=True,
                              encoding="utf-8", timeout=PATIENCE)
         self.after_run()
