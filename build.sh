@@ -53,7 +53,10 @@ test)
         find_nvml_header
         compile all
     } >&2 </dev/null
-    exec ctest --test-dir "$build" --output-on-failure "$@"
+    # ctest leaves the last list of skipped tests in place when it has no new one.
+    rm -f "$build/Testing/Temporary/LastTestsDisabled.log"
+    ctest --test-dir "$build" --output-on-failure "$@"
+    if command -v python3 >/dev/null; then python3 -B "$root/tests/skips.py" "$build"; fi
     ;;
 deb)
     {

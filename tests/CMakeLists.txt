@@ -1,7 +1,4 @@
-function(skipped_test name reason)
-    add_test(NAME ${name} COMMAND sh -c "echo '${reason}'; exit 77")
-    set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77)
-endfunction()
+include(SkippedTest)
 
 function(unit_test source)
     get_filename_component(program ${source} NAME_WE)
@@ -15,6 +12,7 @@ endfunction()
 pkg_check_modules(cmocka QUIET IMPORTED_TARGET cmocka)
 if(NOT cmocka_FOUND)
     message(NOTICE "cmocka is missing, so no tests are built; ./build.sh test installs it.")
+    skipped_test(everything "cmocka is missing")
     return()
 endif()
 
@@ -49,3 +47,6 @@ foreach(script ${system_tests})
     set_tests_properties(${name} PROPERTIES LABELS system SKIP_RETURN_CODE 77 TIMEOUT 1200
         ENVIRONMENT GPUTOPO_BUILD=${PROJECT_BINARY_DIR})
 endforeach()
+
+# Other tests would disturb a real GPU's rates, and could take the ports that the daemons were given.
+set_tests_properties(gpu launchers PROPERTIES RUN_SERIAL ON)

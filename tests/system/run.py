@@ -4,7 +4,21 @@ import unittest
 
 SKIPPED = 77
 
-result = unittest.main(module=None, argv=sys.argv, exit=False, verbosity=2).result
-if not result.wasSuccessful():
+
+class Result(unittest.TextTestResult):
+    any_passed = False
+
+    def addSuccess(self, test):
+        super().addSuccess(test)
+        self.any_passed = True
+
+
+runner = unittest.TextTestRunner(verbosity=2, resultclass=Result)
+result = unittest.main(module=None, argv=sys.argv, exit=False, testRunner=runner).result
+skips = result.skipped + [(test, "it is expected to fail") for test, _ in result.expectedFailures]
+# tests/skips.py reads these lines.
+for test, reason in skips:
+    print("SKIPPED", "_".join(test.id().split()) + ":", *reason.split())
+if not result.wasSuccessful() or not (result.any_passed or skips):
     sys.exit(1)
-sys.exit(SKIPPED if len(result.skipped) >= result.testsRun else 0)
+sys.exit(0 if result.any_passed else SKIPPED)
