@@ -217,6 +217,7 @@ static void merge_remarks(const Merger *merger)
     const Machine *part = merger->part->machine;
     for (int i = 0; i < part->note_count; i++)
         machine_note(merger->whole, part->notes[i]);
+    merger->whole->left_out = text_or(merger->whole->left_out, part->left_out);
     for (int i = 0; i < part->finding_count; i++) {
         Finding finding = part->findings[i];
         for (int j = 0; j < finding.device_count; j++)

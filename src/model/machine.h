@@ -74,6 +74,7 @@ typedef struct {
     int backend_count;
     const char **notes;
     int note_count;
+    const char *left_out; /* the first note on what its file held and this release cannot read */
     Fault *faults;
     int fault_count;
 } Machine;

@@ -69,11 +69,14 @@ static Problem read_path(Machine *machine, const json_t *item, size_t position, 
 static bool is_foreign(Machine *machine, const Field *fields, const json_t *item, const char *what)
 {
     const Field *field = record_foreign_field(fields, item);
-    if (field)
-        machine_note(machine,
-                     textf("%s whose \"%s\" is '%.40s' are left out: this gputopo does not know it",
-                           what, field->key, json_string_value(json_object_get(item, field->key))));
-    return field != NULL;
+    if (!field)
+        return false;
+    const char *note =
+        textf("%s whose \"%s\" is '%.40s' are left out: this gputopo does not know it", what,
+              field->key, json_string_value(json_object_get(item, field->key)));
+    machine_note(machine, note);
+    machine->left_out = text_or(machine->left_out, note);
+    return true;
 }
 
 static Problem read_result(Machine *machine, const json_t *item, size_t position, json_t *indexes)

@@ -1,7 +1,7 @@
 #include "model/snapshot.h"
-#include "probe/import/import.h"
 #include "ui/cli/commands.h"
 #include "ui/cli/explore.h"
+#include "ui/cli/input.h"
 #include "ui/cli/output.h"
 #include "ui/report/sections.h"
 
@@ -30,7 +30,7 @@ int run_diff(const Options *options)
     Machine *machines[2] = {NULL, NULL};
     Problem problem = NULL;
     for (int i = 0; i < 2 && !problem; i++) {
-        problem = import_files(&options->operands.items[i], 1, &machines[i]);
+        problem = input_read(&options->operands.items[i], 1, &machines[i]);
         if (!problem && options->redact)
             machine_redact(machines[i]);
     }

@@ -2,9 +2,9 @@
 #include "model/demo.h"
 #include "model/snapshot.h"
 #include "probe/fleet/collect.h"
-#include "probe/import/import.h"
 #include "ui/cli/commands.h"
 #include "ui/cli/explore.h"
+#include "ui/cli/input.h"
 #include "ui/cli/output.h"
 #include "ui/report/sections.h"
 
@@ -92,6 +92,16 @@ static bool show(const Options *options, const Fleet *fleet)
                         &(Content){.kind = CONTENT_FLEET, .describe = describe, .fleet = fleet});
 }
 
+static void warn_of_unread_parts(const Fleet *fleet)
+{
+    for (const Node *node = fleet->nodes; node < fleet->nodes + fleet->count; node++) {
+        if (node->machine && node->machine->left_out) {
+            complain(textf("%s: %s", node->name, node->machine->left_out));
+            return;
+        }
+    }
+}
+
 static int rank_and_show(const Options *options, Fleet *fleet, const Machine *baseline)
 {
     /* Before ranking adds findings that hold only among these very nodes. */
@@ -100,6 +110,7 @@ static int rank_and_show(const Options *options, Fleet *fleet, const Machine *ba
     fleet_rank(fleet, options->settings, options->expected_gpus, baseline);
     if (options->redact)
         redact(fleet);
+    warn_of_unread_parts(fleet);
     bool shown = show(options, fleet);
     VerdictStatus status = fleet_verdict(fleet).status;
     if (options->command != COMMAND_FLEET)
@@ -111,7 +122,7 @@ int run_fleet(const Options *options)
 {
     Fleet fleet = {0};
     Machine *baseline = NULL;
-    Problem problem = options->baseline ? import_files(&options->baseline, 1, &baseline) : NULL;
+    Problem problem = options->baseline ? input_read(&options->baseline, 1, &baseline) : NULL;
     if (!problem && options->demo && !embedded_find(demo_files, options->demo))
         problem = textf("unknown demo '%s'; give %s", options->demo, embedded_names(demo_files));
     for (int i = 0; i < options->operands.count && !problem; i++)

@@ -3,7 +3,7 @@
 #include "base/interrupt.h"
 #include "model/demo.h"
 #include "model/snapshot.h"
-#include "probe/import/import.h"
+#include "ui/cli/input.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -33,9 +33,9 @@ Problem subject_begin(Subject *subject, const Options *options, bool to_measure)
             subject->started + (options->timeout > 0 ? options->timeout : USUAL_CHECK_SECONDS);
     Machine *machine = NULL;
     Problem problem =
-        options->baseline ? import_files(&options->baseline, 1, &subject->baseline) : NULL;
+        options->baseline ? input_read(&options->baseline, 1, &subject->baseline) : NULL;
     if (!problem && options->from.count)
-        problem = import_files(options->from.items, options->from.count, &machine);
+        problem = input_read(options->from.items, options->from.count, &machine);
     else if (!problem && options->demo)
         problem = demo_load(machine = machine_new(), options->demo);
     subject->session =
