@@ -69,11 +69,26 @@ static Problem write_changes(FILE *out, const Content *content)
     return NULL;
 }
 
+/* What else tells two cells of one pair apart, under the names that a result gives it. */
+static json_t *with_variant(json_t *item, const CellKey *key)
+{
+    static const Field variant_fields[] = {
+        FIELD(CellKey, peer, ANSWER, WHEN_KNOWN),
+        WORD_FIELD(CellKey, initiator, initiator_names, WHEN_KNOWN),
+        WORD_FIELD(CellKey, grain, grain_names, WHEN_KNOWN),
+        WORD_FIELD(CellKey, pattern, pattern_names, WHEN_KNOWN),
+        {0}};
+    json_object_update_new(item, record_to_json(variant_fields, key, NULL));
+    return item;
+}
+
 static json_t *cell_json(const Machine *machine, const Result *result)
 {
-    return json_pack("{ssssssss}", "src", machine_id(machine, result->key.src), "dst",
-                     machine_id(machine, result->key.dst), "mode", mode_names[result->key.mode],
-                     "engine", engine_names[result->key.engine]);
+    return with_variant(json_pack("{ssssssss}", "src", machine_id(machine, result->key.src), "dst",
+                                  machine_id(machine, result->key.dst), "mode",
+                                  mode_names[result->key.mode], "engine",
+                                  engine_names[result->key.engine]),
+                        &result->key);
 }
 
 static json_t *sweeps_json(const Machine *machine)
@@ -111,15 +126,14 @@ static json_t *totals_json(const Machine *machine)
         if (!is_new)
             continue;
         APPEND(firsts, count, flow);
-        json_array_append_new(
-            list,
-            json_pack(
-                "{ssssss?ss?so}", "pattern", pattern_names[flow->key.pattern], "engine",
-                engine_names[flow->key.engine], "src",
-                flow->key.pattern == PATTERN_ONE_TO_ALL ? machine_id(machine, flow->key.src) : NULL,
-                "dst",
-                flow->key.pattern == PATTERN_ALL_TO_ONE ? machine_id(machine, flow->key.dst) : NULL,
-                "gb_per_s", json_figure(round(100 * concurrent_total(machine, flow)) / 100)));
+        json_t *total = json_pack(
+            "{ssssss?ss?so}", "pattern", pattern_names[flow->key.pattern], "engine",
+            engine_names[flow->key.engine], "src",
+            flow->key.pattern == PATTERN_ONE_TO_ALL ? machine_id(machine, flow->key.src) : NULL,
+            "dst",
+            flow->key.pattern == PATTERN_ALL_TO_ONE ? machine_id(machine, flow->key.dst) : NULL,
+            "gb_per_s", json_figure(round(100 * concurrent_total(machine, flow)) / 100));
+        json_array_append_new(list, with_variant(total, &flow->key));
     }
     free(firsts);
     return list;
@@ -136,6 +150,8 @@ static json_t *repeats_json(const Machine *machine, const HistoryList *history)
         json_object_update_new(item, json_pack("{sisisososo}", "runs", cell->runs, "failures",
                                                cell->failures, "min", json_figure(cell->least),
                                                "max", json_figure(cell->most), "latest", figures));
+        if (cell->latest.key.size)
+            json_object_set_new(item, "bytes", json_integer(cell->latest.key.size));
         json_array_append_new(list, item);
     }
     return list;
