@@ -28,6 +28,6 @@ unpack_libraries() {
 [[ -d $AARCH64_ROOT ]] || unpack_libraries
 cmake -S "$root" -B "$build" --log-level=ERROR --toolchain "$root/cmake/aarch64.cmake" -DGPUTOPO_STRICT=ON
 cmake --build "$build" --parallel "$(nproc)" >/dev/null
-# The runner's test starts its own binary, which needs qemu registered with the kernel. The
+# Two tests start their own binary, which needs qemu registered with the kernel. The
 # injection test reserves terabytes of addresses, and qemu keeps a record of every page.
-ctest --test-dir "$build" --output-on-failure --exclude-regex 'runner|injection'
+ctest --test-dir "$build" --output-on-failure --exclude-regex 'runner|repeat|injection'

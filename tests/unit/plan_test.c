@@ -45,6 +45,32 @@ TEST(gpus_on_one_memory_controller_take_turns)
     check_rounds("hgx-h100", "numa0:gpu0-3", false, 4);
 }
 
+static void add_cell(CellList *cells, const Machine *machine, const char *src, const char *dst,
+                     const DeviceSet *devices)
+{
+    APPEND(cells->items, cells->count,
+           request_for((CellKey){.src = id(machine, src),
+                                 .dst = id(machine, dst),
+                                 .peer = ANSWER_YES,
+                                 .devices = devices}));
+}
+
+TEST(a_cell_of_many_devices_has_a_round_of_its_own)
+{
+    Machine *machine = demo("hgx-h100");
+    const int three[] = {id(machine, "gpu0"), id(machine, "gpu1"), id(machine, "gpu2")};
+    CellList cells = {0};
+    add_cell(&cells, machine, "gpu0", "gpu1", device_set_share(three, COUNT_OF(three)));
+    add_cell(&cells, machine, "gpu2", "gpu3", NULL);
+    add_cell(&cells, machine, "gpu4", "gpu5", NULL);
+    Plan plan = plan_make(machine, cells, false);
+    assert_int_equal(plan.round_count, 2);
+    for (const Round *round = plan.rounds; round < plan.rounds + plan.round_count; round++)
+        assert_int_equal(round->count, round->jobs->cells->key.devices ? 1 : 2);
+    plan_free(&plan);
+    machine_free(machine);
+}
+
 TEST(a_bad_pair_is_named)
 {
     Machine *machine = demo("gh200");

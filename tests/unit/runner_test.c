@@ -113,3 +113,47 @@ TEST(cancelling_keeps_the_results_so_far)
     assert_int_equal(count_status(machine, STATUS_SKIPPED), 100 - done);
     machine_free(machine);
 }
+
+enum { FLOWS_AMONG_64 = 64 * 63 };
+
+/* One round whose request is several times what a socket holds. */
+static Runner begin_large_round(Machine *machine, const char *misbehaviour, double start_seconds)
+{
+    script = misbehaviour;
+    bad_starts = misbehaviour ? INT32_MAX : 0;
+    first_worker = 0;
+    Selection selection = selection_new(machine);
+    assert_works(selection_add_pair(selection, machine, "gpu0-63:gpu0-63"));
+    CellList cells = {0};
+    expand_cells(machine,
+                 &(BenchOptions){.test = TEST_CONCURRENT,
+                                 .engines = BIT(ENGINE_DMA),
+                                 .pattern = PATTERN_ALL_TO_ALL},
+                 selection, &cells);
+    free(selection.cells);
+    Runner runner = {
+        .machine = machine, .limits = {0, 600, start_seconds}, .start_worker = start_worker};
+    runner_begin(&runner, plan_make(machine, cells, false));
+    assert_int_equal(runner.plan.round_count, 1);
+    return runner;
+}
+
+/* A runner that blocked would come back only once the worker had ended. */
+TEST(a_worker_that_does_not_read_never_blocks_the_runner)
+{
+    Machine *machine = demo("fabric-256");
+    Runner runner = begin_large_round(machine, "exec sleep 30", 0.5);
+    finish(&runner);
+    assert_int_equal(count_status(machine, STATUS_TIMEOUT), FLOWS_AMONG_64);
+    assert_int_equal(machine->results[0].cause, CAUSE_SLOW_START);
+    machine_free(machine);
+}
+
+TEST(a_round_that_is_sent_in_parts_arrives_whole)
+{
+    Machine *machine = demo("fabric-256");
+    Runner runner = begin_large_round(machine, NULL, 600);
+    finish(&runner);
+    assert_int_equal(count_status(machine, STATUS_OK), FLOWS_AMONG_64);
+    machine_free(machine);
+}
