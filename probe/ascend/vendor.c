@@ -1,4 +1,11 @@
-#include "probe/vendor_probe.h"
+#include "base/number.h"
+#include "base/sysfs.h"
+#include "probe/ascend/sources.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
 
 /* Huawei also makes NICs and management chips; Ascend ids start at d100. */
 static DeviceKind pci_kind(unsigned class_code, unsigned device_id)
@@ -7,12 +14,63 @@ static DeviceKind pci_kind(unsigned class_code, unsigned device_id)
     return device_id >> 12 == 0xd ? DEVICE_NPU : DEVICE_OTHER;
 }
 
-static void read_files(Probing *probing)
+static int count_npus(const Machine *machine)
 {
-    for (int i = 0; i < probing->machine->device_count; i++)
-        if (is_accelerator_of(&probing->machine->devices[i], VENDOR_HUAWEI))
-            set_state(&probing->machine->devices[i], STATE_UNSUPPORTED,
-                      "gputopo has no back end for Ascend NPUs");
+    DeviceList npus = list_npus(machine);
+    free(npus.items);
+    return npus.count;
 }
 
-const VendorProbe ascend_probe = {.pci_kind = pci_kind, .read_files = read_files};
+static void ask_drivers(Probing *probing)
+{
+    if (!probing->thorough && count_npus(probing->machine) == 0)
+        return;
+    probe_dcmi(probing);
+    probe_acl(probing);
+    probe_ascend_links(probing->machine);
+}
+
+/* A container has a /dev of its own making. */
+static bool sees_every_device_file(void)
+{
+    char mounts[16 * KIB];
+    mounts[system_bytes(system_path("/proc/self/mounts"), mounts, sizeof mounts - 1)] = '\0';
+    return strstr(mounts, " /dev devtmpfs ") && !strstr(mounts, " /dev tmpfs ");
+}
+
+/* Nothing ties a device file to an address, so the files can only be counted. */
+static bool some_are_withheld(const Machine *machine)
+{
+    Listing files = system_list(system_path("/dev"));
+    int present = 0, number;
+    bool barred = false;
+    for (int i = 0; i < files.count; i++) {
+        if (!starts_with(files.names[i], "davinci") ||
+            !parse_int(files.names[i] + strlen("davinci"), &number))
+            continue;
+        present++;
+        barred |= access(system_path("/dev/%s", files.names[i]).text, R_OK) != 0 && errno == EPERM;
+    }
+    free(files.names);
+    return barred || (present < count_npus(machine) && !sees_every_device_file());
+}
+
+static void explain(Probing *probing, int index)
+{
+    Device *device = &probing->machine->devices[index];
+    DeviceState state;
+    Problem problem = dcmi_problem(&state);
+    if (problem)
+        set_state(device, state, problem);
+    else if (some_are_withheld(probing->machine))
+        set_state(device, STATE_HIDDEN, "it is outside this container or job");
+    else
+        set_state(device, STATE_LOST, "the driver holds it, but DCMI does not list it");
+}
+
+const VendorProbe ascend_probe = {
+    .pci_kind = pci_kind,
+    .ask_drivers = ask_drivers,
+    .explain = explain,
+    .read = read_dcmi,
+};

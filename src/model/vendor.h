@@ -32,9 +32,10 @@ typedef enum {
         .pci_id = 0x1002, .kind = DEVICE_GPU, .runtime = "HSA", .unit = "CU",                      \
         .capabilities = CAN_DMA | CAN_RUN_KERNELS | CAN_STAGE | CAN_BE_MAPPED | HAS_GRAINS,        \
         .traits = HIDES_OTHERS_LINKS)                                                              \
-    ROW(VENDOR_HUAWEI, "huawei", ascend_probe, absent_backend, "ascend_driver", "ascend_runtime",  \
+    ROW(VENDOR_HUAWEI, "huawei", ascend_probe, acl_backend, "ascend_driver", "ascend_runtime",     \
         .title = "Ascend", .pci_id = 0x19e5, .kind = DEVICE_NPU, .runtime = "AscendCL",            \
-        .unit = "AI core", .traits = HAS_NO_SOUND_RATES)
+        .unit = "AI core", .capabilities = CAN_DMA,                                                \
+        .traits = HAS_NO_SOUND_RATES | HIDES_OTHERS_LINKS)
 
 typedef enum { VENDORS(ROW_ID) VENDOR_COUNT, NO_VENDOR = VENDOR_COUNT } VendorId;
 

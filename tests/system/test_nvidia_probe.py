@@ -82,13 +82,6 @@ class Probe(NvidiaTest):
         self.assertFalse(cuda["found"])
         self.assertIn("the driver supports CUDA 11.4", cuda["detail"])
 
-    def test_an_ascend_npu_is_shown_and_not_measured(self):
-        self.node([], 1)
-        self.sysfs.add_endpoint({"pci": "0000:c1:00.0", "vendor": 0x19e5, "device_id": 0xd802,
-                                 "numa": 0, "switch": 1}, "0x120000")
-        result = self.bench("numa0:npu0 --mode uni", 1).result("numa0", "npu0")
-        self.assertIn("no back end for Ascend", result["reason"])
-
     def test_redaction(self):
         self.node(pcie_gpus(1))
         plain = self.gputopo("topo --format json").stdout

@@ -1,0 +1,76 @@
+/* What only AscendCL knows: which NPUs this process can measure, and peer access. */
+#include "base/memory.h"
+#include "probe/ascend/acl_api.h"
+#include "probe/ascend/dcmi_api.h"
+#include "probe/ascend/sources.h"
+
+#include <stdlib.h>
+
+static void ask_peer_access(Machine *machine, const int *devices, int from, int to)
+{
+    int32_t able = 0;
+    if (devices[from] == devices[to] || devices[from] == NO_DEVICE || devices[to] == NO_DEVICE)
+        return;
+    AclStatus status = acl()->aclrtDeviceCanAccessPeer(&able, from, to);
+    if (status != ACL_OK && status != ACL_UNSUPPORTED)
+        return;
+    Path *path = machine_edit_path(machine, devices[from], devices[to]);
+    path->peer_access = answer(able);
+    path->peer_reason = able ? NULL : "AscendCL offers none for this pair";
+}
+
+/* Returns how many of them could not be told from the others. */
+static int add_shown_npus(Machine *machine)
+{
+    int count = acl()->device_count, nameless = 0, *devices = NEW(int, count);
+    for (int id = 0; id < count; id++) {
+        const char *pci = acl()->devices[id].pci;
+        nameless += !pci;
+        devices[id] = pci && machine->device_count + 3 < MAX_DEVICES
+                          ? ensure_accelerator(machine, pci, VENDOR_HUAWEI)
+                          : NO_DEVICE;
+        if (devices[id] != NO_DEVICE && !machine->devices[devices[id]].state)
+            machine->devices[devices[id]].state = STATE_READY;
+    }
+    for (int from = 0; from < count; from++)
+        for (int to = 0; to < count; to++)
+            ask_peer_access(machine, devices, from, to);
+    free(devices);
+    return nameless;
+}
+
+static void explain_unshown(Probing *probing, int index, int nameless)
+{
+    Device *device = &probing->machine->devices[index];
+    if (acl()->started.status)
+        set_state(device, STATE_UNSUPPORTED, acl()->started.reason);
+    else if (nameless)
+        set_state(device, STATE_UNSUPPORTED, "this AscendCL does not say which NPU is which");
+    else if (getenv(ACL_VISIBILITY_VARIABLE))
+        hide_by_variable(probing, index, ACL_VISIBILITY_VARIABLE);
+    else
+        set_state(device, STATE_HIDDEN, "DCMI lists it, but AscendCL does not show it");
+}
+
+void probe_acl(Probing *probing)
+{
+    Machine *machine = probing->machine;
+    Backend backend = {.name = "acl",
+                       .found = !acl()->started.status,
+                       .searched = acl()->library.searched,
+                       .detail = acl()->started.reason};
+    int count = acl()->device_count;
+    int32_t major, minor, patch;
+    if (backend.found) {
+        backend.detail = textf("%d NPU%s, through %s", count, plural(count), acl()->library.path);
+        if (ACL_OPTIONAL(aclrtGetVersion, &major, &minor, &patch) == ACL_OK)
+            backend.version = textf("%d.%d.%d", major, minor, patch);
+        machine->host.software[VENDOR_HUAWEI].runtime = backend.version;
+    }
+    machine_add_backend(machine, backend);
+    int nameless = add_shown_npus(machine);
+    for (int i = 0; i < machine->device_count; i++)
+        if (is_accelerator_of(&machine->devices[i], VENDOR_HUAWEI) && !machine->devices[i].state &&
+            dcmi_chip_at(machine->devices[i].pci))
+            explain_unshown(probing, i, nameless);
+}

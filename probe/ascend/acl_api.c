@@ -1,0 +1,134 @@
+#include "probe/ascend/acl_api.h"
+
+#include "base/memory.h"
+#include "model/device.h"
+#include "probe/ascend/dcmi_api.h"
+
+#include <pthread.h>
+#include <stdlib.h>
+
+static Acl api;
+
+Outcome acl_outcome(AclStatus status, const char *what)
+{
+    static const struct {
+        AclStatus status;
+        Outcome outcome;
+    } meanings[] = {
+        {107019, {STATUS_TIMEOUT, CAUSE_STALLED, "a wait timed out"}},
+        {107020, {STATUS_TIMEOUT, CAUSE_STALLED, "a task timed out"}},
+        {200000, {STATUS_SKIPPED, CAUSE_NO_MEMORY, "out of memory"}},
+        {200006, {STATUS_SKIPPED, CAUSE_UNSUPPORTED, "not supported"}},
+        {ACL_UNSUPPORTED, {STATUS_SKIPPED, CAUSE_UNSUPPORTED, "not supported"}},
+        {207001, {STATUS_SKIPPED, CAUSE_NO_MEMORY, "out of memory"}},
+        {207004, {STATUS_SKIPPED, CAUSE_NOT_READY, "no NPU is available"}},
+        {207006, {STATUS_SKIPPED, CAUSE_NOT_READY, "no permission"}},
+        {207008, {STATUS_SKIPPED, CAUSE_BUSY, "every stream is taken"}},
+        {207018, {STATUS_SKIPPED, CAUSE_NO_MEMORY, "the NPU is out of memory"}},
+        {207021, {STATUS_SKIPPED, CAUSE_UNSUPPORTED, "not supported on this kind of link"}},
+        {507010, {STATUS_FAILED, CAUSE_DRIVER_ERROR, "the NPU's heartbeat has stopped"}},
+        {507013, {STATUS_FAILED, CAUSE_DRIVER_ERROR, "the copy engine failed"}},
+        {507033, {STATUS_FAILED, CAUSE_DRIVER_ERROR, "the NPU did not start"}},
+        {507046, {STATUS_TIMEOUT, CAUSE_STALLED, "a stream timed out"}},
+        {507053, {STATUS_FAILED, CAUSE_DRIVER_ERROR, "a fault in the NPU's memory"}},
+        {507054, {STATUS_FAILED, CAUSE_DRIVER_ERROR, "an uncorrectable ECC error"}},
+        {507056, {STATUS_FAILED, CAUSE_LINK_ERROR, "a link failed"}},
+        {507914, {STATUS_FAILED, CAUSE_LINK_ERROR, "a port failed"}},
+    };
+    if (status == ACL_OK)
+        return SUCCEEDED;
+    Outcome outcome = failed(CAUSE_DRIVER_ERROR, "it failed");
+    for (int i = 0; i < COUNT_OF(meanings); i++)
+        if (meanings[i].status == status)
+            outcome = meanings[i].outcome;
+    outcome.reason = textf("%s: %s (AscendCL error %d)", what, outcome.reason, status);
+    return outcome;
+}
+
+static Problem bind_all(void)
+{
+    const char *missing = NULL;
+#define BIND(name, parameters) library_bind(&api.library, #name, &api.name);
+#define NEED(name, parameters)                                                                     \
+    missing = library_bind(&api.library, #name, &api.name) ? missing : #name;
+    ACL_NEEDED_FUNCTIONS(NEED)
+    ACL_OPTIONAL_FUNCTIONS(BIND)
+#undef NEED
+#undef BIND
+    /* Whatever their names say, these take the same ids. The second is of the layer below. */
+    static const char *const older[] = {"aclrtGetPhyDevIdByLogicDevId", "rtGetDevicePhyIdByIndex"};
+    for (int i = 0; i < COUNT_OF(older) && !api.aclrtGetPhyDevIdByUserDevId; i++)
+        library_bind(&api.library, older[i], &api.aclrtGetPhyDevIdByUserDevId);
+    return missing ? textf("%s is too old: it lacks %s", api.library.path, missing) : NULL;
+}
+
+static Problem open_as(const char *soname)
+{
+    const char *home = text_share(getenv("ASCEND_HOME_PATH")), *searched = api.library.searched;
+    const char *const folders[] = {home ? textf("%s/lib64", home) : NULL,
+                                   "/usr/local/Ascend/cann/lib64",
+                                   "/usr/local/Ascend/ascend-toolkit/latest/lib64", NULL};
+    api.library = library_open(soname, "GPUTOPO_ACL_LIBRARY", home ? folders : folders + 1);
+    api.library.searched = text_join(searched, "; ", api.library.searched);
+    return api.library.handle ? bind_all() : api.library.problem;
+}
+
+static Problem open_either_name(void)
+{
+    Problem problem = open_as("libacl_rt.so");
+    if (!problem || text_share(getenv("GPUTOPO_ACL_LIBRARY")))
+        return problem;
+    Problem with_older_name = open_as("libascendcl.so");
+    return with_older_name ? textf("%s; %s", problem, with_older_name) : NULL;
+}
+
+/* Where the runtime gives no address, DCMI has it under the physical id. */
+static AclDevice identify(int id)
+{
+    char address[32] = "";
+    AclDevice device = {0};
+    if (api.aclrtDeviceGetPCIBusId) {
+        AclStatus status = api.aclrtDeviceGetPCIBusId(id, address, sizeof address);
+        device.pci = status == ACL_OK ? pci_normalise(address) : NULL;
+        device.denies_pcie = status == ACL_UNSUPPORTED;
+    }
+    int32_t physical;
+    if (device.pci || !api.aclrtGetPhyDevIdByUserDevId ||
+        api.aclrtGetPhyDevIdByUserDevId(id, &physical) != ACL_OK)
+        return device;
+    for (int i = 0; i < dcmi()->chip_count; i++)
+        if (dcmi()->chips[i].physical == physical)
+            device.pci = dcmi()->chips[i].pci;
+    return device;
+}
+
+static void load(void)
+{
+    Problem problem = open_either_name();
+    api.started = problem ? skipped(CAUSE_UNSUPPORTED, problem)
+                          : acl_outcome(api.aclInit(NULL), "starting AscendCL");
+    if (api.started.status)
+        return;
+    uint32_t count = 0;
+    AclStatus status = api.aclrtGetDeviceCount(&count);
+    /* A list that is empty or out of order hides every NPU, and is answered with an error. */
+    if (status != ACL_OK && !getenv(ACL_VISIBILITY_VARIABLE))
+        api.started = acl_outcome(status, "counting the NPUs");
+    for (int id = 0; status == ACL_OK && id < (int)count; id++)
+        APPEND(api.devices, api.device_count, identify(id));
+}
+
+const Acl *acl(void)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, load);
+    return &api;
+}
+
+int acl_id_at(const char *pci)
+{
+    for (int id = 0; pci && id < acl()->device_count; id++)
+        if (text_equal(api.devices[id].pci, pci))
+            return id;
+    return UNKNOWN;
+}

@@ -1,0 +1,82 @@
+/* Our own declarations of the part of AscendCL, the runtime of CANN, that is used. */
+#pragma once
+
+#include "model/outcome.h"
+#include "probe/library.h"
+
+typedef int AclStatus;
+typedef struct AclContext *AclContext;
+typedef struct AclStream *AclStream;
+typedef struct AclEvent *AclEvent;
+typedef struct AclNotify *AclNotify;
+
+enum { ACL_OK = 0, ACL_UNSUPPORTED = 207000 };
+enum { ACL_TO_DEVICE = 1, ACL_TO_HOST = 2, ACL_AMONG_DEVICES = 3 };
+enum { ACL_HUGE_PAGES = 0, ACL_HUGE_PAGES_FOR_PEERS = 3 };
+enum { ACL_DEVICE_MEMORY = 1 };
+enum { ACL_EVENT_KEEPS_TIME = 8 };
+enum { ACL_OVER_HCCS = 0x01, ACL_OVER_SIO = 0x20, ACL_OVER_SWITCH = 0x40 };
+
+#define ACL_NEEDED_FUNCTIONS(X)                                                                    \
+    X(aclInit, (const char *settings_file))                                                        \
+    X(aclrtGetDeviceCount, (uint32_t *))                                                           \
+    X(aclrtSetDevice, (int32_t))                                                                   \
+    X(aclrtGetCurrentContext, (AclContext *))                                                      \
+    X(aclrtSetCurrentContext, (AclContext))                                                        \
+    X(aclrtGetMemInfo, (int memory, size_t *unused, size_t *total))                                \
+    X(aclrtMalloc, (void **, size_t, int pages))                                                   \
+    X(aclrtFree, (void *))                                                                         \
+    X(aclrtMallocHost, (void **, size_t))                                                          \
+    X(aclrtFreeHost, (void *))                                                                     \
+    X(aclrtMemcpy, (void *to, size_t room, const void *from, size_t bytes, int way))               \
+    X(aclrtMemcpyAsync, (void *to, size_t room, const void *from, size_t, int way, AclStream))     \
+    X(aclrtCreateStream, (AclStream *))                                                            \
+    X(aclrtDestroyStream, (AclStream))                                                             \
+    X(aclrtSynchronizeStream, (AclStream))                                                         \
+    X(aclrtCreateEventExWithFlag, (AclEvent *, uint32_t))                                          \
+    X(aclrtDestroyEvent, (AclEvent))                                                               \
+    X(aclrtRecordEvent, (AclEvent, AclStream))                                                     \
+    X(aclrtEventElapsedTime, (float *milliseconds, AclEvent start, AclEvent end))                  \
+    X(aclrtDeviceCanAccessPeer, (int32_t * able, int32_t id, int32_t peer))                        \
+    X(aclrtDeviceEnablePeerAccess, (int32_t peer, uint32_t flags))                                 \
+    X(aclrtDeviceDisablePeerAccess, (int32_t peer))
+
+/* Older releases lack these. */
+#define ACL_OPTIONAL_FUNCTIONS(X)                                                                  \
+    X(aclrtGetVersion, (int32_t * major, int32_t * minor, int32_t * patch))                        \
+    X(aclrtDeviceGetPCIBusId, (int32_t, char *, int32_t room))                                     \
+    X(aclrtGetPhyDevIdByUserDevId, (int32_t, int32_t *))                                           \
+    X(aclrtGetDevicesTopo, (uint32_t, uint32_t, uint64_t *))                                       \
+    X(aclrtCreateNotify, (AclNotify *, uint64_t flags))                                            \
+    X(aclrtDestroyNotify, (AclNotify))                                                             \
+    X(aclrtRecordNotify, (AclNotify, AclStream))                                                   \
+    X(aclrtWaitAndResetNotify, (AclNotify, AclStream, uint32_t seconds))
+
+typedef struct {
+    const char *pci; /* NULL if it cannot be told */
+    bool denies_pcie;
+} AclDevice;
+
+typedef struct {
+    Library library;
+    Outcome started;
+    AclDevice *devices; /* by the id that its calls take, after ASCEND_RT_VISIBLE_DEVICES */
+    int device_count;
+/* NOLINTNEXTLINE(bugprone-macro-parentheses): these are parts of a declaration */
+#define DECLARE(name, parameters) AclStatus(*name) parameters;
+    ACL_NEEDED_FUNCTIONS(DECLARE)
+    ACL_OPTIONAL_FUNCTIONS(DECLARE)
+#undef DECLARE
+} Acl;
+
+#define ACL_VISIBILITY_VARIABLE "ASCEND_RT_VISIBLE_DEVICES"
+
+/* Opened and started at the first call, which opens no NPU. */
+const Acl *acl(void);
+#define ACL_OPTIONAL(function, ...)                                                                \
+    (acl()->function ? acl()->function(__VA_ARGS__) : ACL_UNSUPPORTED)
+
+/* The id of the NPU at that address, or UNKNOWN. */
+int acl_id_at(const char *pci);
+/* What a status means for a cell; `what` was being done. */
+Outcome acl_outcome(AclStatus status, const char *what);

@@ -1,0 +1,103 @@
+/*
+ * Ascend NPUs as DCMI describes them. Its call for CPU affinity is not used: it reads the same
+ * file in sysfs as numa_of_pci(), and answers node 0 where that names none.
+ */
+#include "base/number.h"
+#include "base/sysfs.h"
+#include "probe/ascend/dcmi_api.h"
+#include "probe/ascend/sources.h"
+
+#include <errno.h>
+#include <unistd.h>
+
+static void describe_chip(Device *device, const DcmiChip *chip)
+{
+    DcmiIdentity identity = {0};
+    DcmiMemory memory = {0};
+    device->pci_device_id = chip->pci_device_id ? (int)chip->pci_device_id : device->pci_device_id;
+    if (DCMI(dcmi_get_device_chip_info, chip->card, chip->chip, &identity) == DCMI_OK) {
+        const char *family = textf("%.*s", DCMI_NAME_SIZE, identity.family),
+                   *model = textf("%.*s", DCMI_NAME_SIZE, identity.model);
+        device->name =
+            text_share(starts_with(model, family) ? model : textf("%s %s", family, model));
+        device->compute_units = identity.ai_cores ? (int)identity.ai_cores : UNKNOWN;
+    }
+    if (DCMI(dcmi_get_device_hbm_info, chip->card, chip->chip, &memory) == DCMI_OK &&
+        memory.total_mib)
+        device->memory_bytes = (int64_t)memory.total_mib * MIB;
+}
+
+static void describe_health(Device *device, const DcmiChip *chip)
+{
+    unsigned health = dcmi_health(chip);
+    if (health == DCMI_GONE)
+        set_state(device, STATE_LOST, "DCMI says that it is gone");
+    else if (health == DCMI_CRITICAL_ALARM)
+        set_state(device, STATE_LOST, "DCMI reports a critical alarm (see npu-smi info -t health)");
+    else if (health == DCMI_MINOR_ALARM || health == DCMI_MAJOR_ALARM)
+        device->reason = textf("DCMI reports a %s alarm (see npu-smi info -t health)",
+                               health == DCMI_MINOR_ALARM ? "minor" : "major");
+}
+
+/* npu-smi names an NPU after its card, or by its physical id where cards hold several. */
+static int number_of(const DcmiChip *chip)
+{
+    for (int i = 0; i < dcmi()->chip_count; i++)
+        if (dcmi()->chips[i].chip > 0)
+            return chip->physical;
+    return chip->card >= 0 && chip->card <= MAX_DEVICE_NUMBER ? chip->card : UNKNOWN;
+}
+
+Problem dcmi_problem(DeviceState *state)
+{
+    *state = STATE_UNSUPPORTED;
+    if (dcmi()->status == DCMI_OK || dcmi()->library.problem)
+        return dcmi()->library.problem;
+    if (dcmi()->status == DCMI_UNSUPPORTED)
+        return "this generation of NPU needs DCMI's second interface, which gputopo lacks";
+    if (dcmi()->status == DCMI_OCCUPIED) {
+        *state = STATE_HIDDEN;
+        return "another container holds the NPUs";
+    }
+    int error = access(system_path("/dev/davinci_manager").text, R_OK | W_OK) == 0 ? 0 : errno;
+    if (error == ENOENT || error == EPERM) {
+        *state = STATE_HIDDEN;
+        return "this node, container or job has no /dev/davinci_manager";
+    }
+    if (error == EACCES || dcmi()->status == DCMI_NO_PERMISSION) {
+        *state = STATE_NO_PERMISSION;
+        return "this user may not use /dev/davinci_manager";
+    }
+    *state = STATE_NO_DRIVER;
+    return textf("DCMI fails to start, with status %d", dcmi()->status);
+}
+
+static const char *version_from(DcmiStatus (*query)(char *, unsigned))
+{
+    char text[DCMI_VERSION_SIZE + 1] = "";
+    return query && query(text, DCMI_VERSION_SIZE) == DCMI_OK ? text_share(text) : NULL;
+}
+
+void probe_dcmi(Probing *probing)
+{
+    Machine *machine = probing->machine;
+    DeviceState state;
+    Backend backend = {
+        .name = "dcmi", .searched = dcmi()->library.searched, .detail = dcmi_problem(&state)};
+    backend.found = !backend.detail;
+    int count = dcmi()->chip_count;
+    if (backend.found) {
+        machine->host.software[VENDOR_HUAWEI].driver =
+            version_from(dcmi()->dcmi_get_driver_version);
+        backend.version = version_from(dcmi()->dcmi_get_dcmi_version);
+        backend.detail = textf("%d NPU%s, through %s", count, plural(count), dcmi()->library.path);
+    }
+    machine_add_backend(machine, backend);
+    for (int i = 0; i < count && machine->device_count + 3 < MAX_DEVICES; i++) {
+        const DcmiChip *chip = &dcmi()->chips[i];
+        int index = ensure_accelerator(machine, chip->pci, VENDOR_HUAWEI);
+        probing->numbers[index] = number_of(chip);
+        describe_chip(&machine->devices[index], chip);
+        describe_health(&machine->devices[index], chip);
+    }
+}

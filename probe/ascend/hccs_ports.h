@@ -1,0 +1,15 @@
+/* The state of an NPU's HCCS ports. DCMI does not say where each one leads. */
+#pragma once
+
+#include "model/machine.h"
+#include "probe/ascend/dcmi_api.h"
+
+typedef struct {
+    int count, up; /* or UNKNOWN */
+    bool faulty;   /* one is down, or has lost lanes */
+} HccsPorts;
+
+/* `chip` may be NULL. */
+HccsPorts hccs_ports(const DcmiChip *chip);
+/* On an NPU without one, DCMI's answers about ports mean nothing. */
+bool has_fabric(const Machine *machine, int npu);
