@@ -3,6 +3,8 @@ set(CMAKE_C_VISIBILITY_PRESET default)
 add_library(double_node SHARED node.c blocks.c)
 target_link_libraries(double_node PUBLIC gputopo_flags lib::jansson Threads::Threads m)
 
+add_subdirectory(ascend)
+
 add_executable(gputopo-doubled ${PROJECT_SOURCE_DIR}/ui/cli/main.c placement.c)
 target_link_libraries(gputopo-doubled PRIVATE ${product} double_node)
 

@@ -13,6 +13,7 @@ struct Block {
     int numa;         /* of host memory */
     unsigned allowed; /* HSA: the agents that may touch it, as bits */
     unsigned pool;
+    int copies_queued; /* AscendCL: those that touch it */
     Block *next;
 };
 

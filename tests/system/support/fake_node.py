@@ -146,6 +146,8 @@ class DoubledTest(ProductTest):
         self.sysfs = Sysfs(self.root)
         self.env.update(HWLOC_FSROOT=str(self.root), HWLOC_THISSYSTEM="1",
                         GPUTOPO_NVML_LIBRARY=str(DOUBLES / "libnvml_double.so"),
+                        GPUTOPO_DCMI_LIBRARY=str(DOUBLES / "ascend/libdcmi_double.so"),
+                        GPUTOPO_ACL_LIBRARY=str(DOUBLES / "ascend/libacl_double.so"),
                         GPUTOPO_HSA_LIBRARY=str(DOUBLES / "libhsa_double.so"))
 
     def node(self, gpus, numa_nodes=2, flat=False, **facts):

@@ -1,0 +1,13 @@
+# Each library comes as today's, and as an old release that lacks what gputopo can do without.
+function(ascend_double name)
+    add_library(${name} MODULE npus.c ${ARGN})
+    target_include_directories(${name} PRIVATE ..)
+    target_link_libraries(${name} PRIVATE double_node)
+    target_link_options(${name} PRIVATE LINKER:-Bsymbolic)
+endfunction()
+
+set(acl acl_devices.c acl_memory.c acl_streams.c)
+ascend_double(acl_double ${acl} acl_recent.c)
+ascend_double(acl_old_double ${acl})
+ascend_double(dcmi_double dcmi.c dcmi_recent.c)
+ascend_double(dcmi_old_double dcmi.c)

@@ -1,0 +1,118 @@
+/* The calls of DCMI that gputopo can do without. */
+#include "dcmi_double.h"
+
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+enum { FIRST_910 = 0xd801, PORTS = 7 };
+
+EXPORTED(dcmi_get_dcmi_version, char *version, unsigned length)
+{
+    CALL;
+    RULE(length >= 16, "too little room for the version");
+    snprintf(version, length, "25.2.1");
+    return 0;
+}
+
+EXPORTED(dcmi_get_topo_info_by_device_id, int card, int chip, int other_card, int other_chip,
+         int *type)
+{
+    CALL;
+    static const int types[] = {
+        [WIRED_BY_PCIE] = 1, [WIRED_BY_HCCS] = 3, [WIRED_BY_SIO] = 6, [WIRED_BY_SWITCH] = 7};
+    int a = npu_at(card, chip), b = npu_at(other_card, other_chip);
+    if (gpu_number(a, "device_id") == FIRST_910)
+        return NOT_SUPPORTED;
+    /* On a 910B, 6 means that the driver does not know. */
+    *type = node_value("topology_unknown") ? 6 : types[wiring_between(a, b)];
+    return 0;
+}
+
+EXPORTED(dcmi_get_device_resource_info, int card, int chip, void *processes, int *count)
+{
+    CALL;
+    *count = gpu_number(npu_at(card, chip), "processes");
+    memset(processes, 0, (size_t)64 * 16);
+    for (int i = 0; i < *count; i++) {
+        put_32(processes, 16 * (size_t)i, 4000 + (unsigned)i);
+        put_64(processes, 16 * (size_t)i + 8, 1 << 30);
+    }
+    return 0;
+}
+
+EXPORTED(dcmi_get_device_utilization_rate, int card, int chip, int input_type, unsigned *rate)
+{
+    CALL;
+    RULE(input_type == 2, "not the AI cores' share");
+    *rate = (unsigned)gpu_number(npu_at(card, chip), "utilisation");
+    return 0;
+}
+
+EXPORTED(dcmi_get_device_temperature, int card, int chip, int *temperature)
+{
+    CALL;
+    *temperature = 40 + gpu_number(npu_at(card, chip), "physical");
+    return 0;
+}
+
+/* The library adds to the totals, and counts in powers of two. */
+EXPORTED(dcmi_get_hccs_link_bandwidth_info, int card, int chip, void *info)
+{
+    CALL;
+    int milliseconds = *(const int *)info;
+    double *figures = (double *)info + 1;
+    RULE(milliseconds >= 1 && milliseconds <= 1000, "a window outside 1 to 1000 ms");
+    RULE(figures[0] == 0 && figures[1] == 0, "the totals were not cleared");
+    usleep(1000 * (unsigned)milliseconds);
+    memset(figures, 0, 34 * sizeof(double));
+    figures[0] = gpu_number(npu_at(card, chip), "sent_gb_per_s") / 1.073741824;
+    figures[1] = gpu_number(npu_at(card, chip), "received_gb_per_s") / 1.073741824;
+    return 0;
+}
+
+static int describe_hccs(int npu, unsigned question, void *reply, unsigned size)
+{
+    enum { FOUR_LANES = 2 << 9 | 0xf << 1 | 1, TWO_LANES = 3 << 9 | 0x3 << 1 | 1, NO_LANES = 1 };
+    /* The manual calls the answers of a card without HCCS meaningless. */
+    bool wired = gpu_number(npu, "switched") || json_array_size(gpu_value(npu, "hccs"));
+    bool faulty = !wired || gpu_value(npu, "dead_ports") || gpu_value(npu, "narrow_ports");
+    RULE(question == 0 || question == 1 || question == 3, "no such question about HCCS");
+    RULE(size == (question == 0 ? 12 : question == 1 ? 132 : 512), "a reply of the wrong size");
+    memset(reply, 0, size);
+    if (question == 0) {
+        put_32(reply, 0, faulty);
+        put_32(reply, 4, 3);
+    } else if (question == 1) {
+        /* Port 0 is not for HCCS, and takes no place in the list. */
+        put_32(reply, 0, 0xfe);
+        for (int port = 1; port <= PORTS; port++)
+            put_32(reply, 4 * (size_t)port,
+                   !wired || gpu_lists(npu, "dead_ports", port) ? NO_LANES
+                   : gpu_lists(npu, "narrow_ports", port)       ? TWO_LANES
+                                                                : FOUR_LANES);
+    } else {
+        bool rising = gpu_has_fault(npu, "hccs errors") && copies_were_made();
+        put_32(reply, 4, 123456);
+        put_32(reply, 128 + 4 * PORTS, rising ? 502 : 2);
+        put_32(reply, 192 + 4, 1);
+    }
+    return 0;
+}
+
+EXPORTED(dcmi_get_device_info, int card, int chip, int topic, unsigned question, void *reply,
+         const unsigned *size)
+{
+    CALL;
+    int npu = npu_at(card, chip);
+    RULE(topic == 16 || topic == 56, "a topic other than HCCS and SIO");
+    if (gpu_number(npu, "device_id") == FIRST_910 || (topic == 56 && !gpu_number(npu, "switched")))
+        return NOT_SUPPORTED;
+    if (topic == 16)
+        return describe_hccs(npu, question, reply, *size);
+    RULE(question == 0 && *size == 12, "a bad question about SIO");
+    bool rising = gpu_has_fault(npu, "sio errors") && copies_were_made();
+    memset(reply, 0, *size);
+    put_32(reply, 0, (rising ? 300U : 0) << 16 | 4);
+    return 0;
+}
