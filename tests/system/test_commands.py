@@ -52,7 +52,8 @@ class ThisMachine(ProductTest):
 
     def test_doctor_lists_every_back_end(self):
         backends = self.json("doctor")["backends"]
-        self.assertEqual(sorted(item["name"] for item in backends), ["cuda", "host", "hsa", "nvml"])
+        self.assertEqual(sorted(item["name"] for item in backends),
+                         ["acl", "cuda", "dcmi", "host", "hsa", "nvml"])
         self.assertTrue(all(item["searched"] and item["detail"] for item in backends))
 
 
