@@ -82,7 +82,8 @@ static void place_dead_links(Machine *machine, int npu, const HccsPorts *ports)
     int neighbours = 0, suspect_count = 0;
     for (int i = 0; (link = machine_link_at(machine, npu, i)); i++) {
         int other = link_other_end(link, npu);
-        if (link->kind != LINK_HCCS || !machine_is(machine, other, IS_ACCELERATOR))
+        if (link != machine_link(machine, npu, other, LINK_HCCS) ||
+            !machine_is(machine, other, IS_ACCELERATOR))
             continue;
         if (ports[other].count == UNKNOWN || ++neighbours > ports[npu].count)
             return;
