@@ -147,11 +147,8 @@ static void add_nvlink(Machine *machine, int a, int b, double gb_per_s)
     if (!machine_is(machine, a, IS_ACCELERATOR) ||
         (machine_is(machine, b, IS_ACCELERATOR) && b < a))
         return;
-    const Product *product = product_of(&machine->devices[a]);
-    double each = product && product->fabric == LINK_NVLINK &&
-                          fmod(gb_per_s, product->fabric_gb_per_s_each) == 0
-                      ? product->fabric_gb_per_s_each
-                      : 25;
+    double listed = product_link_rate(&machine->devices[a], LINK_NVLINK);
+    double each = fmod(gb_per_s, listed) == 0 ? listed : 25;
     if (machine_link(machine, a, b, LINK_NVLINK))
         return;
     Link *link = machine_add_link(machine, a, b, LINK_NVLINK);

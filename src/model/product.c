@@ -4,6 +4,7 @@
 #include "base/text.h"
 
 #include <ctype.h>
+#include <math.h>
 #include <string.h>
 
 /* The first match wins, so a longer name stands before the name that it contains. */
@@ -70,6 +71,14 @@ const Product *product_of(const Device *device)
                 text_equal(products[i].vendor, device->vendor))
                 return &products[i];
     return NULL;
+}
+
+double product_link_rate(const Device *device, LinkKind kind)
+{
+    const Product *product = product_of(device);
+    return product && product->fabric == kind && product->fabric_gb_per_s_each > 0
+               ? product->fabric_gb_per_s_each
+               : NAN;
 }
 
 bool product_lacks_peer_access(const Device *device)

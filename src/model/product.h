@@ -16,6 +16,8 @@ typedef struct {
 
 /* By name, else by PCI id; NULL for a product that is not listed. */
 const Product *product_of(const Device *device);
+/* GB/s of one such link of the device's product; NAN where that is not listed. */
+double product_link_rate(const Device *device, LinkKind kind);
 /* Cards that are sold without peer access over PCIe. */
 bool product_lacks_peer_access(const Device *device);
 
