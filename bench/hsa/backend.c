@@ -10,12 +10,19 @@
 
 extern const BenchBackend hsa_backend;
 
+/* From this size, the runtime makes a copy within one GPU with a kernel of its own. */
+static const int64_t LOCAL_KERNEL_BYTES = MIB;
+/* A lead-in of such copies lasts long enough to hide the queuing of the rest. */
+static const int64_t LONG_COPY_BYTES = 16 * MIB;
+
 typedef struct {
     HsaLane *lanes;
     int lane_count;
-    bool fused;         /* one kernel, on the first lane, moves both flows */
-    hsa_signal_t latch; /* also completes the copies of exchange() */
-    char *bounce;       /* exchange()'s host memory, for one GPU at a time */
+    bool fused; /* one kernel, on the first lane, moves both flows */
+    Latch latch;
+    GpuQueues *queues; /* only for kernels */
+    hsa_signal_t exchanged;
+    char *bounce; /* exchange()'s host memory, for one GPU at a time */
     const HsaAgent *bounce_gpu;
     int64_t bounce_bytes;
 } State;
@@ -31,9 +38,8 @@ static bool has_peer_access(const Transfer *transfer)
 
 static int usual_groups(const Transfer *transfer, const State *state)
 {
-    int units = flow_driver(transfer, transfer->flows)->device->compute_units, sharers = 0;
-    for (int i = 0; i < state->lane_count; i++)
-        sharers += state->lanes[i].driver == state->lanes->driver;
+    int units = flow_driver(transfer, transfer->flows)->device->compute_units;
+    int sharers = queues_of(state->queues, state->lanes->driver)->count;
     if (transfer->flows->src == transfer->flows->dst)
         return 4 * GREATER(units, 1);
     /* A few dozen compute units fill a link; more only queue behind them. */
@@ -52,16 +58,27 @@ static Outcome begin(Transfer *transfer)
         outcome = failed_if(hsa_problem(hsa()->hsa_amd_profiling_async_copy_enable(true),
                                         "enabling the copy timer"));
     if (!outcome.status)
-        outcome = failed_if(
-            hsa_problem(hsa()->hsa_signal_create(1, 0, NULL, &state->latch), "creating a signal"));
+        outcome = failed_if(hsa_problem(hsa()->hsa_signal_create(1, 0, NULL, &state->exchanged),
+                                        "creating a signal"));
+    if (!outcome.status)
+        outcome = failed_if(latch_create(&state->latch));
+    if (transfer->key.engine == ENGINE_KERNEL)
+        state->queues = queues_new(transfer);
     for (int i = 0; i < transfer->flow_count && !outcome.status; i++)
-        outcome = lane_open(&state->lanes[state->lane_count++], transfer, &transfer->flows[i]);
+        outcome = lane_open(&state->lanes[state->lane_count++], transfer, &transfer->flows[i],
+                            &state->latch, state->queues);
     if (outcome.status)
         return outcome;
     state->fused = transfer->key.engine == ENGINE_KERNEL && transfer->key.mode == MODE_BI &&
                    state->lanes[0].driver == state->lanes[1].driver;
-    if (transfer->blocks <= 0 && test_is(transfer->key.test, COPIES_IN_BULK))
+    if (state->queues && transfer->blocks <= 0 && test_is(transfer->key.test, COPIES_IN_BULK))
         transfer->blocks = usual_groups(transfer, state);
+    const Flow *flow = transfer->flows;
+    if (transfer->key.engine == ENGINE_DMA && flow->src == flow->dst &&
+        flow->bytes >= LOCAL_KERNEL_BYTES)
+        transfer->note = text_join(transfer->note, "; ",
+                                   textf("from %s, the runtime copies within a GPU by kernel",
+                                         size_text(LOCAL_KERNEL_BYTES)));
     return outcome;
 }
 
@@ -76,11 +93,13 @@ static void release_bounce(State *state)
 static void end(Transfer *transfer)
 {
     State *state = transfer->state;
+    queues_free(state->queues);
     for (int i = 0; i < state->lane_count; i++)
         lane_close(&state->lanes[i]);
     release_bounce(state);
-    if (state->latch.handle)
-        hsa()->hsa_signal_destroy(state->latch);
+    latch_destroy(&state->latch);
+    if (state->exchanged.handle)
+        hsa()->hsa_signal_destroy(state->exchanged);
     free(state->lanes);
     free(state);
 }
@@ -92,19 +111,17 @@ static Outcome run(Transfer *transfer)
     State *state = transfer->state;
     int lanes = state->fused ? 1 : state->lane_count;
     Problem problem = NULL;
-    hsa()->hsa_signal_store_screlease(state->latch, 1);
+    latch_close(&state->latch);
     for (int i = 0; i < lanes; i++)
-        lane_restart(&state->lanes[i], state->latch);
+        lane_restart(&state->lanes[i]);
     for (int step = 0; step <= transfer->steps; step++) {
         for (int i = 0; i < lanes && !problem; i++)
             problem = lane_queue_step(&state->lanes[i], step, transfer->blocks,
                                       state->fused ? &transfer->flows[1] : NULL);
-        /* A copy engine's ring can fill, so the latch opens once the lead-in is queued to hide the
-         * rest. */
-        if (step == 0 && transfer->flows->bytes >= 16 * MIB)
-            hsa()->hsa_signal_store_screlease(state->latch, 0);
+        if (transfer->flows->bytes >= LONG_COPY_BYTES)
+            latch_open(&state->latch);
     }
-    hsa()->hsa_signal_store_screlease(state->latch, 0);
+    latch_open(&state->latch);
     for (int i = 0; i < lanes; i++)
         problem = text_or(problem, lane_drain(&state->lanes[i]));
     for (int i = 0; i < lanes && !problem; i++)
@@ -117,7 +134,7 @@ static Outcome run(Transfer *transfer)
 static Outcome chase_pointers(Transfer *transfer, Chase *chase)
 {
     HsaLane *lane = ((State *)transfer->state)->lanes;
-    uint64_t *position = dispatcher_word(&lane->dispatcher);
+    uint64_t *position = dispatcher_word(lane->dispatcher);
     *position = chase->node;
     lane->signals_used = 0;
     hsa_signal_t done;
@@ -127,7 +144,7 @@ static Outcome chase_pointers(Transfer *transfer, Chase *chase)
         return failed_if(problem);
     KernelArguments arguments = {
         .to = position, .from = lane->flow->to, .count = (uint64_t)chase->hops};
-    dispatch_kernel(&lane->dispatcher, &lane->program.kernels[KERNEL_CHASE], arguments, 1, done);
+    dispatch_kernel(lane->dispatcher, &lane->program->kernels[KERNEL_CHASE], arguments, 1, done);
     problem = wait_for_signal(done);
     if (!problem)
         problem = lane_times(lane, done, &start, &finish);
@@ -151,13 +168,13 @@ static Outcome exchange(Transfer *transfer, Stretch stretch, void *ordinary, boo
     }
     if (to_device)
         memcpy(state->bounce, ordinary, bytes);
-    hsa()->hsa_signal_store_screlease(state->latch, 1);
+    hsa()->hsa_signal_store_screlease(state->exchanged, 1);
     hsa_status_t status =
         to_device ? hsa()->hsa_amd_memory_async_copy(stretch.start, gpu->agent, state->bounce,
-                                                     host->agent, bytes, 0, NULL, state->latch)
+                                                     host->agent, bytes, 0, NULL, state->exchanged)
                   : hsa()->hsa_amd_memory_async_copy(state->bounce, host->agent, stretch.start,
-                                                     gpu->agent, bytes, 0, NULL, state->latch);
-    Problem problem = status == HSA_STATUS_SUCCESS ? wait_for_signal(state->latch)
+                                                     gpu->agent, bytes, 0, NULL, state->exchanged);
+    Problem problem = status == HSA_STATUS_SUCCESS ? wait_for_signal(state->exchanged)
                                                    : hsa_problem(status, "copying test data");
     if (!to_device)
         memcpy(ordinary, state->bounce, bytes);
@@ -175,12 +192,14 @@ static Outcome count_wrong(Transfer *transfer, Stretch stretch, uint64_t seed, i
     return count_wrong_by_host(&hsa_backend, transfer, stretch, seed, words);
 }
 
-/* These would turn a DMA copy into a kernel, or a push into a pull, under the wrong label. */
+/* These would change which engines make a copy, or how many, under the same label. */
 static void configure(bool many_flows)
 {
     (void)many_flows;
     unsetenv("HSA_ENABLE_SDMA");
     unsetenv("HSA_ENABLE_PEER_SDMA");
+    unsetenv("HSA_ENABLE_SDMA_GANG");
+    unsetenv("HSA_FORCE_SDMA_SIZE");
     unsetenv("HSA_REV_COPY_DIR");
 }
 

@@ -105,10 +105,13 @@ uint64_t *dispatcher_word(const Dispatcher *dispatcher)
     return (void *)(dispatcher->arguments + (size_t)QUEUE_PACKETS * ARGUMENT_SLOT);
 }
 
+/* A kernel still reads its arguments after its packet has left, so the queue is never quite full.
+ */
 static uint64_t reserve_packet(hsa_queue_t *queue)
 {
+    enum { MOST_WAITING = QUEUE_PACKETS - 64 };
     uint64_t index = hsa()->hsa_queue_add_write_index_relaxed(queue, 1);
-    while (index - hsa()->hsa_queue_load_read_index_scacquire(queue) >= queue->size)
+    while (index - hsa()->hsa_queue_load_read_index_scacquire(queue) >= MOST_WAITING)
         sched_yield();
     return index;
 }

@@ -25,7 +25,6 @@ typedef struct {
 Problem program_load(Program *program, const HsaAgent *gpu);
 void program_unload(Program *program);
 
-/* The most packets that may wait in a queue. */
 enum { QUEUE_PACKETS = 512 };
 
 typedef struct {

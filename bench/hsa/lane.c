@@ -7,26 +7,31 @@
 
 static const int64_t STAGING_PIECE = 16 * MIB;
 
-Outcome lane_open(HsaLane *lane, const Transfer *transfer, Flow *flow)
+/*
+ * The copies that one GPU may hold behind the latch. Within a GPU, and wherever it has no copy
+ * engine to use, the runtime copies with a kernel: that takes two of its own queue's 64 packets.
+ */
+enum { MOST_HELD_COPIES = 30, MOST_HELD_KERNELS = QUEUE_PACKETS / 2 };
+
+Outcome lane_open(HsaLane *lane, const Transfer *transfer, Flow *flow, Latch *latch,
+                  GpuQueues *queues)
 {
     *lane = (HsaLane){.flow = flow,
+                      .latch = latch,
                       .driver = hsa_agent_of(flow_driver(transfer, flow)->device),
                       .src = hsa_agent_of(flow->src->device),
                       .dst = hsa_agent_of(flow->dst->device)};
     if (transfer->key.peer == ANSWER_NO)
         return failed_if(
             pool_allocate_staging(lane->src, lane->dst, 2 * STAGING_PIECE, &lane->staging));
-    if (transfer->key.engine != ENGINE_KERNEL)
+    if (!queues)
         return SUCCEEDED;
-    Problem problem = program_load(&lane->program, lane->driver);
-    return problem ? skipped(CAUSE_UNSUPPORTED, problem)
-                   : failed_if(dispatcher_open(&lane->dispatcher, lane->driver));
+    lane->program = &queues_of(queues, lane->driver)->program;
+    return queues_take(queues, lane->driver, &lane->dispatcher);
 }
 
 void lane_close(HsaLane *lane)
 {
-    dispatcher_close(&lane->dispatcher);
-    program_unload(&lane->program);
     for (int i = 0; i < lane->signal_count; i++)
         hsa()->hsa_signal_destroy(lane->signals[i]);
     free(lane->signals);
@@ -34,12 +39,12 @@ void lane_close(HsaLane *lane)
         hsa()->hsa_amd_memory_pool_free(lane->staging);
 }
 
-void lane_restart(HsaLane *lane, hsa_signal_t latch)
+void lane_restart(HsaLane *lane)
 {
     lane->signals_used = lane->staged_pieces = 0;
-    lane->last = lane->staging_free[0] = lane->staging_free[1] = latch;
-    if (lane->dispatcher.queue)
-        dispatch_wait(&lane->dispatcher, latch);
+    lane->last = lane->staging_free[0] = lane->staging_free[1] = lane->latch->signal;
+    if (lane->dispatcher)
+        dispatch_wait(lane->dispatcher, lane->latch->signal);
 }
 
 /* A signal keeps the times of only its last copy, so no two copies of a series share one. */
@@ -70,6 +75,7 @@ static Problem queue_dma(HsaLane *lane, End to, End from, int64_t bytes,
     Problem problem = lane_take_signal(lane, done);
     if (problem)
         return problem;
+    latch_admit(lane->latch, from.agent->is_gpu ? from.agent : to.agent, MOST_HELD_COPIES);
     uint32_t wait_count = waits[0].handle == waits[1].handle ? 1 : 2;
     problem = hsa_problem(hsa()->hsa_amd_memory_async_copy(to.memory, to.agent->agent, from.memory,
                                                            from.agent->agent, (size_t)bytes,
@@ -122,10 +128,11 @@ static Problem queue_kernel(HsaLane *lane, int64_t offset, int groups, const Flo
         arguments.back_to = back->to + offset;
         arguments.back_from = back->from + offset;
     }
+    latch_admit(lane->latch, lane->driver, MOST_HELD_KERNELS);
     Problem problem = lane_take_signal(lane, &lane->last);
     if (!problem)
-        dispatch_kernel(&lane->dispatcher,
-                        &lane->program.kernels[back ? KERNEL_COPY_BOTH : KERNEL_COPY], arguments,
+        dispatch_kernel(lane->dispatcher,
+                        &lane->program->kernels[back ? KERNEL_COPY_BOTH : KERNEL_COPY], arguments,
                         groups, lane->last);
     return problem;
 }
@@ -135,7 +142,7 @@ Problem lane_queue_step(HsaLane *lane, int step, int groups, const Flow *back)
     Problem problem = NULL;
     for (int copy = 0; copy < lane->flow->copies && !problem; copy++) {
         int64_t offset = flow_advance(lane->flow);
-        if (lane->dispatcher.queue)
+        if (lane->dispatcher)
             problem = queue_kernel(lane, offset, groups, back);
         else
             problem = lane->staging ? queue_staged(lane, offset) : queue_direct(lane, offset);
@@ -162,7 +169,7 @@ Problem lane_times(const HsaLane *lane, hsa_signal_t signal, double *start, doub
     hsa_amd_profiling_async_copy_time_t copy = {0};
     hsa_status_t status =
         hsa()->hsa_system_get_info(HSA_SYSTEM_INFO_TIMESTAMP_FREQUENCY, &ticks_per_second);
-    bool by_kernel = lane->dispatcher.queue != NULL;
+    bool by_kernel = lane->dispatcher != NULL;
     if (status == HSA_STATUS_SUCCESS)
         status = by_kernel ? hsa()->hsa_amd_profiling_get_dispatch_time(lane->driver->agent, signal,
                                                                         &kernel)

@@ -1,16 +1,17 @@
 /* One flow's queue of copies on an AMD GPU. Each copy waits for the one before it. */
 #pragma once
 
-#include "bench/hsa/dispatch.h"
-#include "bench/hsa/pools.h"
+#include "bench/hsa/latch.h"
+#include "bench/hsa/queues.h"
 
 enum { MOST_HSA_COPIES = 8 };
 
 typedef struct {
     Flow *flow;
     const HsaAgent *driver, *src, *dst;
-    Program program; /* with `dispatcher`, only for kernels */
-    Dispatcher dispatcher;
+    Latch *latch;
+    const Program *program; /* with `dispatcher`, only for kernels */
+    const Dispatcher *dispatcher;
     char *staging; /* for a copy through the host */
     hsa_signal_t *signals;
     int signal_count, signals_used;
@@ -19,12 +20,13 @@ typedef struct {
     int staged_pieces;
 } HsaLane;
 
-/* lane_close() follows even after a failure. */
-Outcome lane_open(HsaLane *lane, const Transfer *transfer, Flow *flow);
+/* `queues` is NULL unless kernels do the work. lane_close() follows even after a failure. */
+Outcome lane_open(HsaLane *lane, const Transfer *transfer, Flow *flow, Latch *latch,
+                  GpuQueues *queues);
 void lane_close(HsaLane *lane);
 
-/* Starts a new series of copies, which wait until `latch` is 0. */
-void lane_restart(HsaLane *lane, hsa_signal_t latch);
+/* Starts a new series of copies, which wait for the latch. */
+void lane_restart(HsaLane *lane);
 /* A signal set to 1, which stays the lane's. */
 Problem lane_take_signal(HsaLane *lane, hsa_signal_t *signal);
 /* With `back`, one kernel moves that flow too. */

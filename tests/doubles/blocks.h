@@ -1,6 +1,8 @@
 /* Memory that a double knows of, and copies between such blocks. The caller holds the lock. */
 #pragma once
 
+#include "node.h"
+
 #include <stdbool.h>
 #include <stddef.h>
 
@@ -9,9 +11,9 @@ struct Block {
     char *start;   /* as the product sees it; the CPU faults on a GPU's memory */
     char *backing; /* the same bytes, for the double */
     size_t bytes;
-    int gpu;          /* NO_GPU for host memory */
-    int numa;         /* of host memory */
-    unsigned allowed; /* HSA: the agents that may touch it, as bits */
+    int gpu;                     /* NO_GPU for host memory */
+    int numa;                    /* of host memory */
+    bool allowed[2 * MOST_GPUS]; /* HSA: by handle, the agents that may touch it */
     unsigned pool;
     int copies_queued; /* AscendCL: those that touch it */
     Block *next;

@@ -155,6 +155,14 @@ static hsa_amd_memory_pool_link_info_t link_between(hsa_agent_t a, hsa_agent_t b
     if (a.handle < b.handle)
         return link_between(b, a);
     int gpu = gpu_of_agent(a), other = gpu_of_agent(b);
+    /* KFD links every two partitions, and has no rate for those of different cards. */
+    if (gpu_lists(gpu, "xgmi", other) && gpu_value(gpu, "partition")) {
+        bool one_card = strcmp(gpu_text(gpu, "pci"), gpu_text(other, "pci")) == 0;
+        return (hsa_amd_memory_pool_link_info_t){.link_type = HSA_AMD_LINK_INFO_TYPE_XGMI,
+                                                 .numa_distance = one_card ? 13 : 41,
+                                                 .min_bandwidth = one_card ? 819200 : 0,
+                                                 .max_bandwidth = one_card ? 819200 : 0};
+    }
     if (gpu_lists(gpu, "xgmi", other))
         return (hsa_amd_memory_pool_link_info_t){.link_type = HSA_AMD_LINK_INFO_TYPE_XGMI,
                                                  .numa_distance = 15,
@@ -194,7 +202,7 @@ hsa_status_t hsa_amd_memory_pool_allocate(hsa_amd_memory_pool_t memory_pool, siz
     if (block->gpu != NO_GPU)
         trace("context %d", block->gpu);
     block->pool = (unsigned)memory_pool.handle;
-    block->allowed = 1U << owner.handle;
+    block->allowed[owner.handle] = true;
     *ptr = block->start;
     return HSA_STATUS_SUCCESS;
 }
@@ -216,12 +224,13 @@ hsa_status_t hsa_amd_agents_allow_access(uint32_t num_agents, const hsa_agent_t 
     Block *block = block_at(ptr, 1);
     RULE(num_agents > 0 && !flags && block && block->start == ptr, "a bad request for access");
     hsa_amd_memory_pool_t pool = {block->pool};
-    block->allowed = 1U << owner_of(pool).handle;
+    memset(block->allowed, 0, sizeof block->allowed);
+    block->allowed[owner_of(pool).handle] = true;
     for (uint32_t i = 0; i < num_agents; i++) {
         RULE(can_reach(agents[i], pool), "access that is never allowed was asked for");
-        block->allowed |= 1U << agents[i].handle;
+        block->allowed[agents[i].handle] = true;
     }
-    block_open_to_cpu(block, block->allowed % (1U << FIRST_GPU));
+    block_open_to_cpu(block, memchr(block->allowed, true, FIRST_GPU));
     return HSA_STATUS_SUCCESS;
 }
 
@@ -234,6 +243,6 @@ const Block *reach(hsa_agent_t agent, const void *address, size_t bytes)
 {
     const Block *block = block_at(address, bytes);
     RULE(block, "an agent touched memory that is not from a pool");
-    RULE(block->allowed >> agent.handle & 1, "an agent touched a buffer that it was not allowed");
+    RULE(block->allowed[agent.handle], "an agent touched a buffer that it was not allowed");
     return block;
 }

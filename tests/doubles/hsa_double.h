@@ -10,7 +10,7 @@
 
 #define TICKS_PER_SECOND 1e12
 
-/* hsa_agents.c. An agent's bit in `Block.allowed` is its handle. */
+/* hsa_agents.c */
 /* NO_GPU for a CPU. */
 int gpu_of_agent(hsa_agent_t agent);
 bool is_kernarg(const Block *block);
@@ -29,6 +29,8 @@ void *object_of(uint64_t handle);
 
 /* hsa_signals.c. Work runs only when the product waits, so a missing wait leaves data unmoved. */
 void complete(hsa_signal_t signal, uint64_t start, uint64_t end, bool succeeded);
+/* Runs what can run, and says whether there was any. */
+bool run_work(void);
 
 /* hsa_queues.c */
 void ring_doorbell(hsa_queue_t *queue, hsa_signal_value_t index);

@@ -11,12 +11,15 @@ typedef struct Queue Queue;
 struct Queue {
     hsa_queue_t shown;
     hsa_agent_t agent;
-    uint64_t written, rung, read, clock;
+    uint64_t written, rung, read, clock, asked_at;
     bool timed;
     Queue *next;
 };
 
+enum { MOST_QUEUES = 1024 }; /* KFD's limit for a process */
+
 static Queue *queues;
+static int queue_count;
 
 static hsa_kernel_dispatch_packet_t *packet_at(const Queue *queue, uint64_t index)
 {
@@ -34,6 +37,9 @@ hsa_status_t hsa_queue_create(hsa_agent_t agent, uint32_t size, hsa_queue_type32
          "a bad queue");
     RULE(callback && !data && private_segment_size && group_segment_size,
          "a queue whose errors nobody hears of");
+    if (queue_count == MOST_QUEUES)
+        return HSA_STATUS_ERROR_OUT_OF_RESOURCES;
+    queue_count++;
     Queue *added = malloc(sizeof *added);
     *added = (Queue){
         .shown = {.size = size, .base_address = calloc(size, sizeof(hsa_kernel_dispatch_packet_t))},
@@ -59,6 +65,7 @@ hsa_status_t hsa_queue_destroy(hsa_queue_t *queue)
     hsa_signal_destroy(queue->doorbell_signal);
     free(queue->base_address);
     free(queue);
+    queue_count--;
     owe(OWED_QUEUE, -1);
     return HSA_STATUS_SUCCESS;
 }
@@ -79,14 +86,18 @@ uint64_t hsa_queue_add_write_index_relaxed(const hsa_queue_t *queue, uint64_t va
     LOCKED;
     Queue *own = queue_of(queue);
     own->written += value;
-    RULE(own->written - own->read <= queue->size, "a queue would fill behind the latch");
     return own->written - value;
 }
 
+/* To ask twice for one packet is to wait for room. */
 uint64_t hsa_queue_load_read_index_scacquire(const hsa_queue_t *queue)
 {
     LOCKED;
-    return queue_of(queue)->read;
+    Queue *own = queue_of(queue);
+    if (own->asked_at == own->written)
+        RULE(run_work(), "a queue is full, and nothing will empty it");
+    own->asked_at = own->written;
+    return own->read;
 }
 
 void ring_doorbell(hsa_queue_t *queue, hsa_signal_value_t index)
@@ -99,6 +110,7 @@ void ring_doorbell(hsa_queue_t *queue, hsa_signal_value_t index)
     Queue *own = queue_of(queue);
     RULE((uint64_t)index == own->rung && own->rung < own->written,
          "the doorbell rang for the wrong packet");
+    RULE(own->rung - own->read < queue->size, "a packet that had not run was overwritten");
     const hsa_kernel_dispatch_packet_t *packet = packet_at(own, own->rung++);
     if (packet->header == (FLAGS | HSA_PACKET_TYPE_BARRIER_AND)) {
         RULE(packet->setup == 0, "a barrier's reserved field is set");

@@ -5,6 +5,8 @@
 #include <string.h>
 
 enum { MOST_COPIES = 8192, MOST_WAITS = 2 };
+/* From 1 MiB, ROCr copies within a GPU by kernel, through a queue of its own. */
+enum { BLIT_BYTES = 1 << 20, BLIT_QUEUE_PACKETS = 64 };
 
 typedef struct {
     void *to;
@@ -12,6 +14,7 @@ typedef struct {
     size_t bytes;
     hsa_agent_t engine;
     hsa_signal_t waits[MOST_WAITS], done;
+    int packets; /* that it takes in that queue */
 } DmaCopy;
 
 static DmaCopy copies[MOST_COPIES];
@@ -72,6 +75,14 @@ hsa_status_t hsa_amd_profiling_async_copy_enable(bool enable)
     return HSA_STATUS_SUCCESS;
 }
 
+static int blit_packets(hsa_agent_t engine)
+{
+    int packets = 0;
+    for (int i = 0; i < copy_count; i++)
+        packets += copies[i].engine.handle == engine.handle ? copies[i].packets : 0;
+    return packets;
+}
+
 /* The source's engine does the work, or the destination's if the source is a CPU. */
 hsa_status_t hsa_amd_memory_async_copy(void *dst, hsa_agent_t dst_agent, const void *src,
                                        hsa_agent_t src_agent, size_t size, uint32_t num_dep_signals,
@@ -81,11 +92,13 @@ hsa_status_t hsa_amd_memory_async_copy(void *dst, hsa_agent_t dst_agent, const v
     LOCKED;
     DmaCopy copy = {dst,   src,
                     size,  gpu_of_agent(src_agent) == NO_GPU ? dst_agent : src_agent,
-                    {{0}}, completion_signal};
+                    {{0}}, completion_signal,
+                    0};
     int gpu = gpu_of_agent(copy.engine);
     Signal *done = object_of(completion_signal.handle);
     RULE(gpu != NO_GPU && size > 0, "a copy that no GPU would make");
-    RULE(!getenv("HSA_ENABLE_SDMA") && !getenv("HSA_REV_COPY_DIR"),
+    RULE(!getenv("HSA_ENABLE_SDMA") && !getenv("HSA_REV_COPY_DIR") &&
+             !getenv("HSA_ENABLE_SDMA_GANG") && !getenv("HSA_FORCE_SDMA_SIZE"),
          "another engine would make this copy");
     RULE(num_dep_signals <= MOST_WAITS && !num_dep_signals == !dep_signals,
          "a bad list of signals");
@@ -95,6 +108,10 @@ hsa_status_t hsa_amd_memory_async_copy(void *dst, hsa_agent_t dst_agent, const v
         return HSA_STATUS_ERROR_OUT_OF_RESOURCES;
     for (uint32_t i = 0; i < num_dep_signals; i++)
         copy.waits[i] = dep_signals[i];
+    if ((src_agent.handle == dst_agent.handle && size >= BLIT_BYTES) || gpu_number(gpu, "no_sdma"))
+        copy.packets = 1 + (num_dep_signals > 0);
+    while (copy.packets && blit_packets(copy.engine) + copy.packets > BLIT_QUEUE_PACKETS)
+        RULE(run_work(), "the runtime's own queue is full, and nothing will empty it");
     done->pending = true;
     done->timed = timing;
     copies[copy_count++] = copy;
@@ -132,6 +149,11 @@ static bool run_copies(void)
     return copy_count < before;
 }
 
+bool run_work(void)
+{
+    return run_copies() || run_queues();
+}
+
 /* Every other wait ends early, as the specification allows. */
 hsa_signal_value_t hsa_signal_wait_scacquire(hsa_signal_t signal, hsa_signal_condition_t condition,
                                              hsa_signal_value_t compare_value,
@@ -146,7 +168,7 @@ hsa_signal_value_t hsa_signal_wait_scacquire(hsa_signal_t signal, hsa_signal_con
          "a wait that the double lacks");
     early = !early;
     while (!early && state->value >= compare_value)
-        RULE(run_copies() || run_queues(), "a wait that nothing will end");
+        RULE(run_work(), "a wait that nothing will end");
     return state->value;
 }
 

@@ -7,7 +7,7 @@
 #include <jansson.h>
 #include <stdbool.h>
 
-enum { MOST_GPUS = 16, NO_GPU = -1 };
+enum { MOST_GPUS = 64, NO_GPU = -1 };
 
 /* GPUs are numbered in the order of their PCI addresses. */
 int gpu_count(void);

@@ -104,7 +104,8 @@ class Copies(AmdTest):
     def test_a_pull_is_driven_by_the_destination(self):
         self.node(amd_gpus(2))
         self.assert_all_verified(self.bench("gpu0:gpu1 --engine all --initiator dst",
-                                            HSA_REV_COPY_DIR="1", HSA_ENABLE_SDMA="0"))
+                                            HSA_REV_COPY_DIR="1", HSA_ENABLE_SDMA="0",
+                                            HSA_ENABLE_SDMA_GANG="0", HSA_FORCE_SDMA_SIZE="1"))
         self.assertEqual({line for line in self.trace("copy") if "-1" not in line},
                          {"copy 0 1 by 1", "copy 1 0 by 0"})
 
@@ -139,6 +140,19 @@ class Copies(AmdTest):
             self.assert_all_verified(node)
             if test == "latency":
                 self.assert_near(node.result("gpu2", "gpu0")["latency_ns"], 902, 0.001)
+
+    def test_local_copies_fit_the_runtimes_own_queue(self):
+        self.node(amd_gpus(1, free_mib=64))
+        self.assert_all_verified(self.json("bench gpu0:gpu0 --size 1M --samples 12"))
+        sweep = self.json("bench gpu0:gpu0 --test sweep --size 2M")
+        self.assert_all_verified(sweep)
+        self.assertEqual([result["bytes"] for result in sweep["results"]
+                          if "by kernel" in (result.get("note") or "")], [1 << 20, 2 << 20])
+
+    def test_every_copy_fits_it_where_there_is_no_copy_engine(self):
+        self.node(amd_gpus(6, no_sdma=1))
+        for arguments in ("gpu:gpu numa0:gpu --test concurrent", "gpu0:gpu1 --no-peer"):
+            self.assert_all_verified(self.bench(arguments))
 
     def test_faults(self):
         for fault, status in (("corrupt", "failed"), ("lost", "failed"), ("refuses", "failed"),
