@@ -79,13 +79,16 @@ install_packages() {
     fi
 }
 
-# AMD's kernels need clang 17 or later, and the linker of the same version.
+# AMD's kernels need clang 17 or later, those for gfx950 20 or later, and the linker of that version.
 install_amd_compiler() {
-    local clang versions="clang-19|clang-20|clang-18|clang-17"
-    install_packages "$versions"
-    if clang=$(first_that is_installed "$versions"); then
-        install_packages "${clang/clang/lld}"
-    fi
+    local clang versions
+    for versions in "clang-22|clang-21|clang-20" "clang-19|clang-18|clang-17"; do
+        install_packages "$versions"
+        if clang=$(first_that is_installed "$versions"); then
+            install_packages "${clang/clang/lld}"
+            return
+        fi
+    done
 }
 
 install_build_packages() {
