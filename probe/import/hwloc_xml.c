@@ -75,6 +75,18 @@ static Problem add_node(const Export *export, const Element *object)
     return NULL;
 }
 
+/* Version 1 puts a package inside its node, and later ones the reverse, so the CPUs decide. */
+static void note_socket(Machine *machine, const Element *package)
+{
+    hwloc_bitmap_t inside = mask_parse(xml_text(package, "cpuset")), cpus = mask_parse(NULL);
+    for (Device *node = machine->devices; node < machine->devices + machine->device_count; node++)
+        if (node->cpus && hwloc_bitmap_list_sscanf(cpus, node->cpus) == 0 &&
+            hwloc_bitmap_isincluded(cpus, inside))
+            node->socket = xml_number(package, "os_index");
+    hwloc_bitmap_free(inside);
+    hwloc_bitmap_free(cpus);
+}
+
 /* pci_type is "0302 [10de:1db8] [10de:131d] a1". */
 static PciFunction function_of(const Element *object)
 {
@@ -235,6 +247,8 @@ static Problem take_element(Export *export, const Element *element)
                            : &host->cpu) = text_until(xml_text(element, "value"), "");
     if (has_type(element, "Package"))
         remember(export, element, node_around(export->machine, element));
+    if (has_type(element, "Package") || has_type(element, "Socket"))
+        note_socket(export->machine, element);
     if (has_type(element, "PCIDev"))
         return add_endpoint(export, element);
     return starts_with(element->name, "distances2") ? add_distances(export, element) : NULL;
