@@ -134,19 +134,25 @@ Problem launch_named_nodes(const Launch *launch, Hostlist *nodes)
     return problem;
 }
 
+static bool takes_work(const char *state)
+{
+    static const char *const usable[] = {"idle",  "mixed",      "reserved", "planned",
+                                         "maint", "completing", NULL};
+    /* These suffixes mean powered off, powering up, planned for a job, and kept for maintenance. */
+    return word_index(usable, textf("%.*s", (int)strcspn(state, "~#-$"), state)) >= 0;
+}
+
 void slurm_find_unavailable(Hostlist nodes,
                             void (*found)(void *context, const char *node, const char *state),
                             void *context)
 {
-    static const char *const usable[] = {"idle",    "mixed", "idle~",      "reserved",
-                                         "planned", "maint", "completing", NULL};
     if (getenv("SLURM_JOB_ID") || nodes.count == 0)
         return;
     char *table = output_of((const char *[]){"sinfo", "--noheader", "--Node", "--format=%N %T",
                                              textf("--nodes=%s", hostlist_fold(nodes)), NULL});
     for (char *rest = table, *state; (state = strsep(&rest, "\n"));) {
         const char *node = strsep(&state, " ");
-        if (state && word_index(usable, state) < 0)
+        if (state && !takes_work(state))
             found(context, node, state);
     }
     free(table);
