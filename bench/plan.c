@@ -122,7 +122,7 @@ static bool all_free(const bool *taken, DeviceList claims)
     return true;
 }
 
-void plan_add_round(Plan *plan, Job job)
+static void plan_add_round(Plan *plan, Job job)
 {
     Round round = {0};
     APPEND(round.jobs, round.count, job);

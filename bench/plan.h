@@ -17,6 +17,4 @@ typedef struct {
 
 /* Takes over `cells`, and writes a forecast of its rate into each. */
 Plan plan_make(const Machine *machine, CellList cells, bool serial);
-/* Adds a round for one job alone. */
-void plan_add_round(Plan *plan, Job job);
 void plan_free(Plan *plan);

@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "base/number.h"
+#include "base/ulimit.h"
 #include "bench/kinds/method.h"
 #include "model/schema.h"
 #include "model/snapshot.h"
@@ -10,7 +11,7 @@
 
 /* After this many bad cells in a row a GPU is left out, so that it cannot use up the run's time. */
 enum { MOST_STRIKES = 3 };
-static const double EXIT_SECONDS = 3, SLOWEST_LINK_BYTES_PER_S = 2e8;
+static const double EXIT_SECONDS = 3, LOOK_SECONDS = 0.25, SLOWEST_LINK_BYTES_PER_S = 2e8;
 
 /* Corrupt data is no reason to distrust the worker, or to stop. */
 static bool broke(const Result *result)
@@ -38,6 +39,9 @@ static void store(Runner *runner, const Result *result)
     }
     runner->cells_done++;
     count_strike(runner, result);
+    if (result->status == STATUS_OK)
+        runner->starvations = 0;
+    runner->retries.found_cause |= broke(result) || result->cause == CAUSE_GIVEN_UP;
     if (runner->on_result)
         runner->on_result(runner->context, result);
 }
@@ -126,13 +130,13 @@ static int struck_device(const Runner *runner, Job job)
 
 static void send_round(Runner *runner, Round round)
 {
-    Problem problem = ensure_worker(runner);
+    Problem problem = runner->starvations >= MOST_STRIKES ? runner->limit : ensure_worker(runner);
     json_t *jobs = json_array();
     runner->flying.count = 0;
     for (const Job *job = round.jobs; job < round.jobs + round.count; job++) {
         int struck = struck_device(runner, *job);
         if (problem) {
-            give_up(runner, *job, failed(CAUSE_WORKER_ENDED, problem));
+            give_up(runner, *job, skipped(CAUSE_RESOURCE_LIMIT, problem));
         } else if (struck != NO_DEVICE) {
             give_up(
                 runner, *job,
@@ -149,8 +153,8 @@ static void send_round(Runner *runner, Round round)
     }
     runner->unanswered = runner->flying.count;
     runner->begun = false;
-    runner->deadline =
-        now_seconds() + GREATER(runner->limits.start_seconds, runner->limits.cell_seconds);
+    runner->worker.active_at = now_seconds();
+    runner->deadline = now_seconds() + LOOK_SECONDS;
     if (runner->unanswered && !runner->introduced)
         introduce(runner);
     if (runner->unanswered)
@@ -171,14 +175,58 @@ static void abandon_round(Runner *runner, Outcome outcome)
 {
     bool blameless = runner->unanswered > 1 ||
                      (!runner->begun && !runner->cautious && runner->plan.runnable > 1);
+    Retries *retries = &runner->retries;
+    if (blameless) {
+        retries->outcome = outcome;
+        retries->found_cause = false;
+    }
     for (int i = 0; i < runner->flying.count; i++) {
         if (runner->flying.jobs[i].count && blameless)
-            plan_add_round(&runner->plan, runner->flying.jobs[i]);
+            APPEND(retries->round.jobs, retries->round.count, runner->flying.jobs[i]);
         else
             give_up(runner, runner->flying.jobs[i], outcome);
     }
     runner->flying.count = runner->unanswered = 0;
     runner->cautious = true;
+}
+
+/* One result for the jobs of a round together. It names their accelerators, if they have any. */
+static void store_stall(Runner *runner, Round round, Outcome outcome)
+{
+    DeviceList all = {0}, accelerators = {0};
+    for (const Job *job = round.jobs; job < round.jobs + round.count; job++) {
+        for (int i = 0, device; (device = key_device_at(&job->cells->key, i)) != NO_DEVICE; i++) {
+            APPEND(all.items, all.count, device);
+            if (machine_is(runner->machine, device, IS_ACCELERATOR))
+                APPEND(accelerators.items, accelerators.count, device);
+        }
+    }
+    DeviceList named = accelerators.count ? accelerators : all;
+    Result result = request_result(runner->machine, round.jobs->cells);
+    const DeviceSet *set = result.key.devices = device_set_share(named.items, named.count);
+    result.key.src = set->items[0];
+    result.key.dst = set->items[set->count - 1];
+    result.parallel = true;
+    result_fail(&result, outcome);
+    machine_put_result(runner->machine, &result);
+    if (runner->on_result)
+        runner->on_result(runner->context, &result);
+    free(all.items);
+    free(accelerators.items);
+}
+
+/* A stall is never forgotten: unless the retries show whose it was, it is the whole round's. */
+static void end_retries(Runner *runner, bool all_tried)
+{
+    Retries *retries = &runner->retries;
+    if (retries->round.count && retries->outcome.cause == CAUSE_STALLED &&
+        !(all_tried && retries->found_cause)) {
+        const char *reason = textf(
+            "%d copies stalled together (%s); %s", retries->round.count, retries->outcome.reason,
+            all_tried ? "none stalled alone" : "the run ended before each was tried alone");
+        store_stall(runner, retries->round, timed_out(CAUSE_STALLED, reason));
+    }
+    retries->round.count = retries->next = 0;
 }
 
 /* What the runtime says when asked to copy outranks what the probe was told. */
@@ -231,6 +279,7 @@ static void take_message(Runner *runner, const char *line)
     json_t *message = json_loads(line, 0, NULL);
     bool begins = json_object_get(message, "begun") != NULL;
     runner->begun |= begins;
+    runner->started |= begins;
     if (runner->begun && runner->limits.cell_seconds <= 0)
         runner->deadline = now_seconds() + stall_seconds(runner);
     else if (begins)
@@ -243,23 +292,53 @@ static void take_message(Runner *runner, const char *line)
     json_decref(message);
 }
 
+/* Before a round has begun, a worker may die of a limit without knowing it. */
+static Outcome bury_worker(Runner *runner)
+{
+    const char *ending = stop_worker(runner, 1);
+    Problem limit = runner->begun ? NULL : ulimit_too_tight();
+    if (runner->worker.ending == ENDED_STARVED)
+        runner->limit = ending;
+    else if (limit)
+        runner->limit = textf("%s; the worker ended (%s)", limit, ending);
+    else
+        return failed(CAUSE_WORKER_ENDED, textf("the worker ended (%s)", ending));
+    runner->starvations++;
+    return skipped(CAUSE_RESOURCE_LIMIT, runner->limit);
+}
+
+/* A start may take as long as it likes, while it advances. */
+static Outcome check_progress(Runner *runner)
+{
+    const RunLimits *limits = &runner->limits;
+    if (runner->begun)
+        return timed_out(
+            CAUSE_STALLED,
+            limits->cell_seconds > 0
+                ? textf("it did not finish within %.3g s", limits->cell_seconds)
+                : textf("the copy made no progress for %.3g s", stall_seconds(runner)));
+    double patience = GREATER(limits->start_seconds, limits->cell_seconds);
+    runner->deadline = now_seconds() + LOOK_SECONDS;
+    if (child_idle_seconds(&runner->worker) < patience)
+        return SUCCEEDED;
+    return timed_out(
+        CAUSE_SLOW_START,
+        textf("the driver made no progress in opening the devices for %.3g s", patience));
+}
+
 static void watch_round(Runner *runner)
 {
     const char *line;
     while (runner->unanswered && (line = child_next_line(&runner->worker)))
         take_message(runner, line);
-    if (runner->unanswered && runner->worker.ended) {
-        abandon_round(runner, failed(CAUSE_WORKER_ENDED,
-                                     textf("the worker ended (%s)", stop_worker(runner, 1))));
-    } else if (runner->unanswered && now_seconds() > runner->deadline) {
-        const char *reason = textf("the copy made no progress for %.3g s", stall_seconds(runner));
-        if (!runner->begun)
-            reason = textf("the driver did not open the devices within %.3g s",
-                           GREATER(runner->limits.start_seconds, runner->limits.cell_seconds));
-        else if (runner->limits.cell_seconds > 0)
-            reason = textf("it did not finish within %.3g s", runner->limits.cell_seconds);
+    Outcome outcome = SUCCEEDED;
+    if (runner->unanswered && runner->worker.ended)
+        outcome = bury_worker(runner);
+    else if (runner->unanswered && now_seconds() > runner->deadline)
+        outcome = check_progress(runner);
+    if (outcome.status) {
         stop_worker(runner, 0);
-        abandon_round(runner, timed_out(runner->begun ? CAUSE_STALLED : CAUSE_SLOW_START, reason));
+        abandon_round(runner, outcome);
     }
 }
 
@@ -267,6 +346,11 @@ void runner_step(Runner *runner)
 {
     child_flush(&runner->worker);
     watch_round(runner);
+    Retries *retries = &runner->retries;
+    while (!runner->unanswered && retries->next < retries->round.count)
+        send_round(runner, (Round){&retries->round.jobs[retries->next++], 1});
+    if (!runner->unanswered)
+        end_retries(runner, true);
     while (!runner->unanswered && runner->next_round < runner->plan.round_count)
         send_round(runner, runner->plan.rounds[runner->next_round++]);
     if (runner->retiring && !runner->unanswered &&
@@ -283,6 +367,8 @@ static void forget_plan(Runner *runner)
     runner->ids = runner->indexes = NULL;
     runner->strikes = NULL;
     runner->next_round = runner->cells_done = runner->unanswered = runner->flying.count = 0;
+    runner->starvations = runner->retries.round.count = runner->retries.next = 0;
+    runner->started = false;
 }
 
 void runner_begin(Runner *runner, Plan plan)
@@ -312,8 +398,13 @@ const CellRequest *runner_current_cell(const Runner *runner)
 
 void runner_cancel(Runner *runner, Outcome outcome)
 {
+    if (outcome.cause == CAUSE_OUT_OF_TIME && !runner->started && !runner->machine->simulated)
+        outcome = skipped(CAUSE_SLOW_START, "the driver was still starting at the time limit");
     for (int i = 0; outcome.status && i < runner->flying.count; i++)
         give_up(runner, runner->flying.jobs[i], outcome);
+    for (int i = runner->retries.next; outcome.status && i < runner->retries.round.count; i++)
+        give_up(runner, runner->retries.round.jobs[i], outcome);
+    end_retries(runner, false);
     for (; runner->next_round < runner->plan.round_count; runner->next_round++) {
         Round round = runner->plan.rounds[runner->next_round];
         for (int i = 0; outcome.status && i < round.count; i++)
@@ -336,5 +427,6 @@ void runner_close(Runner *runner)
     stop_worker(runner, runner->introduced && !runner_is_measuring(runner) ? EXIT_SECONDS : 0);
     forget_plan(runner);
     free(runner->flying.jobs);
-    runner->flying.jobs = NULL;
+    free(runner->retries.round.jobs);
+    runner->flying.jobs = runner->retries.round.jobs = NULL;
 }

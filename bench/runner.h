@@ -11,8 +11,16 @@
 typedef struct {
     double cell_seconds;  /* the most that one cell may take; 0 for no limit */
     double stall_seconds; /* without that limit, how long a cell may go without progress */
-    double start_seconds; /* for opening the devices of a round */
+    double start_seconds; /* how long the opening of devices may go without progress */
 } RunLimits;
+
+/* The unanswered jobs of a round that broke off. Each is tried again alone, before all others. */
+typedef struct {
+    Round round;
+    int next;
+    bool found_cause; /* one of them broke again */
+    Outcome outcome;  /* of the round */
+} Retries;
 
 typedef struct {
     Machine *machine;
@@ -30,11 +38,14 @@ typedef struct {
     Child worker;
     bool introduced, cautious, retiring;
     json_t *ids, *indexes;
-    int *strikes; /* by device: cells that failed or hung since its last good one */
+    int *strikes;    /* by device: cells that failed or hung since its last good one */
+    int starvations; /* workers that ran into a limit since the last good cell */
+    Problem limit;   /* that the last of them ran into */
     int next_round;
+    Retries retries;
     Round flying; /* the jobs that the worker has not answered have a count above 0 */
     int unanswered;
-    bool begun;
+    bool begun, started; /* copying: this round, and any round of the plan */
     double deadline;
 } Runner;
 
@@ -48,7 +59,10 @@ bool runner_is_measuring(const Runner *runner);
 /* The first cell that is being measured, or NULL. */
 const CellRequest *runner_current_cell(const Runner *runner);
 
-/* Kills the worker. The cells that remain are stored with `outcome`, unless that is SUCCEEDED. */
+/*
+ * Kills the worker. The cells that remain are stored with `outcome`, unless that is SUCCEEDED. If
+ * time ran out while the driver was starting, they say so.
+ */
 void runner_cancel(Runner *runner, Outcome outcome);
 /* Lets the worker exit, which frees the GPUs. runner_step() reaps it. */
 void runner_retire(Runner *runner);

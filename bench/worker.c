@@ -4,13 +4,14 @@
  *   {"wake": true}                         starts slow drivers while the probe still runs
  *   {"format": "gputopo", "devices": ...}  the machine; once, before any cell
  *   {"reserve": [CELL, ...]}               opens those cells' devices, all at once
- *   {"round": [[CELL, ...], ...]}          -> {"begun": true}, any number of {"alive": true},
- *                                             and for each job {"job": N, "results": [...]}
- * It ends when its input does.
+ *   {"round": [[CELL, ...], ...]}          -> {"begun": true}, and for each job
+ *                                             {"job": N, "results": [...]}
+ * It says {"alive": true} whenever it has made progress, and ends when its input does.
  */
 #include "base/memory.h"
 #include "base/number.h"
 #include "base/threads.h"
+#include "base/ulimit.h"
 #include "bench/backends.h"
 #include "bench/measure.h"
 #include "bench/runner.h"
@@ -69,6 +70,7 @@ static void require(Problem problem)
 static void *start_driver(void *unused)
 {
     backends_wake();
+    heartbeat();
     return unused;
 }
 
@@ -96,17 +98,39 @@ static Job read_job(const Worker *worker, const json_t *cells)
 static void reserve_device(void *context, int device)
 {
     Worker *worker = context;
-    for (int i = 0; i < worker->reserving.count; i++)
-        measure_reserve(&worker->areas, &worker->reserving.cells[i], device);
+    const BenchBackend *backend = machine_is(worker->machine, device, IS_ACCELERATOR)
+                                      ? backend_for(worker->machine, device, device)
+                                      : NULL;
+    for (int i = 0; i < worker->reserving.count; i++) {
+        const CellRequest *cell = &worker->reserving.cells[i];
+        if (backend && backend->wake && key_involves(&cell->key, device)) {
+            backend->wake();
+            heartbeat();
+        }
+        measure_reserve(&worker->areas, cell, device);
+    }
+    heartbeat();
+}
+
+/* A runtime that runs into a limit while it starts gives all manner of errors. */
+static Outcome blame_limit(Outcome outcome)
+{
+    Problem limit = outcome.cause == CAUSE_NO_MEMORY ? ulimit_on_memory() : NULL;
+    if (outcome.cause == CAUSE_DRIVER_ERROR || outcome.cause == CAUSE_UNSUPPORTED ||
+        outcome.cause == CAUSE_NOT_READY || (outcome.cause == CAUSE_NO_MEMORY && !limit))
+        limit = ulimit_too_tight();
+    return limit ? skipped(CAUSE_RESOURCE_LIMIT, textf("%s; %s", limit, outcome.reason)) : outcome;
 }
 
 static void prepare_job(void *context, int index)
 {
     Worker *worker = context;
     uint64_t state = worker->seed + (uint64_t)index;
-    worker->measurements[index] =
-        measure_prepare(&worker->areas, worker->round.jobs[index], random_next(&state));
-    worker->measurements[index].heartbeat = heartbeat;
+    Measurement *measurement = &worker->measurements[index];
+    *measurement = measure_prepare(&worker->areas, worker->round.jobs[index], random_next(&state));
+    measurement->outcome = blame_limit(measurement->outcome);
+    measurement->heartbeat = heartbeat;
+    heartbeat();
 }
 
 static void run_job(void *context, int index)

@@ -3,10 +3,12 @@
  * and writes answers, one a line:
  *   "quick" or "thorough" -> "partial SNAPSHOT" at once, then "complete SNAPSHOT"
  *   "links" or "traffic"  -> "readings [READING, ...]"
+ * Until the snapshot is complete, it says "alive" after each slow step.
  */
 #include "base/memory.h"
 #include "base/number.h"
 #include "base/threads.h"
+#include "base/ulimit.h"
 #include "model/derive.h"
 #include "model/snapshot.h"
 #include "probe/linux/pci_tree.h"
@@ -19,23 +21,30 @@
 #include <unistd.h>
 
 typedef struct {
-    FILE *channel;
     Machine *machine;
     DeviceList watched;
-    Reading *readings;
+    Reading *readings, *first_readings;
     bool traffic;
 } Helper;
 
-static void send_line(const Helper *helper, const char *word, char *json)
+static FILE *channel;
+
+static void heartbeat(void)
 {
-    fprintf(helper->channel, "%s %s\n", word, json);
-    fflush(helper->channel);
+    fputs("alive\n", channel);
+    fflush(channel);
+}
+
+static void send_line(const char *word, char *json)
+{
+    fprintf(channel, "%s %s\n", word, json);
+    fflush(channel);
     free(json);
 }
 
 static void send_machine(const Helper *helper, const char *word)
 {
-    send_line(helper, helper->machine->measurable ? word : textf("%s-replay", word),
+    send_line(helper->machine->measurable ? word : textf("%s-replay", word),
               snapshot_line(helper->machine));
 }
 
@@ -47,6 +56,7 @@ static void first_stage(void *context, int task)
         for (VendorId vendor = 0; vendor < VENDOR_COUNT && !getenv("HWLOC_FSROOT"); vendor++)
             if (vendor_probe(vendor)->start)
                 vendor_probe(vendor)->start();
+        heartbeat();
         return;
     }
     helper->machine->host.time = time_text_now();
@@ -111,6 +121,16 @@ static void read_device(void *context, int position)
         vendor->read(helper->machine, reading, helper->traffic);
 }
 
+static void compare_with_first(Reading *reading, const Reading *first)
+{
+    if (reading->fabric_links == UNKNOWN || first->fabric_links == UNKNOWN)
+        return;
+    reading->dropped_fabric_links = GREATER(first->fabric_links - reading->fabric_links, 0);
+    /* The graph lacks links that came up later, and only the earlier state explains that. */
+    if (reading->fabric_links > first->fabric_links)
+        reading->fabric = first->fabric;
+}
+
 /* Some queries wait out a sampling window, so every device is read at once. */
 static void take_readings(Helper *helper, bool traffic)
 {
@@ -121,7 +141,7 @@ static void take_readings(Helper *helper, bool traffic)
 static void second_stage(Helper *helper, bool thorough)
 {
     Machine *machine = helper->machine;
-    Probing probing = {.machine = machine, .thorough = thorough};
+    Probing probing = {.machine = machine, .thorough = thorough, .heartbeat = heartbeat};
     for (int i = 0; i < COUNT_OF(probing.numbers); i++)
         probing.numbers[i] = UNKNOWN;
     for (VendorId vendor = 0; vendor < VENDOR_COUNT; vendor++)
@@ -131,6 +151,7 @@ static void second_stage(Helper *helper, bool thorough)
         for (VendorId vendor = 0; vendor < VENDOR_COUNT; vendor++)
             if (vendor_probe(vendor)->ask_drivers)
                 vendor_probe(vendor)->ask_drivers(&probing);
+        heartbeat();
         explain_unserved(&probing);
         helper->watched = machine_list(machine, HAS_READINGS);
     }
@@ -139,8 +160,12 @@ static void second_stage(Helper *helper, bool thorough)
     take_readings(helper, false);
     for (int i = 0; i < helper->watched.count; i++) {
         machine_apply_reading(machine, &helper->readings[i], false);
-        machine->devices[helper->readings[i].device].processes = helper->readings[i].processes;
+        Device *device = &machine->devices[helper->readings[i].device];
+        device->processes = helper->readings[i].processes;
+        device->process_names = helper->readings[i].process_names;
     }
+    helper->first_readings = helper->readings;
+    helper->readings = NEW(Reading, helper->watched.count);
     machine_derive(machine);
     send_machine(helper, "complete");
 }
@@ -151,13 +176,17 @@ static void send_readings(const Helper *helper)
     for (int i = 0; i < helper->watched.count; i++)
         json_array_append_new(list, record_to_json(reading_fields, &helper->readings[i], ids));
     json_decref(ids);
-    send_line(helper, "readings", json_to_line(list));
+    send_line("readings", json_to_line(list));
 }
 
 void probe_helper_main(void)
 {
-    Helper helper = {.channel = allocated(fdopen(child_claim_channel(), "w")),
-                     .machine = machine_new()};
+    /* With fewer, a file that cannot be opened would pass for one that is not there. */
+    enum { LEAST_FILES = 16 };
+    channel = allocated(fdopen(child_claim_channel(), "w"));
+    if (ulimit_on_files(LEAST_FILES))
+        starve("cannot read the machine");
+    Helper helper = {.machine = machine_new()};
     topology_prepare();
     char request[32];
     if (fgets(request, sizeof request, stdin)) {
@@ -166,6 +195,8 @@ void probe_helper_main(void)
     }
     while (fgets(request, sizeof request, stdin)) {
         take_readings(&helper, starts_with(request, "traffic"));
+        for (int i = 0; i < helper.watched.count; i++)
+            compare_with_first(&helper.readings[i], &helper.first_readings[i]);
         send_readings(&helper);
     }
     /* The kernel releases the drivers sooner than their own shutdown code does. */

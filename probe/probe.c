@@ -1,7 +1,9 @@
 #include "probe/probe.h"
 
 #include "base/memory.h"
+#include "base/number.h"
 #include "base/sysfs.h"
+#include "base/ulimit.h"
 #include "model/derive.h"
 #include "model/snapshot.h"
 
@@ -16,10 +18,15 @@ Problem probe_start(Probe *probe, bool thorough)
     const char *recording = getenv("HWLOC_FSROOT");
     if (recording && *recording && access(system_path("/sys").text, X_OK) != 0)
         return textf("HWLOC_FSROOT is %s, which holds no sys folder", recording);
-    Problem problem = child_start_self(&probe->child, PROBE_ROLE);
-    if (!problem)
-        child_send_line(&probe->child, thorough ? "thorough" : "quick");
-    return problem;
+    probe->unstarted = child_start_self(&probe->child, PROBE_ROLE);
+    child_send_line(&probe->child, thorough ? "thorough" : "quick");
+    return NULL;
+}
+
+static ProbeEvent end_event(Probe *probe, Cause cause, Problem problem)
+{
+    probe_stop(probe);
+    return (ProbeEvent){.kind = PROBE_ENDED, .problem = problem, .cause = cause};
 }
 
 static ProbeEvent machine_event(Probe *probe, const char *word, const char *json)
@@ -29,9 +36,10 @@ static ProbeEvent machine_event(Probe *probe, const char *word, const char *json
     Problem problem = snapshot_parse(event.machine, json, strlen(json));
     if (problem) {
         machine_free(event.machine);
-        probe_stop(probe);
-        return (ProbeEvent){.kind = PROBE_ENDED, .problem = problem};
+        return end_event(probe, CAUSE_WORKER_ENDED, problem);
     }
+    probe->complete = event.complete;
+    probe->accelerators = machine_count(event.machine, IS_ACCELERATOR);
     event.machine->measurable = event.complete && !ends_with(word, "-replay");
     if (!event.complete)
         machine_derive(event.machine);
@@ -53,15 +61,50 @@ static ProbeEvent readings_event(Probe *probe, const char *json)
     return event;
 }
 
+static ProbeEvent death_event(Probe *probe)
+{
+    const char *ending = child_stop(&probe->child, 1);
+    if (probe->child.ending == ENDED_STARVED)
+        return end_event(probe, CAUSE_RESOURCE_LIMIT, ending);
+    Problem problem = textf("the process that asks the drivers ended (%s)", ending),
+            limit = ulimit_too_tight();
+    if (limit)
+        return end_event(probe, CAUSE_RESOURCE_LIMIT, textf("%s; %s", limit, problem));
+    return end_event(
+        probe, probe->child.ending == ENDED_FROM_OUTSIDE ? CAUSE_INTERRUPTED : CAUSE_WORKER_ENDED,
+        problem);
+}
+
+/*
+ * Without persistence mode, one GPU has been seen to take 6.6 s to start and eight over 25 s. The
+ * upper bound lets a check find a wedged driver within its usual time.
+ */
+static double stall_seconds(const Probe *probe)
+{
+    enum { SECONDS_EACH = 5, LEAST_SECONDS = 20, MOST_SECONDS = 40 };
+    return CLAMP(SECONDS_EACH * probe->accelerators, LEAST_SECONDS, MOST_SECONDS);
+}
+
 ProbeEvent probe_next(Probe *probe)
 {
-    char *json = child_next_line(&probe->child);
+    if (probe->unstarted)
+        return end_event(probe, CAUSE_RESOURCE_LIMIT, probe->unstarted);
+    char *json;
+    do
+        json = child_next_line(&probe->child);
+    while (text_equal(json, "alive"));
     const char *word = json ? strsep(&json, " ") : NULL;
     if (json)
         return text_equal(word, "readings") ? readings_event(probe, json)
                                             : machine_event(probe, word, json);
     if (probe->child.ended)
-        return (ProbeEvent){.kind = PROBE_ENDED, .problem = child_stop(&probe->child, 1)};
+        return death_event(probe);
+    if (probe->child.pid && !probe->complete &&
+        child_idle_seconds(&probe->child) > stall_seconds(probe))
+        return end_event(probe, CAUSE_STALLED,
+                         textf("the drivers made no progress for %.0f s; only what sysfs shows is "
+                               "known",
+                               stall_seconds(probe)));
     return (ProbeEvent){.kind = PROBE_QUIET};
 }
 

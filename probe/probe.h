@@ -10,7 +10,7 @@ typedef enum {
     PROBE_QUIET,
     PROBE_MACHINE,  /* `machine` is new; the caller takes it */
     PROBE_READINGS, /* `readings` are valid until the next call */
-    PROBE_ENDED,    /* the helper is gone; `problem` says how */
+    PROBE_ENDED,    /* the helper is gone; `problem` and `cause` say how */
 } ProbeEventKind;
 
 typedef struct {
@@ -20,16 +20,21 @@ typedef struct {
     const Reading *readings;
     int reading_count;
     Problem problem;
+    Cause cause;
 } ProbeEvent;
 
 typedef struct {
     Child child;
+    Problem unstarted; /* why there is no child */
     json_t *indexes;
     Reading *readings;
+    int accelerators; /* that sysfs shows */
+    bool complete;
 } Probe;
 
 /* A thorough probe starts every runtime, even those that the topology does not need. */
 Problem probe_start(Probe *probe, bool thorough);
+/* Ends a probe whose drivers have made no progress for longer than any start takes. */
 ProbeEvent probe_next(Probe *probe);
 /* Asks for link states, errors and processes; with `traffic`, for the slower figures too. */
 bool probe_request_readings(Probe *probe, bool traffic);

@@ -9,6 +9,7 @@ typedef struct {
     bool thorough;            /* start even the runtimes that the topology does not need */
     int numbers[MAX_DEVICES]; /* by device: what its vendor's tool calls it, or UNKNOWN */
     bool masked[MAX_DEVICES]; /* by device: hidden by a variable, so that tool still counts it */
+    void (*heartbeat)(void);  /* to be called after each slow step */
 } Probing;
 
 /* All but `pci_kind` may be NULL. They are called in this order. */
@@ -17,6 +18,8 @@ typedef struct {
     DeviceKind (*pci_kind)(unsigned class_code, unsigned device_id);
     /* Whether its driver holds a function whose vendor sysfs does not show. */
     bool (*holds)(const char *pci);
+    /* Whether its driver makes NUMA nodes of accelerators' memory. */
+    bool (*makes_numa_nodes)(void);
     /* Starts a slow library while sysfs is read. */
     void (*start)(void);
     /* Facts from /sys and /proc, which a recorded tree has too. */

@@ -19,13 +19,14 @@ static Slot slots[MAX_DEVICES];
 static int slot_count;
 static Outcome started;
 
-/* A driver that is absent or too old leaves a cell untested; any other error is a fault. */
+/* A driver that is absent, too old or unwilling leaves a cell untested; other errors are faults. */
 static Outcome outcome_of(cudaError_t error, const char *what)
 {
     Problem problem = cuda_problem(error, what);
     switch (error) {
     case cudaErrorInsufficientDriver:
     case cudaErrorStubLibrary:
+    case cudaErrorNotSupported:
         return skipped(CAUSE_UNSUPPORTED, problem);
     case cudaErrorDevicesUnavailable:
         return skipped(CAUSE_BUSY, problem);

@@ -4,8 +4,17 @@
 #include "bench/simulated/simulated.h"
 #include "model/route.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
+
+void readings_begin_run(Session *session)
+{
+    for (int i = 0; i < session->machine->device_count; i++) {
+        session->machine->devices[i].processes = session->activity[i].other_processes;
+        session->machine->devices[i].process_names = session->activity[i].other_names;
+    }
+}
 
 void readings_note_load(Session *session, const Result *result)
 {
@@ -32,14 +41,24 @@ void readings_take(Session *session, const Reading *readings, int count)
         Device *device = &machine->devices[reading->device];
         Device before = *device;
         machine_apply_reading(machine, reading, session->loaded_when_asked[reading->device]);
-        if (others_only && reading->processes != UNKNOWN)
+        if (others_only && reading->processes != UNKNOWN) {
             session->activity[reading->device].other_processes = reading->processes;
+            session->activity[reading->device].other_names = reading->process_names;
+        }
         if (session->asked_for_traffic)
             activity_add(&session->activity[reading->device], machine, reading);
         session->verdict_stale |= device->state != before.state ||
+                                  device->fabric != before.fabric ||
+                                  device->dropped_fabric_links != before.dropped_fabric_links ||
                                   device->new_pcie_errors != before.new_pcie_errors ||
                                   device->new_fabric_errors != before.new_fabric_errors;
     }
+    if (session->asked_for_last) {
+        session->last_reading_owed = false;
+        machine->host.watch_trouble = NULL;
+    }
+    if (!machine->simulated)
+        machine->host.watched_seconds = round((now_seconds() - session->watched_since) * 1e3) / 1e3;
     session->readings_taken = session->readings_asked;
     session->changed = true;
 }
@@ -61,14 +80,32 @@ bool readings_are_pending(const Session *session)
     return session->reading_due || session->readings_taken < session->readings_asked;
 }
 
+/* Without a reading at its end, nothing is known of the errors that a run caused. */
+static void follow_run(Session *session)
+{
+    Host *host = &session->machine->host;
+    if (session->phase == PHASE_CLOSING || session->phase == PHASE_IDLE) {
+        if (session->last_reading_owed && !host->watch_trouble)
+            host->watch_trouble = session->reading_deadline > 0
+                                      ? "the drivers did not answer at the end of the run"
+                                      : "the run was cut short before its last reading";
+        session->last_reading_owed = false;
+    } else if (session->phase != PHASE_LAST_READING) {
+        session->last_reading_owed = session->machine->measurable;
+        session->reading_deadline = 0;
+    }
+}
+
 void readings_step(Session *session)
 {
+    follow_run(session);
     bool traffic = session->watching && now_seconds() >= session->next_traffic;
     if (session->probing || session->readings_taken < session->readings_asked ||
         !(traffic || session->reading_due))
         return;
     session->reading_due = false;
     session->asked_for_traffic = traffic;
+    session->asked_for_last = session->phase == PHASE_LAST_READING;
     session->asked_while_measuring = session->phase != PHASE_IDLE;
     if (traffic)
         session->next_traffic = now_seconds() + 1;

@@ -3,6 +3,8 @@
 
 #include "bench/session/state.h"
 
+/* Gives the devices their other processes, as last seen while nothing was measured. */
+void readings_begin_run(Session *session);
 /* Notes the links that a result's data crossed, and asks for their state while they are awake. */
 void readings_note_load(Session *session, const Result *result);
 void readings_take(Session *session, const Reading *readings, int count);

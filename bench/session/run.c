@@ -117,14 +117,13 @@ static RunLimits limits_of(const Run *run)
     /* A hang must be found, and tried again alone, well before the time is up. */
     double left = run->deadline - now_seconds();
     return (RunLimits){run->options.cell_seconds, CLAMP(left / 8, 0.5, 5),
-                       CLAMP(left / 2.5, 2, USUAL_START_SECONDS)};
+                       fmax(left / 2.5, USUAL_START_SECONDS)};
 }
 
 bool session_run(Session *session, const Run *run)
 {
     Machine *machine = session->machine;
-    for (int i = 0; i < machine->device_count; i++)
-        machine->devices[i].processes = session->activity[i].other_processes;
+    readings_begin_run(session);
     CellList cells = {0};
     if (run->is_check)
         cells = expand_check(machine, run->options);

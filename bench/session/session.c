@@ -17,6 +17,8 @@ static void forget_machine(Session *session)
     free(session->loaded);
     free(session->loaded_when_asked);
     free(session->history.items);
+    session->activity = NULL;
+    session->loaded = session->loaded_when_asked = NULL;
     session->history = (HistoryList){0};
 }
 
@@ -30,8 +32,11 @@ void session_adopt(Session *session, Machine *machine)
     session->activity = NEW(Activity, machine->device_count);
     session->loaded = NEW(bool, machine->device_count);
     session->loaded_when_asked = NEW(bool, machine->device_count);
-    for (int i = 0; i < machine->device_count; i++)
+    for (int i = 0; i < machine->device_count; i++) {
         session->activity[i].other_processes = machine->devices[i].processes;
+        session->activity[i].other_names = machine->devices[i].process_names;
+    }
+    session->watched_since = now_seconds();
     /* A probe reads the error counters itself; a simulated machine needs its first reading. */
     session->reading_due = machine->simulated;
     session->policy = DEFAULT_POLICY;
@@ -84,24 +89,37 @@ Verdict session_verdict(const Session *session)
     return health_verdict(session->machine, &session->policy);
 }
 
-static void end_probe(Session *session, Problem trouble)
+static void take_trouble(Session *session)
 {
+    const Host *host = &session->machine->host;
+    session->trouble = host->trouble;
+    session->hurried = host->trouble && host->trouble_cause != CAUSE_STALLED &&
+                       host->trouble_cause != CAUSE_WORKER_ENDED;
+}
+
+static void end_probe(Session *session, Cause cause, Problem trouble)
+{
+    Host *host = &session->machine->host;
     probe_stop(&session->probe);
     session->readings_taken = session->readings_asked;
     if (session->probing) {
-        session->trouble = trouble;
-        session->verdict_stale = true;
+        host->trouble = trouble;
+        host->trouble_cause = cause;
+        take_trouble(session);
+    } else {
+        host->watch_trouble = trouble;
     }
     machine_note(session->machine, trouble);
     session->probing = false;
-    session->changed = true;
+    session->verdict_stale = session->changed = true;
 }
 
 void session_abandon_probe(Session *session, double waited_seconds)
 {
+    /* Even a driver that is running already may take this long to answer. */
+    static const double QUICK_START_SECONDS = 0.5;
     waited_seconds = fmax(waited_seconds, 0);
-    session->hurried = waited_seconds < 0.5;
-    end_probe(session,
+    end_probe(session, waited_seconds < QUICK_START_SECONDS ? CAUSE_OUT_OF_TIME : CAUSE_SLOW_START,
               textf("the drivers did not answer within %.3g s; only what sysfs shows is known",
                     waited_seconds));
 }
@@ -112,11 +130,11 @@ static void step_probe(Session *session)
         if (event.kind == PROBE_MACHINE) {
             session_adopt(session, event.machine);
             session->probing = !event.complete;
+            take_trouble(session);
         } else if (event.kind == PROBE_READINGS) {
             readings_take(session, event.readings, event.reading_count);
         } else {
-            end_probe(session,
-                      textf("the process that asks the drivers ended (%s)", event.problem));
+            end_probe(session, event.cause, event.problem);
         }
     }
 }
@@ -151,6 +169,9 @@ void session_wait(const Session *session, int descriptor, double seconds)
         seconds = fmin(seconds, fmin(runner->deadline, session->run.deadline) - now_seconds());
     else if (session->phase != PHASE_IDLE)
         seconds = fmin(seconds, session->phase == PHASE_QUEUED ? 0.02 : 0.001);
+    /* A driver's progress can only be seen by looking. */
+    if (session->probing)
+        seconds = fmin(seconds, 0.25);
     if (session->watching && !session->probing && !readings_are_pending(session))
         seconds = fmin(seconds, session->next_traffic - now_seconds());
     poll(watched, COUNT_OF(watched), (int)ceil(CLAMP(seconds, 0, 60) * 1000));

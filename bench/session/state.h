@@ -27,6 +27,7 @@ struct Session {
     Activity *activity; /* by device */
     bool watching, reading_due, asked_for_traffic, asked_while_measuring;
     int readings_asked, readings_taken;
-    double next_traffic, reading_deadline;
+    bool last_reading_owed, asked_for_last; /* the one that ends a run */
+    double next_traffic, reading_deadline, watched_since;
     bool *loaded, *loaded_when_asked; /* by device: data has crossed the link above it */
 };

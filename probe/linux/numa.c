@@ -2,6 +2,7 @@
 #include "probe/linux/pci_tree.h"
 #include "probe/linux/sources.h"
 #include "probe/linux/topology.h"
+#include "probe/vendors.h"
 
 #include <stdlib.h>
 #include <sys/utsname.h>
@@ -20,6 +21,15 @@ static bool has_own_cpus(hwloc_obj_t node)
            (access(list.text, R_OK) != 0 || system_text(list));
 }
 
+/* hwloc knows the memory only of those accelerators that this container was given. */
+static bool is_accelerator_memory(hwloc_obj_t node)
+{
+    bool found = text_equal(node->subtype, "GPUMemory");
+    for (VendorId vendor = 0; vendor < VENDOR_COUNT && !found && !has_own_cpus(node); vendor++)
+        found = vendor_probe(vendor)->makes_numa_nodes && vendor_probe(vendor)->makes_numa_nodes();
+    return found;
+}
+
 static bool is_allowed(hwloc_obj_t node)
 {
     return hwloc_bitmap_isset(hwloc_topology_get_allowed_nodeset(topology()), node->os_index);
@@ -30,6 +40,9 @@ static int add_node(Machine *machine, hwloc_obj_t node)
     int index = machine_ensure_device(machine, DEVICE_NUMA, (int)node->os_index);
     Device *device = &machine->devices[index];
     device->memory_bytes = (int64_t)node->attr->numanode.local_memory;
+    hwloc_obj_t package = hwloc_get_ancestor_obj_by_type(topology(), HWLOC_OBJ_PACKAGE, node);
+    if (package && package->os_index <= MAX_DEVICE_NUMBER)
+        device->socket = (int)package->os_index;
     device->compute_units = 0;
     if (has_own_cpus(node)) {
         device->cpus = cpu_list_text(node->cpuset);
@@ -97,7 +110,7 @@ void probe_numa(Machine *machine)
     const char *barred = NULL;
     for (hwloc_obj_t node = next_node(NULL); node; node = next_node(node)) {
         bool empty = node->attr->numanode.local_memory == 0 && !has_own_cpus(node);
-        if (text_equal(node->subtype, "GPUMemory") || empty)
+        if (empty || is_accelerator_memory(node))
             continue;
         if (is_allowed(node) || node->attr->numanode.local_memory == 0)
             add_node(machine, node);
@@ -144,7 +157,7 @@ int numa_of_pci(Machine *machine, const char *pci)
     int64_t number = system_number(system_path("/sys/bus/pci/devices/%s/numa_node", pci));
     hwloc_obj_t node =
         number >= 0 ? hwloc_get_numanode_obj_by_os_index(topology(), (unsigned)number) : NULL;
-    if (!node || text_equal(node->subtype, "GPUMemory"))
+    if (!node || is_accelerator_memory(node))
         node = node_by_cpus(machine, pci);
     if (!node)
         return NO_DEVICE;

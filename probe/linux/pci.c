@@ -157,6 +157,7 @@ static void add_endpoint(Machine *machine, DeviceKind kind, const char *address)
     if (device_is(device, IS_ACCELERATOR)) {
         device->iommu = iommu_mode(address);
         device->bar_bytes = largest_bar(address);
+        device->boot_display = system_number(attribute(address, "boot_vga")) == 1;
         read_redirects(machine, index, chain, length);
     }
 }
@@ -192,8 +193,12 @@ void read_pci(const Machine *machine, Reading *reading)
     const char *address = machine->devices[reading->device].pci;
     if (!address)
         return;
-    reading->generation = read_generation(address, "current_link_speed");
-    reading->width = read_width(address, "current_link_width");
+    PciFunction function = identify(address);
+    if (!machine_is(machine, reading->device, IS_PCI_SWITCH) ||
+        !pci_switch_is_invented(&function)) {
+        reading->generation = read_generation(address, "current_link_speed");
+        reading->width = read_width(address, "current_link_width");
+    }
     for (int i = 0; i < COUNT_OF(counters); i++) {
         int64_t errors = system_keyed_number(attribute(address, counters[i][0]), counters[i][1]);
         if (errors >= 0)

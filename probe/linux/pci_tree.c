@@ -22,11 +22,19 @@ bool pci_class_is_accelerator(unsigned class_code)
     return class_code >> 16 == DISPLAY || class_code >> 16 == PROCESSING_ACCELERATOR;
 }
 
+enum { AMAZON = 0x1d0f };
+
 /* The ports of QEMU, VMware and Amazon's hypervisor, whose link figures are invented. */
 static bool is_emulated(const PciFunction *port)
 {
-    return port->vendor_id == 0x1b36 || port->vendor_id == 0x15ad || port->vendor_id == 0x1d0f ||
+    return port->vendor_id == 0x1b36 || port->vendor_id == 0x15ad || port->vendor_id == AMAZON ||
            (port->vendor_id == 0x8086 && port->device_id == 0x3420) || port->vendor_id == 0x104c;
+}
+
+/* Amazon's give the current state of the real uplink, which is narrower than the GPU's on P5. */
+bool pci_switch_is_invented(const PciFunction *upstream_port)
+{
+    return is_emulated(upstream_port) && upstream_port->vendor_id != AMAZON;
 }
 
 static int lesser_known(int own, int other)

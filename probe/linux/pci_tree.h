@@ -13,6 +13,9 @@ typedef struct {
 PciFunction pci_function(const char *address);
 bool pci_class_is_network(unsigned class_code);
 bool pci_class_is_accelerator(unsigned class_code);
+/* Whether a switch is a hypervisor's, and states a link that has nothing to do with the real one.
+ */
+bool pci_switch_is_invented(const PciFunction *upstream_port);
 
 /*
  * Adds an endpoint and what lies above it, and returns the endpoint. `chain` runs from the

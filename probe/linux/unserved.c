@@ -1,8 +1,24 @@
 #include "base/sysfs.h"
+#include "base/ulimit.h"
 #include "probe/linux/sources.h"
 #include "probe/vendors.h"
 
 #include <string.h>
+
+/* A library that runs into a limit fails as if it were absent, or the device broken. */
+static void explain_held(Probing *probing, const VendorProbe *vendor, int index)
+{
+    vendor->explain(probing, index);
+    Device *device = &probing->machine->devices[index];
+    bool in_doubt = device->state == STATE_NO_DRIVER || device->state == STATE_LOST ||
+                    device->state == STATE_UNSUPPORTED;
+    Problem limit = in_doubt ? ulimit_too_tight() : NULL;
+    if (!limit)
+        return;
+    set_state(device, STATE_UNSUPPORTED, text_join(limit, "; ", device->reason));
+    probing->machine->host.trouble = device->reason;
+    probing->machine->host.trouble_cause = CAUSE_RESOURCE_LIMIT;
+}
 
 void explain_unserved(Probing *probing)
 {
@@ -18,7 +34,7 @@ void explain_unserved(Probing *probing)
         else if (strstr(driver, "vfio"))
             set_state(device, STATE_HIDDEN, "it is set aside for a virtual machine (vfio)");
         else if (vendor->explain && text_equal(driver, text_or(vendor->kernel_driver, driver)))
-            vendor->explain(probing, i);
+            explain_held(probing, vendor, i);
         else
             set_state(device, STATE_NO_DRIVER,
                       textf("it is bound to %s, which cannot compute", driver));

@@ -76,6 +76,7 @@ void probe_cuda(Probing *probing)
         return;
     int count, driver = 0;
     backend.detail = cuda_start(&count);
+    probing->heartbeat();
     backend.found = !backend.detail;
     if (cudaDriverGetVersion(&driver) == cudaSuccess && driver > 0)
         machine->host.software[VENDOR_NVIDIA].runtime = cuda_version_text(driver);

@@ -39,10 +39,15 @@ static void describe_chip(Device *device, NvmlGpu gpu)
 static void describe_limits(Device *device, NvmlGpu gpu)
 {
     unsigned mig, pending;
+    NvmlConfidential confidential;
     int mode = nvml_number(nvml()->nvmlDeviceGetComputeMode, gpu);
     if (NVML(nvmlDeviceGetMigMode, gpu, &mig, &pending) == NVM_OK && mig == NVM_MIG_ON)
         set_state(device, STATE_RESTRICTED,
                   "MIG is on, and an instance has only a share of the GPU");
+    else if (NVML(nvmlSystemGetConfComputeState, &confidential) == NVM_OK &&
+             confidential.feature == NVM_CONFIDENTIAL_ON)
+        set_state(device, STATE_RESTRICTED,
+                  "confidential computing is on, which bars it from host memory");
     else if (mode == NVM_COMPUTE_PROHIBITED)
         set_state(device, STATE_RESTRICTED, "its compute mode is Prohibited");
     else if (mode == NVM_COMPUTE_EXCLUSIVE)
@@ -127,6 +132,7 @@ void probe_nvml(Probing *probing)
     DeviceList found = {0};
     for (unsigned number = 0; number < count && machine->device_count + 3 < MAX_DEVICES; number++) {
         int device = add_gpu(machine, number);
+        probing->heartbeat();
         if (device == NO_DEVICE)
             continue;
         probing->numbers[device] = (int)number;

@@ -33,6 +33,9 @@ enum {
     NVM_FIELD_C2C_SPEED = 172,
     NVM_FIELD_LINK5_RECEIVE_ERRORS = 208,
     NVM_FIELD_LINK5_RECOVERIES = 215,
+    NVM_FIELD_RECOVERY_ACTION = 230,
+    NVM_FIELD_C2C_CRC_ERRORS = 231,
+    NVM_FIELD_C2C_REPLAYS = 232,
 };
 
 enum { NVM_VALUE_DOUBLE = 0, NVM_VALUE_UINT = 1, NVM_VALUE_INT = 5, NVM_VALUE_USHORT = 6 };
@@ -41,6 +44,8 @@ enum { NVM_PEER_READ = 0, NVM_PEER_WRITE = 1, NVM_PEER_UNKNOWN = 6 };
 enum { NVM_PCIE_SENT = 0, NVM_PCIE_RECEIVED = 1 };
 enum { NVM_FABRIC_UNSUPPORTED = 0, NVM_FABRIC_COMPLETED = 3 };
 enum { NVM_HEALTH_BANDWIDTH_SHIFT = 0, NVM_HEALTH_ROUTE_SHIFT = 4, NVM_HEALTH_BAD = 1 };
+enum { NVM_HEALTH_SETUP_SHIFT = 8, NVM_HEALTH_SETUP_MASK = 15, NVM_HEALTH_SETUP_CORRECT = 1 };
+enum { NVM_RECOVER_BY_REBOOT = 2, NVM_CONFIDENTIAL_ON = 1, NVM_BANDWIDTH_FULL = 0 };
 enum { NVM_CLOCK_MEMORY = 2, NVM_SENSOR_GPU = 0, NVM_MIG_ON = 1 };
 enum { NVM_COMPUTE_PROHIBITED = 2, NVM_COMPUTE_EXCLUSIVE = 3 };
 enum { NVM_TEXT_SIZE = 96 };
@@ -55,6 +60,21 @@ typedef struct {
 typedef struct {
     unsigned long long total, free, used;
 } NvmlMemory;
+
+/* Here `used` leaves out what the driver reserves. */
+typedef struct {
+    unsigned version;
+    unsigned long long total, reserved, free, used;
+} NvmlMemoryDetail;
+
+typedef struct {
+    unsigned environment, feature, tools;
+} NvmlConfidential;
+
+typedef struct {
+    unsigned version, is_best;
+    unsigned char mode;
+} NvmlBandwidthMode;
 
 typedef struct {
     unsigned gpu, memory;
@@ -97,11 +117,14 @@ typedef struct {
 } NvmlOldFabric;
 
 #define NVM_FABRIC_VERSION ((unsigned)sizeof(NvmlFabric) | 2U << 24)
+#define NVM_MEMORY_VERSION ((unsigned)sizeof(NvmlMemoryDetail) | 2U << 24)
+#define NVM_BANDWIDTH_MODE_VERSION ((unsigned)sizeof(NvmlBandwidthMode) | 1U << 24)
 
 #define NVML_FUNCTIONS(X)                                                                          \
     X(nvmlInit_v2, (void))                                                                         \
     X(nvmlSystemGetDriverVersion, (char *, unsigned))                                              \
     X(nvmlSystemGetNVMLVersion, (char *, unsigned))                                                \
+    X(nvmlSystemGetConfComputeState, (NvmlConfidential *))                                         \
     X(nvmlDeviceGetCount_v2, (unsigned *))                                                         \
     X(nvmlDeviceGetHandleByIndex_v2, (unsigned, NvmlGpu *))                                        \
     X(nvmlDeviceGetPciInfo_v3, (NvmlGpu, NvmlPci *))                                               \
@@ -109,6 +132,7 @@ typedef struct {
     X(nvmlDeviceGetUUID, (NvmlGpu, char *, unsigned))                                              \
     X(nvmlDeviceGetSerial, (NvmlGpu, char *, unsigned))                                            \
     X(nvmlDeviceGetMemoryInfo, (NvmlGpu, NvmlMemory *))                                            \
+    X(nvmlDeviceGetMemoryInfo_v2, (NvmlGpu, NvmlMemoryDetail *))                                   \
     X(nvmlDeviceGetBAR1MemoryInfo, (NvmlGpu, NvmlMemory *))                                        \
     X(nvmlDeviceGetMemoryBusWidth, (NvmlGpu, unsigned *))                                          \
     X(nvmlDeviceGetMaxClockInfo, (NvmlGpu, unsigned, unsigned *))                                  \
@@ -126,10 +150,14 @@ typedef struct {
     X(nvmlDeviceGetNvLinkState, (NvmlGpu, unsigned, unsigned *))                                   \
     X(nvmlDeviceGetNvLinkRemotePciInfo_v2, (NvmlGpu, unsigned, NvmlPci *))                         \
     X(nvmlDeviceGetNvLinkRemoteDeviceType, (NvmlGpu, unsigned, unsigned *))                        \
+    X(nvmlDeviceGetNvlinkBwMode, (NvmlGpu, NvmlBandwidthMode *))                                   \
     X(nvmlDeviceGetGpuFabricInfo, (NvmlGpu, NvmlOldFabric *))                                      \
     X(nvmlDeviceGetGpuFabricInfoV, (NvmlGpu, NvmlFabric *))                                        \
     X(nvmlDeviceGetP2PStatus, (NvmlGpu, NvmlGpu, unsigned, unsigned *))                            \
     X(nvmlDeviceGetComputeRunningProcesses_v3, (NvmlGpu, unsigned *, NvmlProcess *))               \
+    X(nvmlDeviceGetGraphicsRunningProcesses_v3, (NvmlGpu, unsigned *, NvmlProcess *))              \
+    X(nvmlDeviceGetMPSComputeRunningProcesses_v3, (NvmlGpu, unsigned *, NvmlProcess *))            \
+    X(nvmlDeviceGetDisplayActive, (NvmlGpu, unsigned *))                                           \
     X(nvmlDeviceGetUtilizationRates, (NvmlGpu, NvmlUtilisation *))                                 \
     X(nvmlDeviceGetTemperature, (NvmlGpu, unsigned, unsigned *))
 

@@ -79,18 +79,35 @@ static void add_nvlinks(Machine *machine, int device)
     }
 }
 
+int nvml_c2c_ports(NvmlGpu gpu)
+{
+    int64_t ports = nvml_field(gpu, NVM_FIELD_C2C_COUNT, 0);
+    return ports > 0 && ports <= MOST_NVLINKS ? (int)ports : 0;
+}
+
+static void forget_figures(Link *link)
+{
+    link->generation = link->max_generation = link->card_generation = UNKNOWN;
+    link->width = link->max_width = link->card_width = UNKNOWN;
+}
+
 static void add_c2c(Machine *machine, int device)
 {
     NvmlGpu gpu = nvml_gpu_of(device);
-    int64_t ports = nvml_field(gpu, NVM_FIELD_C2C_COUNT, 0);
-    int numa = machine->devices[device].closest_numa;
-    if (ports <= 0 || ports > MOST_NVLINKS || numa == NO_DEVICE)
+    int ports = nvml_c2c_ports(gpu), numa = machine->devices[device].closest_numa;
+    machine->devices[device].has_host_fabric = ports > 0;
+    if (ports == 0)
         return;
+    /* With no known far end there is no link to add, and PCIe must not stand in for it. */
+    if (numa == NO_DEVICE) {
+        forget_figures(machine_uplink(machine, device));
+        return;
+    }
     Link *link = machine_add_link(machine, numa, device, LINK_C2C);
     link->count = 0;
-    link->max_count = (int)ports;
+    link->max_count = ports;
     link->origin = ORIGIN_REPORTED;
-    for (unsigned port = 0; port < ports; port++) {
+    for (unsigned port = 0; port < (unsigned)ports; port++) {
         if (nvml_field(gpu, NVM_FIELD_C2C_STATUS, port) == 0)
             continue;
         link->count++;
@@ -100,7 +117,15 @@ static void add_c2c(Machine *machine, int device)
     }
 }
 
-static FabricState fabric_state(NvmlGpu gpu)
+/* The links that such a mode leaves out sleep, and so do those that only save power. */
+static bool has_reduced_bandwidth(NvmlGpu gpu)
+{
+    NvmlBandwidthMode bandwidth = {.version = NVM_BANDWIDTH_MODE_VERSION};
+    return NVML(nvmlDeviceGetNvlinkBwMode, gpu, &bandwidth) == NVM_OK && !bandwidth.is_best &&
+           bandwidth.mode != NVM_BANDWIDTH_FULL;
+}
+
+FabricState nvml_fabric_state(NvmlGpu gpu)
 {
     NvmlFabric fabric = {.version = NVM_FABRIC_VERSION};
     if (NVML(nvmlDeviceGetGpuFabricInfoV, gpu, &fabric) != NVM_OK) {
@@ -113,18 +138,22 @@ static FabricState fabric_state(NvmlGpu gpu)
         return FABRIC_UNKNOWN;
     if (fabric.state != NVM_FABRIC_COMPLETED)
         return FABRIC_NOT_READY;
-    if (fabric.status != NVM_OK)
+    /* The driver refuses peer access over a fabric that is set up wrongly. */
+    if (fabric.status != NVM_OK || (fabric.health >> NVM_HEALTH_SETUP_SHIFT &
+                                    NVM_HEALTH_SETUP_MASK) > NVM_HEALTH_SETUP_CORRECT)
         return FABRIC_FAILED;
     bool degraded = (fabric.health >> NVM_HEALTH_BANDWIDTH_SHIFT & 3) == NVM_HEALTH_BAD ||
                     (fabric.health >> NVM_HEALTH_ROUTE_SHIFT & 3) == NVM_HEALTH_BAD;
-    return degraded ? FABRIC_DEGRADED : FABRIC_READY;
+    return degraded || has_reduced_bandwidth(gpu) ? FABRIC_DEGRADED : FABRIC_READY;
 }
 
 void probe_nvml_links(Machine *machine, int device)
 {
     add_nvlinks(machine, device);
     add_c2c(machine, device);
-    machine->devices[device].fabric = fabric_state(nvml_gpu_of(device));
+    Device *gpu = &machine->devices[device];
+    if (gpu->fabric_ports > 0 && has_reduced_bandwidth(nvml_gpu_of(device)))
+        gpu->reason = text_join(gpu->reason, "; ", "NVLink is set to a reduced bandwidth mode");
 }
 
 void probe_nvml_peer(Machine *machine, int src, int dst)

@@ -17,6 +17,12 @@ int nvml_number(NvmlStatus (*query)(NvmlGpu, unsigned *), NvmlGpu gpu);
 /* Which of a GPU's first `count` NVLinks are up or asleep, and how many. */
 int nvml_links_up(NvmlGpu gpu, int count, bool up[MOST_NVLINKS]);
 
-/* NVLink, C2C and the fabric's state, once every GPU is in the graph. */
+/* How many C2C links a GPU has, up or not; 0 for none. */
+int nvml_c2c_ports(NvmlGpu gpu);
+FabricState nvml_fabric_state(NvmlGpu gpu);
+/* Sets a reading's processes and their names. */
+void read_nvml_users(const Device *device, Reading *reading);
+
+/* NVLink and C2C, once every GPU is in the graph. */
 void probe_nvml_links(Machine *machine, int device);
 void probe_nvml_peer(Machine *machine, int src, int dst);

@@ -6,33 +6,37 @@
 
 #include <math.h>
 
-static void read_processes(NvmlGpu gpu, Reading *reading)
+static void add_counter(NvmlGpu gpu, unsigned field, int ports, int64_t *total)
 {
-    NvmlProcess processes[64];
-    unsigned count = COUNT_OF(processes);
-    NvmlStatus status = NVML(nvmlDeviceGetComputeRunningProcesses_v3, gpu, &count, processes);
-    if (status == NVM_INSUFFICIENT_SIZE)
-        reading->processes = (int)count;
-    if (status != NVM_OK)
-        return;
-    reading->processes = 0;
-    for (unsigned i = 0; i < count; i++)
-        add_process(reading, processes[i].pid);
+    int64_t errors[MOST_NVLINKS];
+    nvml_fields(gpu, field, ports, errors);
+    for (int port = 0; port < ports; port++)
+        if (errors[port] >= 0)
+            *total = GREATER(*total, 0) + errors[port];
 }
 
-static void read_nvlink_errors(NvmlGpu gpu, int ports, Reading *reading)
+static void read_fabric_errors(NvmlGpu gpu, int nvlinks, int c2c_links, Reading *reading)
 {
-    /* NVLink 5 has counters of its own, and supports none of the first three. */
-    static const unsigned counters[] = {NVM_FIELD_LINK_REPLAYS, NVM_FIELD_LINK_RECOVERIES,
-                                        NVM_FIELD_LINK_CRC_ERRORS, NVM_FIELD_LINK5_RECEIVE_ERRORS,
-                                        NVM_FIELD_LINK5_RECOVERIES};
-    for (int i = 0; i < COUNT_OF(counters); i++) {
-        int64_t errors[MOST_NVLINKS];
-        nvml_fields(gpu, counters[i], ports, errors);
-        for (int port = 0; port < ports; port++)
-            if (errors[port] >= 0)
-                reading->fabric_errors = GREATER(reading->fabric_errors, 0) + errors[port];
-    }
+    /* NVLink 5 has counters of its own, and supports none of the older ones. */
+    static const unsigned setbacks[] = {NVM_FIELD_LINK_REPLAYS, NVM_FIELD_LINK_RECOVERIES,
+                                        NVM_FIELD_LINK5_RECEIVE_ERRORS, NVM_FIELD_LINK5_RECOVERIES};
+    for (int i = 0; i < COUNT_OF(setbacks); i++)
+        add_counter(gpu, setbacks[i], nvlinks, &reading->fabric_errors);
+    add_counter(gpu, NVM_FIELD_C2C_REPLAYS, c2c_links, &reading->fabric_errors);
+    add_counter(gpu, NVM_FIELD_LINK_CRC_ERRORS, nvlinks, &reading->fabric_corrections);
+    add_counter(gpu, NVM_FIELD_C2C_CRC_ERRORS, c2c_links, &reading->fabric_corrections);
+    if (reading->fabric_corrections != UNKNOWN)
+        reading->fabric_errors = GREATER(reading->fabric_errors, 0) + reading->fabric_corrections;
+}
+
+/* Every action that the driver can ask for means that the GPU is to take no new work. */
+static const char *recovery_needed(NvmlGpu gpu)
+{
+    int64_t action = nvml_field(gpu, NVM_FIELD_RECOVERY_ACTION, 0);
+    if (action <= 0)
+        return NULL;
+    return action == NVM_RECOVER_BY_REBOOT ? "the driver says that the node must be rebooted"
+                                           : "the driver says that it must be drained and reset";
 }
 
 static double pcie_traffic(NvmlGpu gpu, unsigned direction)
@@ -74,7 +78,8 @@ void read_nvml(const Machine *machine, Reading *reading, bool traffic)
         return;
     unsigned generation;
     NvmlStatus status = NVML(nvmlDeviceGetCurrPcieLinkGeneration, gpu, &generation);
-    reading->lost = status == NVM_GPU_LOST;
+    reading->reason = recovery_needed(gpu);
+    reading->lost = status == NVM_GPU_LOST || reading->reason;
     if (reading->lost)
         return;
     if (status == NVM_OK) {
@@ -84,13 +89,15 @@ void read_nvml(const Machine *machine, Reading *reading, bool traffic)
     int replays = nvml_number(nvml()->nvmlDeviceGetPcieReplayCounter, gpu);
     if (replays >= 0)
         reading->pcie_errors = GREATER(reading->pcie_errors, 0) + replays;
-    read_processes(gpu, reading);
-    int ports = machine->devices[reading->device].fabric_ports;
+    const Device *device = &machine->devices[reading->device];
+    read_nvml_users(device, reading);
+    reading->fabric = nvml_fabric_state(gpu);
+    int ports = device->fabric_ports;
     bool up[MOST_NVLINKS];
     if (ports > 0)
         reading->fabric_links = nvml_links_up(gpu, ports, up);
-    if (reading->fabric_links > 0)
-        read_nvlink_errors(gpu, ports, reading);
+    read_fabric_errors(gpu, reading->fabric_links > 0 ? ports : 0,
+                       device->has_host_fabric ? nvml_c2c_ports(gpu) : 0, reading);
     if (traffic)
         read_activity(gpu, reading);
 }

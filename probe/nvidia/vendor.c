@@ -5,6 +5,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <stdlib.h>
 #include <unistd.h>
 
 static DeviceKind pci_kind(unsigned class_code, unsigned device_id)
@@ -20,6 +21,18 @@ static DeviceKind pci_kind(unsigned class_code, unsigned device_id)
 static bool holds(const char *pci)
 {
     return access(system_path("/proc/driver/nvidia/gpus/%s", pci).text, F_OK) == 0;
+}
+
+static bool makes_numa_nodes(void)
+{
+    Listing gpus = system_list(system_path("/proc/driver/nvidia/gpus"));
+    bool found = false;
+    for (int i = 0; i < gpus.count && !found; i++)
+        found =
+            system_keyed_number(
+                system_path("/proc/driver/nvidia/gpus/%s/numa_status", gpus.names[i]), "Node") >= 0;
+    free(gpus.names);
+    return found;
 }
 
 static void start(void)
@@ -71,6 +84,7 @@ static void explain(Probing *probing, int index)
 const VendorProbe nvidia_probe = {
     .pci_kind = pci_kind,
     .holds = holds,
+    .makes_numa_nodes = makes_numa_nodes,
     .start = start,
     .ask_drivers = ask_drivers,
     .explain = explain,

@@ -2,11 +2,14 @@
 
 #include "base/memory.h"
 #include "base/number.h"
+#include "base/ulimit.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
 #include <signal.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -35,13 +38,19 @@ static void become(const char *program, const char *const *arguments, int channe
     _exit(EXIT_CANNOT_RUN);
 }
 
+static Problem cannot_start(const char *name)
+{
+    Problem problem = textf("cannot start %s: %s", name, strerror(errno));
+    return text_join(problem, ": ", ulimit_too_tight());
+}
+
 static Problem start(Child *child, const char *program, const char *const *arguments,
                      int orphan_signal)
 {
     *child = (Child){.errors = memfd_create("gputopo-stderr", MFD_CLOEXEC)};
     int ends[2];
     if (child->errors < 0 || socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0) {
-        Problem problem = textf("cannot start %s: %s", arguments[0], strerror(errno));
+        Problem problem = cannot_start(arguments[0]);
         close(child->errors);
         return problem;
     }
@@ -55,7 +64,7 @@ static Problem start(Child *child, const char *program, const char *const *argum
             _exit(EXIT_FAILURE);
         become(program, arguments, ends[1], child->errors);
     }
-    Problem problem = pid < 0 ? textf("cannot start %s: %s", arguments[0], strerror(errno)) : NULL;
+    Problem problem = pid < 0 ? cannot_start(arguments[0]) : NULL;
     close(ends[1]);
     if (problem) {
         close(ends[0]);
@@ -63,6 +72,7 @@ static Problem start(Child *child, const char *program, const char *const *argum
         return problem;
     }
     child->pid = pid;
+    child->active_at = now_seconds();
     child->channel = ends[0];
     return NULL;
 }
@@ -130,10 +140,12 @@ static bool receive(Child *child)
         child->buffer = reallocate(child->buffer, child->capacity, 1);
     }
     ssize_t got = recv(child->channel, child->buffer + child->length, READ_SIZE, MSG_DONTWAIT);
-    if (got > 0)
+    if (got > 0) {
         child->length += (size_t)got;
-    else if (got == 0 || (errno != EAGAIN && errno != EINTR))
+        child->active_at = now_seconds();
+    } else if (got == 0 || (errno != EAGAIN && errno != EINTR)) {
         child->ended = true;
+    }
     return got > 0;
 }
 
@@ -160,6 +172,47 @@ void child_wait_readable(const Child *child, double seconds)
 {
     struct pollfd watched = child_poll_entry(child);
     poll(&watched, 1, (int)CLAMP(seconds * 1000 + 1, 0, 1000));
+}
+
+static int64_t open_files(pid_t pid)
+{
+    char path[32];
+    FORMAT(path, "/proc/%d/fd", (int)pid);
+    DIR *folder = opendir(path);
+    if (!folder)
+        return 0;
+    int64_t count = 0;
+    while (readdir(folder))
+        count++;
+    closedir(folder);
+    return count;
+}
+
+static int64_t mapped_pages(pid_t pid)
+{
+    char path[32], sizes[32] = "";
+    FORMAT(path, "/proc/%d/statm", (int)pid);
+    FILE *file = fopen(path, "re");
+    if (!file)
+        return 0;
+    int64_t pages = fgets(sizes, sizeof sizes, file) ? strtoll(sizes, NULL, 10) : 0;
+    fclose(file);
+    return pages;
+}
+
+double child_idle_seconds(Child *child)
+{
+    /* A child that spoke just now needs no looking at. */
+    static const double JUST_NOW_SECONDS = 0.25;
+    double now = now_seconds();
+    if (child->pid && now - child->active_at > JUST_NOW_SECONDS) {
+        int64_t files = open_files(child->pid), pages = mapped_pages(child->pid);
+        if (files > child->most_files || pages > child->most_pages)
+            child->active_at = now;
+        child->most_files = GREATER(child->most_files, files);
+        child->most_pages = GREATER(child->most_pages, pages);
+    }
+    return now - child->active_at;
 }
 
 char *child_error_output(const Child *child)
@@ -200,6 +253,14 @@ static bool reap(pid_t pid, double seconds, int *status)
     return true;
 }
 
+static Ending ending_of(int status)
+{
+    if (WIFSIGNALED(status) && (WTERMSIG(status) == SIGKILL || WTERMSIG(status) == SIGTERM))
+        return ENDED_FROM_OUTSIDE;
+    return WIFEXITED(status) && WEXITSTATUS(status) == EXIT_STARVED ? ENDED_STARVED
+                                                                    : ENDED_BY_ITSELF;
+}
+
 const char *child_stop(Child *child, double grace_seconds)
 {
     if (!child->pid)
@@ -220,19 +281,21 @@ const char *child_stop(Child *child, double grace_seconds)
     char *words = trim(output);
     char *last_line = strrchr(words, '\n');
     if (*words)
-        ending = textf("%s: %.200s", ending, last_line ? last_line + 1 : words);
+        ending = text_join(ending_of(status) == ENDED_STARVED ? NULL : ending, ": ",
+                           textf("%.200s", last_line ? last_line + 1 : words));
     free(output);
     close(child->channel);
     close(child->errors);
     free(child->buffer);
     free(child->queue);
-    *child = (Child){0};
+    *child = (Child){.ending = ending_of(status)};
     return ending;
 }
 
 int child_claim_channel(void)
 {
     prctl(PR_SET_NAME, "gputopo");
+    starve_with_status(EXIT_STARVED);
     int channel = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
     dup2(STDERR_FILENO, STDOUT_FILENO);
     return channel;

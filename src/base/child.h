@@ -6,6 +6,12 @@
 #include <poll.h>
 #include <sys/types.h>
 
+typedef enum {
+    ENDED_BY_ITSELF, /* with an exit status, or in a crash */
+    ENDED_STARVED,   /* for lack of memory, threads or files */
+    ENDED_FROM_OUTSIDE,
+} Ending;
+
 typedef struct {
     pid_t pid;   /* 0 when there is none */
     int channel; /* its standard input and output */
@@ -15,6 +21,9 @@ typedef struct {
     size_t consumed, scanned, length, capacity;
     char *queue; /* lines that it has not taken yet */
     size_t sent, queued;
+    double active_at; /* when it last gave a sign of progress */
+    int64_t most_files, most_pages;
+    Ending ending; /* after child_stop() */
 } Child;
 
 /* Runs `arguments[0]` from PATH, with no shell. It gets `orphan_signal` if this process dies. */
@@ -34,6 +43,11 @@ char *child_next_line(Child *child);
 struct pollfd child_poll_entry(const Child *child);
 /* Waits for that, or until a signal arrives or `seconds` pass. */
 void child_wait_readable(const Child *child, double seconds);
+/*
+ * How long it has been without progress. Output is progress, and so is holding more files or memory
+ * than ever before: that shows a driver going from device to device within a single call.
+ */
+double child_idle_seconds(Child *child);
 /* What it has written to standard error, to be freed by the caller. */
 char *child_error_output(const Child *child);
 
@@ -43,5 +57,8 @@ bool child_has_exited(const Child *child);
 /* Gives it `grace_seconds` to exit, then kills it. Returns how it ended and its last words. */
 const char *child_stop(Child *child, double grace_seconds);
 
-/* In the child: takes the channel off standard output, where vendor libraries may print. */
+/*
+ * In the child: takes the channel off standard output, where vendor libraries may print, and makes
+ * starve() end it in a way that the parent knows.
+ */
 int child_claim_channel(void);

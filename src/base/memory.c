@@ -1,16 +1,15 @@
 #include "base/memory.h"
 
-#include <stdio.h>
+#include "base/ulimit.h"
+
 #include <stdlib.h>
 
 enum { FIRST_CAPACITY = 4 };
 
 void *allocated(void *memory)
 {
-    if (!memory) {
-        fputs("gputopo: out of memory\n", stderr);
-        exit(EXIT_FAILURE);
-    }
+    if (!memory)
+        starve("out of memory");
     return memory;
 }
 

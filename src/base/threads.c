@@ -1,12 +1,10 @@
 #include "base/threads.h"
 
 #include "base/memory.h"
+#include "base/ulimit.h"
 
 #include <pthread.h>
-#include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
-#include <unistd.h>
 
 typedef struct {
     pthread_t thread;
@@ -27,12 +25,9 @@ void in_parallel(int count, void (*work)(void *context, int index), void *contex
     Task *tasks = NEW(Task, count);
     for (int i = 0; i < count; i++) {
         tasks[i] = (Task){.work = work, .context = context, .index = i};
-        int error = pthread_create(&tasks[i].thread, NULL, run_task, &tasks[i]);
         /* The tasks may wait for each other, so running fewer of them is no way out. */
-        if (error) {
-            fprintf(stderr, "cannot start a thread: %s\n", strerror(error));
-            _exit(EXIT_FAILURE);
-        }
+        if (pthread_create(&tasks[i].thread, NULL, run_task, &tasks[i]) != 0)
+            starve("cannot start a thread");
     }
     for (int i = 0; i < count; i++)
         pthread_join(tasks[i].thread, NULL);

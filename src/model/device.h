@@ -72,10 +72,12 @@ typedef struct {
     int socket;                /* of a NUMA node: its CPU package */
     bool boot_display;         /* the firmware showed its console on it */
     int fabric_ports;          /* that the chip has, wired or not */
+    bool has_host_fabric; /* to a CPU, even an unknown one; PCIe then carries none of its data */
     FabricState fabric;
-    const char *iommu;                          /* "off", "passthrough" or "translating" */
-    Answer acs_redirect;                        /* the port above it sends peer traffic upstream */
-    int64_t pcie_errors, fabric_errors;         /* since boot */
+    const char *iommu;                  /* "off", "passthrough" or "translating" */
+    Answer acs_redirect;                /* the port above it sends peer traffic upstream */
+    int64_t pcie_errors, fabric_errors; /* since boot */
+    int64_t fabric_corrections;         /* of the fabric errors, those mended without a replay */
     int64_t new_pcie_errors, new_fabric_errors; /* while it was watched */
     int64_t new_fabric_corrections; /* of the new fabric errors, those mended without a replay */
     int dropped_fabric_links;       /* while it was watched */

@@ -27,7 +27,7 @@ static void add_chunk(size_t units)
 static void *take(size_t bytes)
 {
     if (!newest)
-        return malloc(bytes);
+        return allocated(malloc(bytes));
     size_t units = (bytes + sizeof *newest->room - 1) / sizeof *newest->room;
     if (newest->used + units > newest->size)
         add_chunk(units);

@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "base/number.h"
+#include "model/product.h"
 #include "model/rates.h"
 
 #include <math.h>
@@ -10,6 +11,7 @@
 const Field reading_fields[] = {
     FIELD(Reading, device, DEVICE, REQUIRED),
     FIELD(Reading, lost, FLAG, WHEN_KNOWN),
+    FIELD(Reading, reason, TEXT, WHEN_KNOWN),
     FIELD(Reading, generation, INT, WHEN_KNOWN),
     FIELD(Reading, width, INT, WHEN_KNOWN),
     FIELD(Reading, pcie_out, REAL, WHEN_KNOWN),
@@ -17,8 +19,11 @@ const Field reading_fields[] = {
     FIELD(Reading, fabric_out, REAL, WHEN_KNOWN),
     FIELD(Reading, fabric_in, REAL, WHEN_KNOWN),
     FIELD(Reading, fabric_links, INT, WHEN_KNOWN),
+    FIELD(Reading, dropped_fabric_links, INT, WHEN_KNOWN),
+    WORD_FIELD(Reading, fabric, fabric_state_names, WHEN_KNOWN),
     FIELD(Reading, pcie_errors, INT64, WHEN_KNOWN),
     FIELD(Reading, fabric_errors, INT64, WHEN_KNOWN),
+    FIELD(Reading, fabric_corrections, INT64, WHEN_KNOWN),
     FIELD(Reading, utilisation, INT, WHEN_KNOWN),
     FIELD(Reading, temperature, INT, WHEN_KNOWN),
     FIELD(Reading, processes, INT, WHEN_KNOWN),
@@ -44,15 +49,29 @@ static void count_errors(int64_t *total, int64_t *recent, int64_t now)
     *total = now;
 }
 
-/* An idle link slows down, so a state seen under load is replaced only by a better one. */
-static void update_link(Link *link, const Reading *reading, bool under_load)
+/*
+ * A link slows down as soon as it is idle, so the fastest speed seen under load stands. Lanes that
+ * go under load stay lost, unless a desktop card has shed them along with its speed.
+ */
+static void update_link(Link *link, const Device *device, const Reading *reading, bool under_load)
 {
     if (!link || !link_is(link, HAS_LANES) || reading->generation <= 0 || reading->width <= 0)
         return;
-    link->generation =
-        link->under_load ? GREATER(link->generation, reading->generation) : reading->generation;
-    link->width = link->under_load ? GREATER(link->width, reading->width) : reading->width;
+    bool dozing = reading->generation < link->generation && product_lacks_peer_access(device);
+    if (!link->under_load || reading->generation > link->generation) {
+        link->generation = reading->generation;
+        link->width = reading->width;
+    } else if (under_load && !dozing) {
+        link->width = LESSER(link->width, reading->width);
+    }
     link->under_load |= under_load;
+}
+
+/* The PCIe link would pass for its way to the host, so that link's figures stay unknown. */
+static bool has_unplaced_host_fabric(const Machine *machine, int device)
+{
+    return machine->devices[device].has_host_fabric &&
+           machine->devices[device].closest_numa == NO_DEVICE;
 }
 
 void machine_apply_reading(Machine *machine, const Reading *reading, bool under_load)
@@ -60,12 +79,19 @@ void machine_apply_reading(Machine *machine, const Reading *reading, bool under_
     Device *device = &machine->devices[reading->device];
     if (reading->lost) {
         device->state = STATE_LOST;
-        device->reason = "it has stopped answering its driver";
+        device->reason = text_or(reading->reason, "it has stopped answering its driver");
         return;
     }
     count_errors(&device->pcie_errors, &device->new_pcie_errors, reading->pcie_errors);
     count_errors(&device->fabric_errors, &device->new_fabric_errors, reading->fabric_errors);
-    update_link(machine_uplink(machine, reading->device), reading, under_load);
+    count_errors(&device->fabric_corrections, &device->new_fabric_corrections,
+                 reading->fabric_corrections);
+    device->dropped_fabric_links =
+        GREATER(device->dropped_fabric_links, reading->dropped_fabric_links);
+    if (reading->fabric)
+        device->fabric = reading->fabric;
+    if (!has_unplaced_host_fabric(machine, reading->device))
+        update_link(machine_uplink(machine, reading->device), device, reading, under_load);
 }
 
 void trace_add(Trace *trace, double value)

@@ -7,10 +7,13 @@
 typedef struct {
     int device;
     bool lost;
+    const char *reason;                              /* why it is lost, if it still answers */
     int generation, width;                           /* of the PCIe link above it */
     double pcie_out, pcie_in, fabric_out, fabric_in; /* GB/s */
-    int fabric_links;
+    int fabric_links, dropped_fabric_links;          /* up now, and how many fewer than at first */
+    FabricState fabric;
     int64_t pcie_errors, fabric_errors;
+    int64_t fabric_corrections; /* of the fabric errors, those mended without a replay */
     int utilisation, temperature, processes;
     const char *process_names;
     int64_t memory_used;
@@ -37,7 +40,8 @@ typedef struct {
     bool seen;
     Reading latest;
     int other_processes; /* as last seen while gputopo itself was not measuring */
-    Trace pcie, fabric;  /* the busier direction as a share of capacity */
+    const char *other_names;
+    Trace pcie, fabric; /* the busier direction as a share of capacity */
 } Activity;
 
 void activity_add(Activity *activity, const Machine *machine, const Reading *reading);

@@ -104,13 +104,6 @@ double copy_seconds(const Block *from, const Block *to, size_t bytes, bool direc
     return (double)bytes / rate / 1e9;
 }
 
-static void wait_for_ever(void)
-{
-    trace("hanging %d", getpid());
-    for (;;)
-        pause();
-}
-
 bool suffer_faults(const Block *from, const Block *to, void *address, bool direct)
 {
     bool between_gpus = direct && from->gpu != to->gpu && from->gpu != NO_GPU && to->gpu != NO_GPU;

@@ -2,9 +2,11 @@
 #include "cuda_double.h"
 #include "placement.h"
 
+#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/resource.h>
 
 enum { MOST_PEERS = 8 };
 
@@ -69,9 +71,20 @@ cudaError_t cudaDriverGetVersion(int *driverVersion)
     return cudaSuccess;
 }
 
+static void start_driver(void)
+{
+    take_time("cuda_start_seconds");
+}
+
 cudaError_t cudaGetDeviceCount(int *count)
 {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, start_driver);
     int gpus[MOST_GPUS];
+    if (is_below(RLIMIT_AS, 8LL << 30))
+        return remember(cudaErrorMemoryAllocation);
+    if (is_below(RLIMIT_NOFILE, 64))
+        return remember(cudaErrorOperatingSystem);
     if (node_value("old_driver"))
         return remember(cudaErrorInsufficientDriver);
     if (node_value("no_fabric_manager"))
@@ -112,8 +125,10 @@ cudaError_t cudaSetDevice(int device)
         return remember(cudaErrorDevicesUnavailable);
     if (!opened[gpu] && gpu_is_lost(gpu))
         return remember(cudaErrorLaunchFailure);
-    if (!opened[gpu])
+    if (!opened[gpu]) {
         trace("context %d", gpu);
+        take_time("context_seconds");
+    }
     opened[gpu] = true;
     current = device;
     return cudaSuccess;
@@ -201,6 +216,8 @@ cudaError_t cudaHostRegister(void *ptr, size_t size, unsigned flags)
     current_gpu();
     RULE(flags == (cudaHostRegisterPortable | cudaHostRegisterMapped),
          "not every GPU can use this memory");
+    if (node_value("confidential") || node_value("protected_pcie"))
+        return remember(cudaErrorNotSupported);
     RULE(!block_at(ptr, 1), "memory was pinned twice");
     RULE(bound_node_of(ptr) >= 0, "memory was pinned before it was bound to a node");
     block_register(ptr, size, bound_node_of(ptr));

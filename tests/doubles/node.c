@@ -7,6 +7,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 static json_t *node;
@@ -57,7 +58,9 @@ int gpu_count(void)
 
 json_t *gpu_value(int gpu, const char *key)
 {
-    return json_object_get(json_array_get(node_value("gpus"), (size_t)gpu), key);
+    const json_t *facts = json_array_get(node_value("gpus"), (size_t)gpu);
+    json_t *later = json_object_get(json_object_get(facts, "later"), key);
+    return later && anything_was_traced() ? later : json_object_get(facts, key);
 }
 
 int gpu_number(int gpu, const char *key)
@@ -116,6 +119,27 @@ int keep_visible(const char *variable, int *gpus, int count)
         gpus[kept++] = all[position];
     }
     return kept;
+}
+
+bool is_below(int resource, long long needed)
+{
+    struct rlimit limit;
+    return getrlimit(resource, &limit) == 0 && limit.rlim_cur < (rlim_t)needed;
+}
+
+void take_time(const char *key)
+{
+    if (node_value(key))
+        usleep((useconds_t)(json_number_value(node_value(key)) * 1e6));
+}
+
+void wait_for_ever(void)
+{
+    trace("hanging %d", getpid());
+    while (pthread_mutex_unlock(&lock) == 0)
+        continue;
+    for (;;)
+        pause();
 }
 
 static void append(const char *file, const char *first, const char *second)

@@ -12,6 +12,7 @@ enum { MOST_GPUS = 64, NO_GPU = -1 };
 /* GPUs are numbered in the order of their PCI addresses. */
 int gpu_count(void);
 json_t *node_value(const char *key);
+/* Once a context is open, a value in the GPU's "later" takes the place of its own. */
 json_t *gpu_value(int gpu, const char *key);
 /* Absent values read as 0 and "". */
 int gpu_number(int gpu, const char *key);
@@ -25,6 +26,13 @@ bool gpu_is_lost(int gpu);
 
 /* Applies a variable such as CUDA_VISIBLE_DEVICES to `gpus`, and returns how many remain. */
 int keep_visible(const char *variable, int *gpus, int count);
+
+/* Whether a limit of getrlimit() is lower than a driver needs. */
+bool is_below(int resource, long long needed);
+/* Takes the time that a value of the node gives, in seconds. */
+void take_time(const char *key);
+/* Lets go of the doubles' lock, as one stuck GPU does not hold up the others. */
+_Noreturn void wait_for_ever(void);
 
 /* Adds a line to the file "trace". */
 void trace(const char *format, ...) __attribute__((format(printf, 1, 2)));

@@ -1,11 +1,14 @@
 /* A libnvidia-ml, compiled against NVIDIA's header, for the node that node.h describes. */
 #include "node.h"
 
+#include <fcntl.h>
 #include <limits.h>
 #include <nvml.h>
+#include <signal.h>
 #include <stdatomic.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -15,6 +18,15 @@ nvmlReturn_t nvmlInit_v2(void)
 {
     while (node_value("wedged"))
         pause();
+    if (node_value("start_signal"))
+        raise((int)json_integer_value(node_value("start_signal")));
+    if (is_below(RLIMIT_NOFILE, 32))
+        return NVML_ERROR_DRIVER_NOT_LOADED;
+    /* Without persistence mode, each GPU is brought up as its device file is opened. */
+    for (int gpu = 0; node_value("attach_seconds") && gpu < gpu_count(); gpu++) {
+        take_time("attach_seconds");
+        RULE(open("/dev/null", O_RDONLY | O_CLOEXEC) >= 0, "out of files");
+    }
     if (node_value("mismatch"))
         return NVML_ERROR_LIB_RM_VERSION_MISMATCH;
     listed_count = 0;
@@ -66,6 +78,12 @@ nvmlReturn_t nvmlSystemGetNVMLVersion(char *version, unsigned length)
     return give_text(version, length, NVML_SYSTEM_NVML_VERSION_BUFFER_SIZE, "13.580.1");
 }
 
+nvmlReturn_t nvmlSystemGetConfComputeState(nvmlConfComputeSystemState_t *state)
+{
+    *state = (nvmlConfComputeSystemState_t){.ccFeature = node_value("confidential") != NULL};
+    return NVML_SUCCESS;
+}
+
 nvmlReturn_t nvmlDeviceGetCount_v2(unsigned *deviceCount)
 {
     RULE(listed_count >= 0, "NVML was not started");
@@ -102,9 +120,22 @@ nvmlReturn_t nvmlDeviceGetSerial(nvmlDevice_t device, char *serial, unsigned len
                      gpu_text(gpu_of(device), "serial"));
 }
 
+nvmlReturn_t nvmlDeviceGetMemoryInfo_v2(nvmlDevice_t device, nvmlMemory_v2_t *memory)
+{
+    RULE(memory->version == nvmlMemory_v2, "an unknown version of the struct");
+    memory->total = 80ULL << 30;
+    memory->reserved = 1ULL << 30;
+    memory->used = (unsigned long long)gpu_number(gpu_of(device), "used_mib") << 20;
+    memory->free = memory->total - memory->reserved - memory->used;
+    return node_value("old_nvml") ? NVML_ERROR_FUNCTION_NOT_FOUND : status_of(device);
+}
+
+/* The older call counts the driver's reserve as used. */
 nvmlReturn_t nvmlDeviceGetMemoryInfo(nvmlDevice_t device, nvmlMemory_t *memory)
 {
-    *memory = (nvmlMemory_t){.total = 80ULL << 30, .free = 79ULL << 30, .used = 1ULL << 30};
+    nvmlMemory_v2_t detail = {.version = nvmlMemory_v2};
+    nvmlDeviceGetMemoryInfo_v2(device, &detail);
+    *memory = (nvmlMemory_t){detail.total, detail.free, detail.reserved + detail.used};
     return status_of(device);
 }
 
@@ -135,6 +166,8 @@ nvmlReturn_t nvmlDeviceGetComputeMode(nvmlDevice_t device, nvmlComputeMode_t *mo
 /* A link is slow until data has moved, as on real GPUs. */
 nvmlReturn_t nvmlDeviceGetCurrPcieLinkGeneration(nvmlDevice_t device, unsigned *currLinkGen)
 {
+    if (gpu_value(gpu_of(device), "query_signal"))
+        raise(gpu_number(gpu_of(device), "query_signal"));
     nvmlReturn_t status = give(device, "generation", currLinkGen);
     if (!anything_was_traced())
         *currLinkGen = 1;
@@ -143,7 +176,12 @@ nvmlReturn_t nvmlDeviceGetCurrPcieLinkGeneration(nvmlDevice_t device, unsigned *
 
 nvmlReturn_t nvmlDeviceGetCurrPcieLinkWidth(nvmlDevice_t device, unsigned *currLinkWidth)
 {
-    return give(device, "width", currLinkWidth);
+    static atomic_int loaded_readings;
+    bool narrowed =
+        gpu_has_fault(gpu_of(device), "narrows") && anything_was_traced() && ++loaded_readings > 1;
+    nvmlReturn_t status = give(device, "width", currLinkWidth);
+    *currLinkWidth = narrowed ? 1 : *currLinkWidth;
+    return status;
 }
 
 nvmlReturn_t nvmlDeviceGetMaxPcieLinkGeneration(nvmlDevice_t device, unsigned *maxLinkGen)
@@ -178,19 +216,46 @@ nvmlReturn_t nvmlDeviceGetTemperature(nvmlDevice_t device, nvmlTemperatureSensor
 
 nvmlReturn_t nvmlDeviceGetUtilizationRates(nvmlDevice_t device, nvmlUtilization_t *utilization)
 {
-    return give(device, "utilisation", &utilization->gpu);
+    /* A job that has just ended still shows in the first sample. */
+    static atomic_int samples[MOST_GPUS];
+    bool echoes = gpu_value(gpu_of(device), "last_utilisation") && samples[gpu_of(device)]++ == 0;
+    return give(device, echoes ? "last_utilisation" : "utilisation", &utilization->gpu);
+}
+
+/* Processes of other PID namespaces are left out, so only "used_mib" shows those. */
+static nvmlReturn_t give_processes(nvmlDevice_t device, const char *key, unsigned first_pid,
+                                   unsigned *count, nvmlProcessInfo_t *infos)
+{
+    unsigned room = *count;
+    *count = (unsigned)gpu_number(gpu_of(device), key);
+    if (*count > room)
+        return NVML_ERROR_INSUFFICIENT_SIZE;
+    for (unsigned i = 0; i < *count; i++)
+        infos[i] = (nvmlProcessInfo_t){.pid = first_pid + i};
+    return status_of(device);
 }
 
 nvmlReturn_t nvmlDeviceGetComputeRunningProcesses_v3(nvmlDevice_t device, unsigned *infoCount,
                                                      nvmlProcessInfo_t *infos)
 {
-    unsigned room = *infoCount;
-    *infoCount = (unsigned)gpu_number(gpu_of(device), "processes");
-    if (*infoCount > room)
-        return NVML_ERROR_INSUFFICIENT_SIZE;
-    for (unsigned i = 0; i < *infoCount; i++)
-        infos[i] = (nvmlProcessInfo_t){.pid = 4000 + i};
-    return status_of(device);
+    return give_processes(device, "processes", 4000, infoCount, infos);
+}
+
+nvmlReturn_t nvmlDeviceGetGraphicsRunningProcesses_v3(nvmlDevice_t device, unsigned *infoCount,
+                                                      nvmlProcessInfo_t *infos)
+{
+    return give_processes(device, "graphics_processes", 5000, infoCount, infos);
+}
+
+nvmlReturn_t nvmlDeviceGetMPSComputeRunningProcesses_v3(nvmlDevice_t device, unsigned *infoCount,
+                                                        nvmlProcessInfo_t *infos)
+{
+    return give_processes(device, "mps_clients", 6000, infoCount, infos);
+}
+
+nvmlReturn_t nvmlDeviceGetDisplayActive(nvmlDevice_t device, nvmlEnableState_t *isActive)
+{
+    return give(device, "display", isActive);
 }
 
 /* The address at the far end; NULL for a link that is down. */
@@ -213,9 +278,19 @@ static long long field_value(int gpu, unsigned id, unsigned scope)
     case NVML_FI_DEV_NVLINK_SPEED_MBPS_COMMON:
         return links ? 26562 : -1;
     case NVML_FI_DEV_NVLINK_GET_STATE:
+        if (gpu_lists(gpu, "asleep", (int)scope))
+            return NVML_NVLINK_STATE_SLEEP;
         return node_value("old_nvml") ? -1 : far_end(gpu, scope) != NULL;
     case NVML_FI_DEV_NVLINK_ERROR_DL_CRC:
-        return far_end(gpu, scope) ? 0 : -1;
+        return far_end(gpu, scope) ? gpu_number(gpu, "nvlink_crc_errors") : -1;
+    case NVML_FI_DEV_NVLINK_ERROR_DL_REPLAY:
+        return far_end(gpu, scope) ? gpu_number(gpu, "nvlink_replays") : -1;
+    case NVML_FI_DEV_C2C_LINK_ERROR_INTR:
+        return scope < c2c ? gpu_number(gpu, "c2c_crc_errors") : -1;
+    case NVML_FI_DEV_C2C_LINK_ERROR_REPLAY:
+        return scope < c2c ? gpu_number(gpu, "c2c_replays") : -1;
+    case NVML_FI_DEV_GET_GPU_RECOVERY_ACTION:
+        return node_value("old_nvml") ? -1 : gpu_number(gpu, "recovery_action");
     case NVML_FI_DEV_NVLINK_THROUGHPUT_DATA_TX:
     case NVML_FI_DEV_NVLINK_THROUGHPUT_DATA_RX:
         RULE(scope == UINT_MAX, "traffic was read for one link only");
@@ -261,6 +336,16 @@ nvmlReturn_t nvmlDeviceGetNvLinkRemotePciInfo_v2(nvmlDevice_t device, unsigned l
     const char *address = far_end(gpu_of(device), link);
     RULE(address, "the far end of a link that is down was asked for");
     return *address ? give_address(address, pci) : NVML_ERROR_NOT_SUPPORTED;
+}
+
+nvmlReturn_t nvmlDeviceGetNvlinkBwMode(nvmlDevice_t device, nvmlNvlinkGetBwMode_t *getBwMode)
+{
+    RULE(getBwMode->version == nvmlNvlinkGetBwMode_v1, "an unknown version of the struct");
+    unsigned mode;
+    nvmlReturn_t status = give(device, "bandwidth_mode", &mode);
+    getBwMode->bwMode = (unsigned char)mode;
+    getBwMode->bIsBest = mode == 0;
+    return status;
 }
 
 nvmlReturn_t nvmlDeviceGetGpuFabricInfo(nvmlDevice_t device, nvmlGpuFabricInfo_t *gpuFabricInfo)

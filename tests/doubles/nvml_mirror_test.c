@@ -1,4 +1,4 @@
-/* Holds src/vendor/nvml_api.h against NVIDIA's header. */
+/* Holds probe/nvidia/nvml_api.h against NVIDIA's header. */
 #include "probe/nvidia/nvml_api.h"
 #include "tests/unit/support.h"
 
@@ -56,6 +56,19 @@ TEST(constants_match)
     assert_int_equal(NVM_COMPUTE_EXCLUSIVE, NVML_COMPUTEMODE_EXCLUSIVE_PROCESS);
     assert_int_equal(NVM_TEXT_SIZE, NVML_DEVICE_NAME_V2_BUFFER_SIZE);
     assert_int_equal(NVM_FABRIC_VERSION, nvmlGpuFabricInfo_v2);
+    assert_int_equal(NVM_MEMORY_VERSION, nvmlMemory_v2);
+    assert_int_equal(NVM_BANDWIDTH_MODE_VERSION, nvmlNvlinkGetBwMode_v1);
+    assert_int_equal(NVM_FIELD_RECOVERY_ACTION, NVML_FI_DEV_GET_GPU_RECOVERY_ACTION);
+    assert_int_equal(NVM_FIELD_C2C_CRC_ERRORS, NVML_FI_DEV_C2C_LINK_ERROR_INTR);
+    assert_int_equal(NVM_FIELD_C2C_REPLAYS, NVML_FI_DEV_C2C_LINK_ERROR_REPLAY);
+    assert_int_equal(NVM_HEALTH_SETUP_SHIFT,
+                     NVML_GPU_FABRIC_HEALTH_MASK_SHIFT_INCORRECT_CONFIGURATION);
+    assert_int_equal(NVM_HEALTH_SETUP_MASK,
+                     NVML_GPU_FABRIC_HEALTH_MASK_WIDTH_INCORRECT_CONFIGURATION);
+    assert_int_equal(NVM_HEALTH_SETUP_CORRECT,
+                     NVML_GPU_FABRIC_HEALTH_MASK_INCORRECT_CONFIGURATION_NONE);
+    assert_int_equal(NVM_RECOVER_BY_REBOOT, NVML_GPU_RECOVERY_ACTION_NODE_REBOOT);
+    assert_int_equal(NVM_CONFIDENTIAL_ON, NVML_CC_SYSTEM_FEATURE_ENABLED);
 }
 
 TEST(structs_match)
@@ -113,10 +126,26 @@ TEST(structs_match)
     SAME_MEMBER(NvmlOldFabric, state, nvmlGpuFabricInfo_t, state);
 }
 
+TEST(newer_structs_match)
+{
+    SAME_MEMBER(NvmlMemoryDetail, version, nvmlMemory_v2_t, version);
+    SAME_MEMBER(NvmlMemoryDetail, used, nvmlMemory_v2_t, used);
+
+    assert_int_equal(sizeof(NvmlConfidential), sizeof(nvmlConfComputeSystemState_t));
+    SAME_MEMBER(NvmlConfidential, feature, nvmlConfComputeSystemState_t, ccFeature);
+
+    SAME_MEMBER(NvmlBandwidthMode, version, nvmlNvlinkGetBwMode_t, version);
+    SAME_MEMBER(NvmlBandwidthMode, is_best, nvmlNvlinkGetBwMode_t, bIsBest);
+    SAME_MEMBER(NvmlBandwidthMode, mode, nvmlNvlinkGetBwMode_t, bwMode);
+}
+
 /* With our structs standing for theirs, each prototype must be the header's. */
 #define NvmlPci nvmlPciInfo_t
 #define NvmlUtilisation nvmlUtilization_t
 #define NvmlProcess nvmlProcessInfo_t
+#define NvmlMemoryDetail nvmlMemory_v2_t
+#define NvmlConfidential nvmlConfComputeSystemState_t
+#define NvmlBandwidthMode nvmlNvlinkGetBwMode_t
 #define NvmlField nvmlFieldValue_t
 #define NvmlFabric nvmlGpuFabricInfoV_t
 #define NvmlOldFabric nvmlGpuFabricInfo_t

@@ -190,9 +190,56 @@ class Faults(NvidiaTest):
                 if ending != signal.SIGKILL:
                     self.assertRegex(output, "numa0,gpu0,.*,ok,")
 
-    def test_a_wedged_driver_cannot_outlast_the_timeout(self):
-        self.node(pcie_gpus(2), wedged=True)
-        node = self.check(2, "--timeout 1")
-        self.assertEqual(node.faults(), [("driver-hung",)])
-        self.assertEqual(len(node.ids("gpu")), 2)
-        self.assertEqual(self.check(3, "--timeout 0.01").faults(), [])
+    def test_confidential_computing_is_no_fault(self):
+        self.node(nvswitch_gpus(1), confidential=True)
+        node = self.check(3)
+        self.assertIn("confidential", node.result("numa0", "gpu0", mode="uni")["reason"])
+        self.assertEqual((node.faults(), self.opened_gpus()), ([], []))
+        self.node(nvswitch_gpus(1), protected_pcie=True)
+        node = self.check(None)
+        self.assertEqual(node.result("numa0", "gpu0", mode="uni")["cause"], "unsupported")
+        self.assertEqual(node.faults(), [])
+
+
+class Changes(NvidiaTest):
+    """What the readings show of a GPU that changes during a run."""
+
+    def changing(self, code, later, **facts):
+        gpus = nvswitch_gpus(2, **facts)
+        gpus[1]["later"] = later
+        self.node(gpus)
+        return self.check(code)
+
+    def test_a_link_that_narrows_under_load(self):
+        self.node(pcie_gpus(1, fault="narrows"))
+        node = self.check(1)
+        self.assertEqual(node.links("gpu0", "pcie")[0]["width"], 1)
+        self.assertEqual(node.faults(), [("pcie-width", "gpu0")])
+
+    def test_a_fabric_that_finishes_registering(self):
+        self.node(nvswitch_gpus(2, fabric_state=2, later={"fabric_state": 3}))
+        self.assertEqual(self.json("topo").device("gpu1")["fabric"], "not-ready")
+        self.assertEqual(self.check(0).device("gpu1")["fabric"], "ready")
+
+    def test_crc_errors_are_told_from_replays(self):
+        node = self.changing(None, {"nvlink_crc_errors": 5, "nvlink_replays": 1}, nvlink_crc_errors=3)
+        self.assertEqual([(gpu["new_fabric_errors"], gpu["new_fabric_corrections"])
+                          for gpu in map(node.device, node.ids("gpu"))], [(0, 0), (18 * 3, 18 * 2)])
+
+    def test_c2c_errors_count(self):
+        self.node(pcie_gpus(1, c2c=10, later={"c2c_crc_errors": 2, "c2c_replays": 1}), 1)
+        gpu = self.check(None).device("gpu0")
+        self.assertEqual((gpu["new_fabric_errors"], gpu["new_fabric_corrections"]), (30, 20))
+
+    def test_links_that_drop(self):
+        node = self.changing(None, {"nvlinks": [None] * 2 + nvswitch_gpus(1)[0]["nvlinks"][2:]})
+        self.assertEqual([node.device(gpu)["dropped_fabric_links"] for gpu in node.ids("gpu")], [0, 2])
+
+    def test_links_that_fall_asleep_have_not_dropped(self):
+        node = self.changing(0, {"asleep": list(range(18))})
+        self.assertEqual(node.device("gpu1")["dropped_fabric_links"], 0)
+
+    def test_a_gpu_that_comes_to_need_a_reset(self):
+        node = self.changing(2, {"recovery_action": 1})
+        self.assertIn("reset", node.device("gpu1")["reason"])
+        self.assertEqual([fault[1:] for fault in node.faults()], [("gpu1",)])

@@ -91,3 +91,103 @@ class Probe(NvidiaTest):
             for form in ("json", "html", "md", "svg", "csv", "text"):
                 report = self.gputopo(f"report --passive --redact --format {form}").stdout
                 self.assertNotIn(secret, report)
+
+    def test_sockets(self):
+        self.node(pcie_gpus(2), 4)
+        for node in range(4):
+            self.sysfs.put(f"sys/devices/system/cpu/cpu{node}/topology", physical_package_id=node // 2,
+                           package_cpus=f"{3 << node // 2 * 2:08x}")
+        node = self.json("topo")
+        self.assertEqual([node.device(numa)["socket"] for numa in node.ids("numa")], [0, 0, 1, 1])
+
+    def test_the_boot_display(self):
+        gpus = pcie_gpus(2)
+        self.node(gpus)
+        for gpu, shown in zip(gpus, (0, 1)):
+            self.sysfs.put(f"sys/bus/pci/devices/{gpu['pci']}", boot_vga=shown)
+        node = self.json("topo")
+        self.assertEqual([node.device(gpu).get("boot_display") for gpu in node.ids("gpu")], [None, True])
+
+    def emulated_uplink(self, vendor, speed, width):
+        self.node(nvswitch_gpus(1, nvlinks=[], fabric_state=0), 1)
+        self.sysfs.put("sys/bus/pci/devices/0001:00:01.0", vendor="0x1b36")
+        self.sysfs.put("sys/bus/pci/devices/0001:01:00.0", vendor=vendor, current_link_width=width,
+                       current_link_speed=speed, max_link_width=width, max_link_speed=speed)
+        node = self.check(None)
+        link = next(link for link in node["links"] if link["b"] == "pci-switch0")
+        return node, (link.get("generation"), link.get("width"))
+
+    def test_an_emulated_switchs_link_is_unknown(self):
+        node, state = self.emulated_uplink("0x104c", "2.5 GT/s PCIe", 1)
+        self.assertEqual((state, node.faults()), ((None, None), []))
+        self.assert_near(node.path("numa0", "gpu0")["limit_gb_per_s"], 63)
+
+    def test_amazons_switch_gives_the_real_uplink(self):
+        node, state = self.emulated_uplink("0x1d0f", "16.0 GT/s PCIe", 8)
+        self.assertEqual(state, (4, 8))
+        self.assert_near(node.path("numa0", "gpu0")["limit_gb_per_s"], 15.75)
+
+    def test_c2c_without_numa_affinity(self):
+        self.node(pcie_gpus(1, name="NVIDIA GH200 480GB", c2c=10, numa=-1, width=1, host_rate=370))
+        node = self.check(None)
+        self.assertIs(node.device("gpu0")["has_host_fabric"], True)
+        self.assertNotIn("width", node.links("gpu0", "pcie")[0])
+        self.assertEqual(node.faults(), [])
+
+    def test_another_pods_gpu_is_not_host_memory(self):
+        for gpu_node, listed in ((2, ["numa0"]), (-1, ["numa0", "numa1", "numa2"])):
+            gpus = pcie_gpus(1)
+            self.node(gpus, 3)
+            self.sysfs.put("sys/devices/system/node/node0", cpumap="00000007", cpulist="0-2")
+            for node in (1, 2):
+                self.sysfs.put(f"sys/devices/system/node/node{node}", cpumap="00000000", cpulist="")
+            self.sysfs.put(f"proc/driver/nvidia/gpus/{gpus[0]['pci']}", numa_status=f"Node:      {gpu_node}")
+            self.assertEqual(self.json("topo").ids("numa"), listed)
+
+    def test_the_fabrics_health(self):
+        healthy = 0b0001_10_10_10_10
+        for facts, state in (({"fabric_health": healthy}, "ready"),
+                             ({"fabric_health": healthy + (3 << 8)}, "failed"),
+                             ({"bandwidth_mode": 0, "asleep": list(range(18))}, "ready"),
+                             ({"bandwidth_mode": 3, "asleep": list(range(9))}, "degraded")):
+            self.node(nvswitch_gpus(2, **facts))
+            gpu = self.json("topo").device("gpu0")
+            self.assertEqual(gpu["fabric"], state)
+            self.assertEqual("reduced bandwidth" in gpu.get("reason", ""), state == "degraded")
+
+
+class Users(NvidiaTest):
+    def users(self, name="python", **facts):
+        self.node(pcie_gpus(1, **facts), 1)
+        self.sysfs.put("proc/4000", comm=name)
+        gpu = self.json("topo").device("gpu0")
+        return gpu["processes"], gpu.get("process_names")
+
+    def test_listed_processes_are_named(self):
+        self.assertEqual(self.users(processes=2, used_mib=9000), (2, "python (4000), process (4001)"))
+        self.assertIn("python", self.check(3).device("gpu0")["process_names"])
+
+    def test_a_job_in_another_container_is_left_alone(self):
+        self.assertEqual(self.users(used_mib=20480), (1, "an unlisted process that holds 20 GiB"))
+        self.assertEqual(self.check(3).result("gpu0", "gpu0", mode="uni")["cause"], "busy")
+        self.assertEqual(self.opened_gpus(), [])
+        for facts in ({"used_mib": 100}, {"c2c": 10}):
+            self.assertEqual(self.users(utilisation=95, **facts),
+                             (1, "an unlisted process that keeps it 95 % busy"))
+
+    def test_what_is_not_a_job(self):
+        for facts in ({"used_mib": 4},
+                      {"used_mib": 4, "utilisation": 100},
+                      {"used_mib": 700, "utilisation": 20, "graphics_processes": 2},
+                      {"used_mib": 700, "display": 1},
+                      {"used_mib": 9000, "c2c": 10, "utilisation": 0, "last_utilisation": 80}):
+            with self.subTest(facts):
+                self.assertEqual(self.users(**facts), (0, None))
+
+    def test_the_worker_is_not_a_job(self):
+        self.node(pcie_gpus(1, later={"used_mib": 1500, "utilisation": 100}), 1)
+        self.assertEqual(self.check(0).device("gpu0")["processes"], 0)
+
+    def test_an_mps_server_is_busy_only_with_clients(self):
+        self.assertEqual([self.users("nvidia-cuda-mps", processes=1, used_mib=200, mps_clients=clients)[0]
+                          for clients in (0, 1)], [0, 1])

@@ -1,11 +1,13 @@
 /* The worker protocol, with workers that die, hang or talk nonsense. */
 #include "support.h"
 
+#include "base/memory.h"
 #include "bench/runner.h"
 #include "simulation.h"
 
 #include <errno.h>
 #include <signal.h>
+#include <stdlib.h>
 
 /* The first `bad_starts` workers run this script; later ones are real. */
 static const char *script;
@@ -21,15 +23,27 @@ static Problem start_worker(Child *worker)
     return problem;
 }
 
-static Runner begin(Machine *machine, const char *misbehaviour, int times, bool serial)
+#define USUAL_LIMITS ((RunLimits){0, 2, 60})
+
+static Runner begin_plan(Plan plan, Machine *machine, const char *misbehaviour, int times,
+                         RunLimits limits)
 {
     script = misbehaviour;
     bad_starts = times;
     first_worker = 0;
-    Runner runner = {.machine = machine, .limits = {0, 2, 60}, .start_worker = start_worker};
-    BenchOptions options = {.modes = BIT(MODE_UNI)};
-    runner_begin(&runner, plan_make(machine, all_cells(machine, options), serial));
+    Runner runner = {.machine = machine, .limits = limits, .start_worker = start_worker};
+    runner_begin(&runner, plan);
     return runner;
+}
+
+static Plan plan_of(const Machine *machine, bool serial)
+{
+    return plan_make(machine, all_cells(machine, (BenchOptions){.modes = BIT(MODE_UNI)}), serial);
+}
+
+static Runner begin(Machine *machine, const char *misbehaviour, int times, bool serial)
+{
+    return begin_plan(plan_of(machine, serial), machine, misbehaviour, times, USUAL_LIMITS);
 }
 
 static void run_until(Runner *runner, int cells)
@@ -88,6 +102,87 @@ TEST(nonsense_costs_one_cell)
     check_one_bad_cell(BEGUN "echo nonsense; exec sleep 600", STATUS_FAILED, "makes no sense");
     check_one_bad_cell(BEGUN "echo '{\"job\": 9}'; exec sleep 600", STATUS_FAILED,
                        "makes no sense");
+}
+
+static const Result *joint_stall(const Machine *machine)
+{
+    for (int i = 0; i < machine->result_count; i++)
+        if (machine->results[i].key.devices && machine->results[i].cause == CAUSE_STALLED)
+            return &machine->results[i];
+    return NULL;
+}
+
+/* Its first round has four jobs, on all eight GPUs. */
+static Runner begin_peer_copies(Machine *machine, const char *misbehaviour, int times,
+                                RunLimits limits)
+{
+    CellList all = all_cells(machine, (BenchOptions){.modes = BIT(MODE_UNI)}), cells = {0};
+    for (int i = 0; i < all.count; i++)
+        if (all.items[i].key.peer == ANSWER_YES)
+            APPEND(cells.items, cells.count, all.items[i]);
+    free(all.items);
+    return begin_plan(plan_make(machine, cells, false), machine, misbehaviour, times, limits);
+}
+
+TEST(a_stall_that_no_job_repeats_alone_is_kept)
+{
+    Machine *machine = demo("hgx-h100");
+    Runner runner = begin_peer_copies(machine, BEGUN "exec sleep 600", 1, USUAL_LIMITS);
+    run_until(&runner, 1);
+    assert_false(machine->results[0].parallel);
+    finish(&runner);
+    assert_int_equal(count_status(machine, STATUS_OK), 56);
+    assert_int_equal(joint_stall(machine)->status, STATUS_TIMEOUT);
+    assert_string_equal(key_text(machine, &joint_stall(machine)->key), "gpu0-7");
+    machine_free(machine);
+}
+
+TEST(a_stall_is_kept_when_time_runs_out_among_the_retries)
+{
+    Machine *machine = demo("hgx-h100");
+    Runner runner = begin_peer_copies(machine, BEGUN "exec sleep 600", INT32_MAX, USUAL_LIMITS);
+    run_until(&runner, 1);
+    runner_cancel(&runner, OUT_OF_TIME);
+    finish(&runner);
+    assert_int_equal(count_status(machine, STATUS_SKIPPED), 55);
+    assert_string_equal(key_text(machine, &joint_stall(machine)->key), "gpu0-7");
+    machine_free(machine);
+}
+
+TEST(a_stall_that_one_job_repeats_alone_is_that_jobs)
+{
+    Machine *machine = demo("hgx-h100");
+    Runner runner = begin_peer_copies(machine, BEGUN "exec sleep 600", 2, USUAL_LIMITS);
+    finish(&runner);
+    assert_int_equal(count_status(machine, STATUS_TIMEOUT), 1);
+    assert_null(joint_stall(machine));
+    machine_free(machine);
+}
+
+TEST(a_start_is_ended_only_when_it_stops_advancing)
+{
+    static const char *const advancing =
+        "for i in 1 2 3 4 5 6; do sleep 0.5; echo '{\"alive\": true}'; done; " BEGUN "exit 9";
+    Machine *machine = demo("gh200");
+    Runner runner = begin_plan(plan_of(machine, true), machine, advancing, 1, (RunLimits){0, 2, 2});
+    finish(&runner);
+    assert_holds(machine->results[0].reason, "exit status 9");
+    runner = begin_plan(plan_of(machine, true), machine, "exec sleep 600", 2, (RunLimits){0, 2, 2});
+    finish(&runner);
+    assert_int_equal(machine->results[0].cause, CAUSE_SLOW_START);
+    assert_int_equal(count_status(machine, STATUS_OK), 3);
+    machine_free(machine);
+}
+
+TEST(workers_that_run_into_a_limit_blame_no_gpu)
+{
+    Machine *machine = demo("hgx-h100");
+    Runner runner = begin(machine, BEGUN "echo no threads >&2; exit 75", 3, true);
+    finish(&runner);
+    assert_int_equal(count_status(machine, STATUS_SKIPPED), 100);
+    assert_int_equal(machine->results[99].cause, CAUSE_RESOURCE_LIMIT);
+    assert_string_equal(machine->results[99].reason, "no threads");
+    machine_free(machine);
 }
 
 TEST(a_gpu_that_keeps_failing_is_left_out)

@@ -1,4 +1,5 @@
 #include "base/interrupt.h"
+#include "base/ulimit.h"
 #include "bench/runner.h"
 #include "model/json_arena.h"
 #include "probe/probe.h"
@@ -46,6 +47,8 @@ int main(int count, char **arguments)
     fill_standard_streams();
     Options options;
     Problem problem = options_parse(&options, count, arguments);
+    if (!problem && options.command == COMMAND_CHECK)
+        starve_with_status(format_exit_code(options.format, VERDICT_UNKNOWN));
     int status = problem ? refuse(&options, problem) : run(&options);
     options_free(&options);
     interrupt_reraise();

@@ -9,7 +9,7 @@
 #include <stdlib.h>
 
 /* A check must end inside the minute that Slurm gives a health check. */
-static const double USUAL_CHECK_SECONDS = 50, USUAL_PROBE_SECONDS = 30, POLL_SECONDS = 0.02;
+static const double USUAL_CHECK_SECONDS = 50, POLL_SECONDS = 0.02;
 
 /*
  * The lock comes before the probe, which would otherwise take the other gputopo's worker for a
@@ -61,8 +61,7 @@ Problem subject_open(Subject *subject, const Options *options, bool to_measure)
     bool bounds_probe = options->timeout > 0 &&
                         (options->command == COMMAND_TOPO || options->command == COMMAND_DOCTOR);
     double begun = now_seconds(),
-           deadline = fmin(subject->deadline,
-                           begun + (bounds_probe ? options->timeout : USUAL_PROBE_SECONDS));
+           deadline = bounds_probe ? begun + options->timeout : subject->deadline;
     for (session_step(session); session_status(session).probing; session_step(session)) {
         if (interrupt_signal())
             return "interrupted";
