@@ -112,12 +112,26 @@ class Slurm(LauncherTest):
     def check_the_documented_health_script(self):
         recipe = re.search(r"(?s)```sh\n(#!.*?)```", (ROOT / "docs/check.md").read_text())[1]
         self.script("bin/gputopo", f'#!/bin/sh\nexec {GPUTOPO} "$@" --demo "$DEMO"\n')
-        for name, demo in (("n1", "hgx-h100"), ("n2", "hgx-h100-degraded")):
+        for name, demo, job in (("n1", "hgx-h100", {}), ("n2", "hgx-h100-degraded", {}),
+                                ("slow", "hgx-h100-degraded", {"SLURM_JOB_ID": "7"})):
             subprocess.run([self.script("health", recipe)], check=True, env={
                 **self.env, "PATH": f"{self.folder}/bin:/usr/bin:/bin", "SLURMD_NODENAME": name,
-                "DEMO": demo})
+                "DEMO": demo, **job})
         drained = subprocess.check_output(["sinfo", "-hN", "-tdrain", "-o%N %E"], env=self.env, text=True)
         self.assertRegex(drained, "^n2 GPUTOPO WARNING - simulated: gpu3's PCIe link[^|\n]*\n$")
+
+
+class SlurmStates(LauncherTest):
+    def test_a_suffix_does_not_hide_a_node_that_takes_work(self):
+        states = {"n1": "idle#", "n2": "mixed-", "n3": "idle~", "n4": "idle*", "n5": "down~",
+                  "n6": "allocated-"}
+        self.script("bin/sinfo", "#!/bin/sh\n" + "".join(f"echo '{node} {state}'\n"
+                                                         for node, state in states.items()))
+        self.script("bin/srun", "#!/bin/sh\n")
+        self.env["PATH"] = f"{self.folder}/bin:/usr/bin:/bin"
+        nodes = json.loads(self.gputopo(self.arguments(["--slurm", "--", "-w", "n[1-6]"]), None).stdout)
+        self.assertEqual([node["name"] for node in nodes["nodes"] if "Slurm has it as" in node["reason"]],
+                         ["n4", "n5", "n6"])
 
 
 @needs("mpirun")
