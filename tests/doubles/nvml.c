@@ -169,7 +169,8 @@ nvmlReturn_t nvmlDeviceGetCurrPcieLinkGeneration(nvmlDevice_t device, unsigned *
     if (gpu_value(gpu_of(device), "query_signal"))
         raise(gpu_number(gpu_of(device), "query_signal"));
     nvmlReturn_t status = give(device, "generation", currLinkGen);
-    if (!anything_was_traced())
+    static atomic_int loaded_readings;
+    if (!anything_was_traced() || (node_value("dozes_again") && ++loaded_readings > 1))
         *currLinkGen = 1;
     return status;
 }

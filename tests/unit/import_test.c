@@ -54,6 +54,7 @@ TEST(other_vendors_tools)
 TEST(xml)
 {
     open_fixture("hwloc.xml");
+    assert_int_equal(machine->devices[machine_find_id(machine, "numa0")].socket, 0);
     assert_string_equal(class_of("gpu0", "gpu1"), "NV12");
     open_fixture("nccl.xml");
     assert_string_equal(class_of("gpu0", "gpu1"), "NV18");
