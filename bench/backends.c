@@ -8,7 +8,8 @@
 
 VENDORS(ROW_DECLARE)
 
-const BenchBackend absent_backend = {0};
+/* For makers that have no row. */
+static const BenchBackend absent_backend = {0};
 
 static const BenchBackend *const backends[] = {VENDORS(ROW_BACKEND) & absent_backend};
 
