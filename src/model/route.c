@@ -37,12 +37,12 @@ static Hop hop_to_switches(const Machine *machine, int device)
     return hop;
 }
 
-Link fabric_total(const Machine *machine, int device)
+Link fabric_total_of(const Machine *machine, int device, LinkKind kind)
 {
     Link total = {.count = UNKNOWN};
     const Link *link;
     for (int i = 0; (link = machine_link_at(machine, device, i)); i++) {
-        if (!link_is(link, IS_FABRIC) || machine_is(machine, link_other_end(link, device), IS_HOST))
+        if (link->kind != kind || machine_is(machine, link_other_end(link, device), IS_HOST))
             continue;
         if (total.count == UNKNOWN) {
             total = *link;
@@ -51,6 +51,20 @@ Link fabric_total(const Machine *machine, int device)
         add_counts(&total.count, &total.max_count, link);
     }
     return total;
+}
+
+Link fabric_total(const Machine *machine, int device)
+{
+    Link widest = {.count = UNKNOWN};
+    for (LinkKind kind = 0; kind < LINK_KIND_COUNT; kind++) {
+        if (!link_kind_is(kind, IS_FABRIC))
+            continue;
+        Link total = fabric_total_of(machine, device, kind);
+        if (total.count != UNKNOWN &&
+            (widest.count == UNKNOWN || total.max_count > widest.max_count))
+            widest = total;
+    }
+    return widest;
 }
 
 static bool through_switches(const Machine *machine, int src, int dst, Route *route)

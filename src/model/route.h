@@ -30,7 +30,9 @@ void route_of_result(const Machine *machine, const Result *result, Route *route)
 bool result_is_staged(const Machine *machine, const Result *result);
 /* A hop's link with the hop's counts. */
 Link hop_link(const Hop *hop);
-/* A GPU's fabric links to its peers taken together; `count` is UNKNOWN when it has none. */
+/* A GPU's links of one fabric to its peers, taken together; `count` is UNKNOWN when it has none. */
+Link fabric_total_of(const Machine *machine, int device, LinkKind kind);
+/* The same for the fabric of which it has most. */
 Link fabric_total(const Machine *machine, int device);
 /* A GPU's C2C, NVLink or XGMI link to a CPU, or NULL. */
 const Link *host_fabric_link(const Machine *machine, int device);

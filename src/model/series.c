@@ -206,10 +206,13 @@ Category category_of(const Machine *machine, int src, int dst)
     return src == dst ? WITHIN_GPU : GPU_TO_GPU;
 }
 
-const char *category_title(Category category)
+const char *category_title(const Machine *machine, Category category)
 {
-    return (const char *[]){"CPU to CPU", "CPU to GPU", "GPU to CPU", "GPU to GPU",
-                            "within a GPU"}[category];
+    const char *title = accelerator_title(machine);
+    if (category == WITHIN_GPU)
+        return textf("within one %s", title);
+    return textf("%s to %s", category == CPU_TO_CPU || category == CPU_TO_GPU ? "CPU" : title,
+                 category == CPU_TO_CPU || category == GPU_TO_CPU ? "CPU" : title);
 }
 
 SeriesSummary series_summary(const Machine *machine, Series series)

@@ -55,7 +55,7 @@ typedef enum {
 } Category;
 
 Category category_of(const Machine *machine, int src, int dst);
-const char *category_title(Category category);
+const char *category_title(const Machine *machine, Category category);
 
 typedef struct {
     double mean[CATEGORY_COUNT], least[CATEGORY_COUNT], most[CATEGORY_COUNT]; /* NAN when empty */

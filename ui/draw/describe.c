@@ -55,28 +55,36 @@ const char *describe_device(const Machine *machine, int index)
     return text_join(text, ", ", device->cpus ? textf("CPUs %s", device->cpus) : NULL);
 }
 
-const char *describe_fabric(const Machine *machine, int device)
+static const char *describe_links_of(const Machine *machine, int device, LinkKind kind)
 {
-    Link total = fabric_total(machine, device);
-    const Link *link, *to_host = host_fabric_link(machine, device);
-    const char *text = to_host ? textf("%s to %s", link_text(to_host),
-                                       machine_id(machine, link_other_end(to_host, device)))
-                               : NULL;
+    Link total = fabric_total_of(machine, device, kind);
     if (total.count == UNKNOWN)
-        return text;
+        return NULL;
     int peers = 0;
     const char *far_end = NULL;
+    const Link *link;
     for (int i = 0; (link = machine_link_at(machine, device, i)); i++) {
         const Device *other = &machine->devices[link_other_end(link, device)];
-        if (!link_is(link, IS_FABRIC) || device_is(other, IS_HOST))
+        if (link->kind != kind || device_is(other, IS_HOST))
             continue;
         peers += device_is(other, IS_ACCELERATOR);
         if (!far_end || device_is(other, IS_ACCELERATOR))
             far_end = device_kind_title(other->kind);
     }
-    return text_join(text, ", ",
-                     textf("%s to %s", link_text(&total),
-                           peers ? textf("%d %s%s", peers, far_end, plural(peers)) : far_end));
+    return textf("%s to %s", link_text(&total),
+                 peers ? textf("%d %s%s", peers, far_end, plural(peers)) : far_end);
+}
+
+const char *describe_fabric(const Machine *machine, int device)
+{
+    const Link *to_host = host_fabric_link(machine, device);
+    const char *text = to_host ? textf("%s to %s", link_text(to_host),
+                                       machine_id(machine, link_other_end(to_host, device)))
+                               : NULL;
+    for (LinkKind kind = 0; kind < LINK_KIND_COUNT; kind++)
+        if (link_kind_is(kind, IS_FABRIC))
+            text = text_join(text, ", ", describe_links_of(machine, device, kind));
+    return text;
 }
 
 const char *describe_no_gpu(const Machine *machine)
@@ -140,14 +148,14 @@ const char *describe_method(const Machine *machine, const Result *result)
     return text;
 }
 
-const char *describe_averages(const SeriesSummary *summary)
+const char *describe_averages(const Machine *machine, const SeriesSummary *summary)
 {
     const char *text = NULL;
     for (Category category = 0; category < CATEGORY_COUNT; category++)
         if (!isnan(summary->mean[category]))
-            text = text_join(
-                text, ", ",
-                textf("%s %s", category_title(category), figure_text(summary->mean[category])));
+            text = text_join(text, ", ",
+                             textf("%s %s", category_title(machine, category),
+                                   figure_text(summary->mean[category])));
     return text;
 }
 

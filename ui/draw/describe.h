@@ -20,7 +20,7 @@ const char *describe_expectation(const Machine *machine, const Result *result);
 /* The spread, size, origin and so on; NULL when there is nothing to say. */
 const char *describe_method(const Machine *machine, const Result *result);
 /* "CPU to GPU 55.1, GPU to GPU 370"; NULL for an empty series. */
-const char *describe_averages(const SeriesSummary *summary);
+const char *describe_averages(const Machine *machine, const SeriesSummary *summary);
 const char *describe_sweep(const Sweep *sweep);
 
 Role severity_role(Severity severity);

@@ -235,10 +235,31 @@ static Legend figure_legend(const Grid *grid)
     return legend;
 }
 
+/* Only the fabrics that this machine has, as all of them would not fit. */
+static void add_fabrics(Legend *legend, const Machine *machine)
+{
+    bool seen[LINK_KIND_COUNT] = {false};
+    DeviceList ends = machine_list(machine, IS_ACCELERATOR);
+    for (int i = 0; i < ends.count; i++)
+        for (int other = 0; other < machine->device_count; other++)
+            seen[machine_path(machine, ends.items[i], other)->medium] = true;
+    free(ends.items);
+    const char *names = NULL, *example = NULL;
+    for (LinkKind kind = 0; kind < LINK_KIND_COUNT; kind++) {
+        if (!seen[kind] || !link_kind_is(kind, IS_FABRIC))
+            continue;
+        example = class_over(kind, 1);
+        names = text_join(
+            names, " ",
+            textf("%s%s", link_kind_class(kind), link_kind_is(kind, COUNTS_IN_CLASS) ? "#" : ""));
+    }
+    if (names)
+        add_item(legend, textf(" %s ", names), class_role(example), NAN);
+}
+
 Legend grid_legend(const Grid *grid)
 {
-    static const char *const classes[][2] = {{"NV1", "NV#"}, {"PIX", "PIX"},   {"PXB", "PXB"},
-                                             {"PHB", "PHB"}, {"NODE", "NODE"}, {"SYS", "SYS"}};
+    static const char *const classes[] = {"PIX", "PXB", "PHB", "NODE", "SYS"};
     Legend legend = {0};
     if (grid->kind == GRID_FIGURES)
         return figure_legend(grid);
@@ -247,9 +268,9 @@ Legend grid_legend(const Grid *grid)
                  ROLE_MUTED, NAN);
     } else if (grid->kind == GRID_CLASSES) {
         add_item(&legend, "closest ", ROLE_MUTED, NAN);
+        add_fabrics(&legend, grid->machine);
         for (int i = 0; i < COUNT_OF(classes); i++)
-            add_item(&legend, textf(" %s ", i ? classes[i][1] : "NV# XGMI C2C"),
-                     class_role(classes[i][0]), NAN);
+            add_item(&legend, textf(" %s ", classes[i]), class_role(classes[i]), NAN);
         add_item(&legend, " farthest", ROLE_MUTED, NAN);
     } else {
         add_item(&legend, "worse ", ROLE_MUTED, NAN);

@@ -220,12 +220,15 @@ static void draw_fabric(const Diagram *diagram)
     int direct = 0;
     for (int i = 0; i < machine->link_count; i++)
         direct += is_direct(diagram, &machine->links[i]);
-    for (int i = 0; i < machine->link_count && direct <= MOST_ARCS; i++)
+    int hub = machine_find_first(machine, IS_FABRIC_SWITCH);
+    bool arcs = direct > 0 && direct <= MOST_ARCS && hub == NO_DEVICE;
+    for (int i = 0; i < machine->link_count && arcs; i++)
         if (is_direct(diagram, &machine->links[i]))
             draw_arc(diagram, &machine->links[i], end);
-    if (end <= 0 || (direct > 0 && direct <= MOST_ARCS))
+    if (end <= 0 || arcs)
         return;
-    const char *name = direct ? "fabric" : "NVSwitch";
+    const char *name =
+        direct || hub == NO_DEVICE ? "fabric" : device_kind_title(machine->devices[hub].kind);
     Box bar = {end, end + text_width(name, NULL), round((top + bottom) / 2)};
     draw_frame(diagram, bar, bottom - top + BOX_HEIGHT, ROLE_GOOD);
     scene_add_text(diagram->scene, end + PADDING, bar.middle - CELL_HEIGHT / 2.0, ROLE_GOOD | BOLD,

@@ -218,7 +218,8 @@ void add_averages(Document *document, const Machine *machine)
     document_add(document, BLOCK_HEADING, machine->simulated ? "Averages, simulated" : "Averages");
     const char *headers[CATEGORY_COUNT + 2] = {""};
     for (Category category = 0; category < CATEGORY_COUNT; category++)
-        headers[category + 1] = category == WITHIN_GPU ? "local" : category_title(category);
+        headers[category + 1] =
+            category == WITHIN_GPU ? "local" : category_title(machine, category);
     Block *table = document_add_table(document, headers);
     for (int i = 0; i < list.count; i++) {
         SeriesSummary summary = series_summary(machine, list.items[i]);

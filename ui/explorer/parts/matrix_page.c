@@ -51,8 +51,9 @@ static int draw_detail(const Screen *screen, const Grid *grid, Pane pane)
 static void fill_spare_rows(const Screen *screen, const Grid *grid, Pane pane)
 {
     const Machine *machine = screen->machine;
-    const char *averages =
-        view_is(screen->view, SHOWS_ITS_TEST) ? describe_averages(&grid->summary) : NULL;
+    const char *averages = view_is(screen->view, SHOWS_ITS_TEST)
+                               ? describe_averages(grid->machine, &grid->summary)
+                               : NULL;
     int y = 0;
     if (averages) {
         pane_text(pane, 0, y, ROLE_MUTED, "average");
