@@ -67,6 +67,13 @@ class Topology(AscendTest):
         self.assertEqual(classes(node, "npu0"), ["HCCS"] * 7)
         self.assertEqual(node.result("npu0", "npu7", mode="uni")["status"], "ok")
 
+    def test_reports_speak_of_npus_and_their_own_switches(self):
+        self.node(a3_npus())
+        self.assertEqual(self.gputopo("topo").stdout.count("HCCS x7 to HCCS switch, SIO"), 4)
+        picture = self.gputopo("report --size 64K --format svg").stdout
+        self.assertNotRegex(picture, "NVSwitch|NV#|to GPU")
+        self.assertIn("NPU to NPU", self.gputopo("bench --demo ascend-910b").stdout)
+
 
 class Faults(AscendTest):
     def assert_links_lost(self, *npus):
