@@ -7,6 +7,7 @@
 #include "probe/import/clean.h"
 #include "probe/import/formats.h"
 #include "probe/import/merge.h"
+#include "probe/import/speakers.h"
 #include "probe/import/words.h"
 
 #include <errno.h>
@@ -36,6 +37,27 @@ static Problem why_nothing_is_known(const char *text)
                  input_format_names());
 }
 
+static Problem offer(Paste *paste, TextState state, Speakers *speakers)
+{
+    char *before = allocated(strdup(paste->text));
+    Problem problem = offer_to_formats(paste, state);
+    speakers_tally(speakers, before, paste->text);
+    free(before);
+    return problem ? problem : speakers_check(speakers);
+}
+
+static Problem read_damaged(Paste *paste)
+{
+    clean_text(paste->text);
+    Speakers speakers = strip_prefixes(paste->text);
+    Problem problem = offer(paste, TEXT_CLEANED, &speakers);
+    strip_markup(paste->text);
+    if (!problem)
+        problem = offer(paste, TEXT_PLAIN, &speakers);
+    speakers_free(&speakers);
+    return problem;
+}
+
 static Problem read_parts(Parts *parts, const char *file, Bytes bytes)
 {
     Paste paste = {.file = file, .parts = parts};
@@ -43,13 +65,8 @@ static Problem read_parts(Parts *parts, const char *file, Bytes bytes)
     Problem problem = decode_text(bytes, &paste.text);
     if (!problem)
         problem = offer_to_formats(&paste, TEXT_AS_GIVEN);
-    if (!problem && paste.text[strspn(paste.text, " \n")]) {
-        clean_text(paste.text);
-        problem = offer_to_formats(&paste, TEXT_CLEANED);
-        strip_markup(paste.text);
-        if (!problem)
-            problem = offer_to_formats(&paste, TEXT_PLAIN);
-    }
+    if (!problem && paste.text[strspn(paste.text, " \n")])
+        problem = read_damaged(&paste);
     if (!problem && parts->count == before)
         problem = paste.claimed ? "it lists no devices" : why_nothing_is_known(paste.text);
     free(paste.text);

@@ -3,6 +3,7 @@
 #include "base/memory.h"
 #include "base/number.h"
 
+#include <ctype.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -60,7 +61,9 @@ static void close_matrix(Reader *reader)
     int present = 0, columns = reader->row.column_count;
     for (int i = 0; i < LESSER(columns, MAX_DEVICES); i++)
         present += reader->seen[i] != 0;
-    if (reader->rows > reader->dialect->has_single_rows && present < columns &&
+    const char *mark = reader->dialect->oblong_mark;
+    bool is_square = !mark || !text_after(reader->row.title, mark);
+    if (is_square && reader->rows > reader->dialect->has_single_rows && present < columns &&
         reader->machine->note_count < MAX_NOTES)
         machine_note(
             reader->machine,
@@ -272,4 +275,21 @@ bool is_figure_cell(const char *word)
     static const char *const absent[] = {"N/A", "NA", "n/a", "nan", "-nan",
                                          "inf", "-",  "–",   "—",   NULL};
     return !isnan(cell_figure(word)) || word_index(absent, word) >= 0;
+}
+
+size_t cut_figures(const char *word)
+{
+    enum { LONGEST = 200 };
+    if (starts_with(word, "N/A"))
+        return isdigit((unsigned char)word[3]) || word[3] == 'N' ? 3 : 0;
+    size_t length = 0;
+    while (length < LONGEST && (isdigit((unsigned char)word[length]) || word[length] == '.'))
+        length++;
+    const char *first = memchr(word, '.', length), *last = memrchr(word, '.', length);
+    if (first == last)
+        return starts_with(word + length, "N/A") ? length : 0;
+    size_t decimals = (size_t)(word + length - last) - 1;
+    bool fits = length < LONGEST && first > word && decimals > 1 &&
+                strspn(first + 1, "0123456789") > decimals;
+    return fits ? (size_t)(first - word) + 1 + decimals : 0;
 }

@@ -28,6 +28,7 @@ typedef struct {
     Splitting splitting;
     bool has_tail;           /* words may follow the labels of a header and the cells of a row */
     bool has_single_rows;    /* a matrix may have just one row */
+    const char *oblong_mark; /* in the title of a matrix whose rows are not its columns; or NULL */
     const char *const *tags; /* that may stand between a label and the cells; may be NULL */
     /* If there is this test, a matrix is read only after such a line. */
     bool (*is_title)(const char *line);
@@ -45,5 +46,7 @@ Problem read_matrices(Paste *paste, Machine *machine, const Dialect *dialect, vo
 /* For dialects whose labels are GPUs' bare numbers, and whose cells are figures or N/A. */
 int read_gpu_number(const Word *words, int count, Label *label);
 bool is_figure_cell(const char *word);
+/* A Cutter for figures with equally many decimals, such as "998.101004.25". */
+size_t cut_figures(const char *word);
 /* NAN for N/A or an empty cell. */
 double cell_figure(const char *cell);

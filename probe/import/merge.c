@@ -6,6 +6,7 @@
 #include "model/product.h"
 #include "model/route.h"
 #include "model/schema.h"
+#include "probe/import/failure.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -44,7 +45,8 @@ static int counterpart(const Machine *whole, int known_count, const Device *devi
     int by_number = NO_DEVICE;
     for (int i = 0; i < known_count; i++) {
         const Device *known = &whole->devices[i];
-        if (known->kind != device->kind)
+        if (known->kind != device->kind ||
+            (known->host && device->host && known->host != device->host))
             continue;
         if ((device->pci && text_equal(known->pci, device->pci) &&
              known->partition == device->partition) ||
@@ -134,6 +136,8 @@ static void merge_links(const Merger *merger)
         Link *known = link_is(&link, IS_FABRIC) ? NULL : machine_uplink(whole, link.b);
         if (known && known->kind == link.kind)
             fill_in(link_fields, known, &link);
+        if (!link.kind && machine_link(whole, link.a, link.b, link.kind))
+            continue;
         if (!known && !(link_is(&link, IS_FABRIC) && (had_fabric[link.a] || had_fabric[link.b])))
             *machine_add_link(whole, link.a, link.b, link.kind) = link;
     }
@@ -143,15 +147,18 @@ static void merge_links(const Merger *merger)
 static Problem merge_path(Machine *whole, int src, int dst, const Path *path)
 {
     Path *known = machine_edit_path(whole, src, dst);
-    bool both_pcie = class_is_pcie(known->class_name) && class_is_pcie(path->class_name);
-    if (both_pcie && text_equal(known->class_name, "PCIE"))
+    /* "PCIE" says least, and of a link to the host it may be no more than an assumption. */
+    bool may_refine =
+        (class_is_pcie(known->class_name) && class_is_pcie(path->class_name)) ||
+        (path->class_name && (machine_is(whole, src, IS_HOST) || machine_is(whole, dst, IS_HOST)));
+    if (may_refine && text_equal(known->class_name, "PCIE"))
         known->class_name = path->class_name;
     const char *subject = NULL, *earlier = NULL, *now = NULL;
     if (known->peer_access && path->peer_access && known->peer_access != path->peer_access) {
         subject = "peer access";
         earlier = known->peer_access == ANSWER_YES ? "on" : "off";
         now = path->peer_access == ANSWER_YES ? "on" : "off";
-    } else if (!(both_pcie && text_equal(path->class_name, "PCIE")) && known->class_name &&
+    } else if (!(may_refine && text_equal(path->class_name, "PCIE")) && known->class_name &&
                path->class_name && !text_equal(known->class_name, path->class_name)) {
         subject = "the path";
         earlier = known->class_name;
@@ -200,9 +207,7 @@ static Problem merge_results(const Merger *merger)
             return problem;
         key_translate(&result.key, merger->devices);
         const Result *earlier = machine_result(whole, &result.key);
-        /* Neither a later success nor a cell that was skipped undoes what is known. */
-        if (earlier && !status_is_failure(result.status) &&
-            (status_is_failure(earlier->status) || result.status == STATUS_SKIPPED))
+        if (earlier && result_outranks(earlier, &result))
             continue;
         if (earlier && earlier->status == STATUS_OK && result.key.src != result.key.dst)
             machine_note(
@@ -294,20 +299,20 @@ Problem merge_parts(Parts *parts, Machine **machine)
             continue;
         if (!*machine) {
             *machine = part->machine;
+            part->machine = NULL;
             continue;
         }
         if (!problem && (problem = merge_part(*machine, part)))
             problem = textf("%s and what was read before it are not of one machine: %s", part->file,
                             problem);
-        machine_free(part->machine);
     }
     if (!problem && *machine && parts->count > 1 && (problem = check_classes(*machine)))
         problem = textf("the files are not of one machine: %s", problem);
+    for (int i = 0; i < parts->count && !problem; i++)
+        problem = place_failures(*machine, &parts->items[i]);
     if (problem) {
         machine_free(*machine);
         *machine = NULL;
     }
-    free(parts->items);
-    *parts = (Parts){0};
     return problem;
 }

@@ -3,5 +3,5 @@
 
 #include "probe/import/paste.h"
 
-/* Frees the parts. `machine` is NULL if they contradict each other. */
+/* Uses the parts up. `machine` is NULL if they contradict each other. */
 Problem merge_parts(Parts *parts, Machine **machine);

@@ -1,4 +1,5 @@
 /* CUDA's p2pBandwidthLatencyTest. Writes move data from row to column, reads the other way. */
+#include "probe/import/failure.h"
 #include "probe/import/matrix.h"
 
 #include <math.h>
@@ -6,6 +7,7 @@
 #include <string.h>
 
 typedef struct {
+    Part *part;
     Machine *machine;
     bool by_kernel; /* the prompt shows --sm_copy */
     int columns;    /* of the matrices so far */
@@ -76,10 +78,20 @@ static Problem take_access(Machine *machine, const char *line)
     return problem;
 }
 
+/* An error may follow the figures of a row, but one that follows words is being talked about. */
+static bool is_own_line(const char *line, const char *error)
+{
+    return line + strspn(line, "0123456789. \t") == error;
+}
+
 static Problem take_prose(void *context, const char *line)
 {
     Sample *sample = context;
     sample->by_kernel |= strstr(line, "--sm_copy") != NULL;
+    const char *error = text_or(strstr(line, "Cuda failure "), strstr(line, "CUDA error at "));
+    if (error && strstr(error, "p2pBandwidthLatencyTest.cu:") && is_own_line(line, error))
+        part_add_failure(sample->part, (CellKey){.test = TEST_BANDWIDTH},
+                         failed(cause_of_message(error), text_until(error, "")));
     if (strstr(line, "Access Peer Device="))
         return take_access(sample->machine, line);
     int number = leading_number(text_after(line, "Device:")), gpu;
@@ -102,14 +114,16 @@ static Problem take_prose(void *context, const char *line)
 
 static Problem claim(Paste *paste)
 {
-    static const Dialect dialect = {.is_title = is_title,
+    static const Dialect dialect = {.splitting = {.cut = cut_figures},
+                                    .is_title = is_title,
                                     .read_label = read_gpu_number,
                                     .is_cell = is_figure_cell,
                                     .take_row = take_row,
                                     .take_prose = take_prose};
     Part *part = paste_add_part(paste);
     Machine *machine = part->machine;
-    Problem problem = read_matrices(paste, machine, &dialect, &(Sample){.machine = machine});
+    Problem problem =
+        read_matrices(paste, machine, &dialect, &(Sample){.part = part, .machine = machine});
     for (int i = 0; i < machine->device_count; i++)
         machine->devices[i].vendor = "nvidia";
     machine->host.source = "p2pBandwidthLatencyTest";

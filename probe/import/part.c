@@ -22,6 +22,18 @@ Problem import_device(Machine *machine, DeviceKind kind, int number, int *device
     return problem;
 }
 
+void import_link(Machine *machine, int a, int b, LinkKind kind)
+{
+    if (!machine_link(machine, a, b, kind))
+        machine_add_link(machine, a, b, kind)->origin = ORIGIN_IMPORTED;
+}
+
+void set_class_both_ways(Machine *machine, int a, int b, const char *class_name)
+{
+    machine_edit_path(machine, a, b)->class_name = class_name;
+    machine_edit_path(machine, b, a)->class_name = class_name;
+}
+
 Result imported_result(const Machine *machine, int src, int dst, Mode mode, Engine engine,
                        Initiator initiator)
 {
@@ -44,11 +56,25 @@ void set_rate_halving_local(Result *result, double gb_per_s)
         local ? "a local copy's figure is halved, as the tool counts its bytes twice" : NULL;
 }
 
+static int rank_of(const Result *result)
+{
+    return (result->status != STATUS_SKIPPED) + status_is_failure(result->status) +
+           (result->verified == ANSWER_NO);
+}
+
+bool result_outranks(const Result *a, const Result *b)
+{
+    return rank_of(a) > rank_of(b);
+}
+
 void import_result(Machine *machine, const Result *result)
 {
-    /* One run gives a local copy several times, and a result with two directions in steps. */
     const Result *earlier = machine_result(machine, &result->key);
-    if (earlier && result->key.src != result->key.dst && isnan(earlier->forward_gb_per_s) &&
+    if (earlier && result_outranks(earlier, result))
+        return;
+    /* One run gives a local copy several times, and a result with two directions in steps. */
+    if (earlier && result->key.src != result->key.dst && !isnan(result_figure(earlier)) &&
+        !isnan(result_figure(result)) && isnan(earlier->forward_gb_per_s) &&
         isnan(earlier->reverse_gb_per_s))
         machine_note(machine, "the file holds more than one run; only the last figure of each cell "
                               "is shown and judged");

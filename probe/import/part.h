@@ -7,18 +7,26 @@ typedef struct {
     Machine *machine;
     const char *file;
     bool host_is_closest; /* its numa0 stands for each GPU's closest node */
-    bool may_be_empty;    /* otherwise a part without devices is dropped */
+    bool may_be_empty;    /* otherwise a part without devices or failures is dropped */
+    Result *failures;     /* that name no pair; see failure.h */
+    int failure_count;
+    bool copies_began; /* so there was a GPU, even if none is listed */
 } Part;
 
 /* The device, added if it is new and within the limits. A number of UNKNOWN takes the next. */
 Problem import_device(Machine *machine, DeviceKind kind, int number, int *device);
 Problem check_device_count(int count);
+/* Adds the link unless it is there. LINK_OTHER records that the file leaves its kind open. */
+void import_link(Machine *machine, int a, int b, LinkKind kind);
+void set_class_both_ways(Machine *machine, int a, int b, const char *class_name);
 /* A bandwidth result without figures. Between two of a kind, `initiator` applies. */
 Result imported_result(const Machine *machine, int src, int dst, Mode mode, Engine engine,
                        Initiator initiator);
 /* Sets the rate from a tool that counts a local copy's bytes twice, as read and as written. */
 void set_rate_halving_local(Result *result, double gb_per_s);
-/* Stores a result, with a note if it replaces that of an earlier run. */
+/* Corruption outranks another failure, that a success, and that a skipped cell. */
+bool result_outranks(const Result *a, const Result *b);
+/* Stores a result unless an earlier one outranks it, with a note if it replaces a figure. */
 void import_result(Machine *machine, const Result *result);
 /* The stored result like this one, or this one if there is none yet. */
 Result stored_or(const Machine *machine, Result result);

@@ -34,14 +34,21 @@ Problem check_document_count(int count)
                : NULL;
 }
 
+static void part_free(const Part *part)
+{
+    machine_free(part->machine);
+    free(part->failures);
+}
+
 void parts_drop_empty(Parts *parts)
 {
     int kept = 0;
     for (int i = 0; i < parts->count; i++) {
-        if (parts->items[i].machine->device_count > 0 || parts->items[i].may_be_empty)
-            parts->items[kept++] = parts->items[i];
+        const Part *part = &parts->items[i];
+        if (part->machine->device_count > 0 || part->failure_count > 0 || part->may_be_empty)
+            parts->items[kept++] = *part;
         else
-            machine_free(parts->items[i].machine);
+            part_free(part);
     }
     parts->count = kept;
 }
@@ -49,7 +56,7 @@ void parts_drop_empty(Parts *parts)
 void parts_free(Parts *parts)
 {
     for (int i = 0; i < parts->count; i++)
-        machine_free(parts->items[i].machine);
+        part_free(&parts->items[i]);
     free(parts->items);
     *parts = (Parts){0};
 }

@@ -1,9 +1,10 @@
 /* `rocm-smi --showtopo` and `amd-smi topology`. */
 #include "probe/import/matrix.h"
 
+#include <stdlib.h>
 #include <string.h>
 
-enum { WEIGHT_OF_ONE_XGMI_HOP = 15 };
+enum { WEIGHT_OF_ONE_XGMI_HOP = 15, NODES_OF_XGMI_HOSTS = 4 };
 
 typedef enum {
     TABLE_WEIGHT,
@@ -53,6 +54,15 @@ static bool is_cell(const char *word)
                                         "False", "ENABLED", "DISABLED", "C",    "NC",  "T",
                                         "F",     "32",      "64,32",    NULL};
     return strspn(word, "0123456789-") == strlen(word) || word_index(known, word) >= 0;
+}
+
+static size_t cut_link_types(const char *word)
+{
+    size_t length = strlen("XGMI");
+    bool is_type = starts_with(word, "XGMI") || starts_with(word, "PCIE");
+    return is_type && (starts_with(word + length, "XGMI") || starts_with(word + length, "PCIE"))
+               ? length
+               : 0;
 }
 
 /* "50000-200000" is the rate of one link and of all of them, in MB/s. */
@@ -138,14 +148,33 @@ static void add_links(Machine *machine)
             const Path *path = machine_path(machine, a, b);
             if (text_equal(path->class_name, "XGMI") && path->distance > 0 &&
                 path->distance <= WEIGHT_OF_ONE_XGMI_HOP && path->hops <= 1)
-                machine_add_link(machine, a, b, LINK_XGMI)->origin = ORIGIN_IMPORTED;
+                import_link(machine, a, b, LINK_XGMI);
         }
     }
 }
 
+/*
+ * MI300A and MI250X reach their CPUs by XGMI. The tools name neither the model nor that link, so
+ * it is left open on a node that has their shape.
+ */
+static void leave_host_links_open(Machine *machine)
+{
+    int nodes = machine_count(machine, IS_HOST);
+    DeviceList gpus = machine_list(machine, IS_ACCELERATOR);
+    bool fits = gpus.count > 1 && (nodes == gpus.count || nodes >= NODES_OF_XGMI_HOSTS);
+    for (int i = 1; i < gpus.count; i++)
+        fits &= text_equal(machine_path(machine, gpus.items[0], gpus.items[i])->class_name, "XGMI");
+    for (int i = 0; i < gpus.count && fits; i++)
+        if (machine->devices[gpus.items[i]].closest_numa != NO_DEVICE)
+            import_link(machine, machine->devices[gpus.items[i]].closest_numa, gpus.items[i],
+                        LINK_OTHER);
+    free(gpus.items);
+}
+
 static Problem claim(Paste *paste)
 {
-    static const Dialect dialect = {.is_title = is_title,
+    static const Dialect dialect = {.splitting = {.cut = cut_link_types},
+                                    .is_title = is_title,
                                     .read_label = read_label,
                                     .is_cell = is_cell,
                                     .take_row = take_row,
@@ -155,6 +184,7 @@ static Problem claim(Paste *paste)
     Problem problem =
         read_matrices(paste, part->machine, &dialect, &(Report){part->machine, UNKNOWN, UNKNOWN});
     add_links(part->machine);
+    leave_host_links_open(part->machine);
     return problem;
 }
 

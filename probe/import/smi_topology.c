@@ -3,13 +3,14 @@
 #include "model/derive.h"
 #include "model/product.h"
 #include "probe/import/matrix.h"
+#include "probe/import/smi_cells.h"
 
 #include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
 
-/* In the order of NVML's numbers. */
-static const char *const peer_statuses[] = {"OK", "CNS", "GNS", "TNS", "DR", "NS", "U", NULL};
+/* POWER9 numbers its GPUs' nodes down from 255, and reaches them by NVLink, not by C2C. */
+enum { LOWEST_POWER9_GPU_NODE = 250 };
 
 typedef struct {
     Part *part;
@@ -44,23 +45,6 @@ static int read_label(const Word *words, int count, Label *label)
     return label->name != NULL;
 }
 
-static const char *class_of(const char *cell)
-{
-    if (text_equal(cell, "SOC"))
-        return "SYS";
-    if (text_equal(cell, "HCCS_SW") || text_equal(cell, "SIO"))
-        return "HCCS";
-    /* These two mark a table of rocm-smi's. */
-    bool foreign = text_equal(cell, "XGMI") || text_equal(cell, "PCIE");
-    return class_medium(cell) && !foreign ? cell : NULL;
-}
-
-static bool is_cell(const char *word)
-{
-    return class_of(word) || word_index(peer_statuses, word) >= 0 ||
-           word_index((const char *[]){"X", "NA", "N/A", NULL}, word) >= 0;
-}
-
 static void take_peer_status(const Topology *topology, Path *path, int status)
 {
     Machine *machine = topology->part->machine;
@@ -81,11 +65,25 @@ static void take_peer_status(const Topology *topology, Path *path, int status)
     }
 }
 
+/* A class alone cannot say that a path leads through a switch. */
+static Problem add_npu_links(Machine *machine, int src, int dst, const char *cell)
+{
+    if (text_equal(cell, "SIO"))
+        import_link(machine, src, dst, LINK_SIO);
+    if (!text_equal(cell, "HCCS_SW"))
+        return NULL;
+    int hccs_switch;
+    Problem problem = import_device(machine, DEVICE_HCCS_SWITCH, 0, &hccs_switch);
+    for (int end = 0; end < 2 && !problem; end++)
+        import_link(machine, end ? dst : src, hccs_switch, LINK_HCCS);
+    return problem;
+}
+
 static Problem take_cell(const Topology *topology, const Row *row, int column)
 {
     Machine *machine = topology->part->machine;
     int src = row->label.device, dst = row->columns[column].device;
-    const char *cell = row->cells[column], *class_name = text_share(class_of(cell));
+    const char *cell = row->cells[column], *class_name = text_share(smi_class(cell));
     if ((src == dst) != text_equal(cell, "X"))
         return textf("%s has '%s' under %s, so the columns have slipped", machine_id(machine, src),
                      cell, machine_id(machine, dst));
@@ -105,53 +103,75 @@ static Problem take_cell(const Topology *topology, const Row *row, int column)
     path->origin = ORIGIN_IMPORTED;
     Path *mirror = machine_edit_path(machine, dst, src);
     mirror->class_name = text_or(mirror->class_name, class_name);
-    return NULL;
+    if (mirror->class_name != class_name)
+        machine_note(
+            machine,
+            textf("line %d: the matrix is not symmetric: %s to %s is %s, and the way back %s",
+                  row->line, machine_id(machine, src), machine_id(machine, dst), class_name,
+                  mirror->class_name));
+    return add_npu_links(machine, src, dst, cell);
 }
 
-static bool is_cpu_list(const char *text)
+static Affinity affinity_in(Machine *machine, const Row *row)
 {
-    for (;; text++) {
-        size_t digits = strspn(text, "0123456789");
-        text += digits;
-        if (digits == 0 || (*text != ',' && *text != '-'))
-            return digits > 0 && !*text;
+    bool has_numa = strstr(row->header, "NUMA Aff") != NULL,
+         has_own = strstr(row->header, "NUMA ID") != NULL;
+    int columns = 1 + has_numa + has_own;
+    /* nvidia-smi leaves only the CPUs empty; elsewhere it prints N/A. */
+    bool no_cpus = row->tail_count == columns - 1 &&
+                   (row->tail_field == UNKNOWN ? number_after(row->tail->text, "") != UNKNOWN
+                                               : row->tail->field > row->tail_field);
+    Affinity affinity = {NULL, UNKNOWN, UNKNOWN};
+    int ways =
+        no_cpus || !has_numa ? 0 : unglue_affinity(row->tail, row->tail_count, columns, &affinity);
+    if (ways == 1)
+        return affinity;
+    if (ways > 1) {
+        machine_note(machine,
+                     textf("line %d: %s's CPUs and NUMA node have run together, and are left out",
+                           row->line, machine_id(machine, row->label.device)));
+        return (Affinity){NULL, UNKNOWN, UNKNOWN};
     }
+    if (!no_cpus && !text_equal(row->tail->text, "N/A"))
+        affinity.cpus = text_until(row->tail->text, "");
+    if (has_numa && row->tail_count > !no_cpus)
+        affinity.node = number_after(row->tail[!no_cpus].text, "");
+    if (has_numa && has_own && row->tail_count > !no_cpus + 1)
+        affinity.own_node = number_after(row->tail[!no_cpus + 1].text, "");
+    return affinity;
 }
 
 static Problem take_affinity(Machine *machine, const Row *row)
 {
     if (!row->header || row->tail_count == 0)
         return NULL;
-    bool has_numa = strstr(row->header, "NUMA Aff") != NULL;
-    int columns = 1 + has_numa + (strstr(row->header, "NUMA ID") != NULL);
-    /* nvidia-smi leaves only the CPUs empty; elsewhere it prints N/A. */
-    bool no_cpus = row->tail_count == columns - 1 &&
-                   (row->tail_field == UNKNOWN ? number_after(row->tail->text, "") != UNKNOWN
-                                               : row->tail->field > row->tail_field);
-    const char *cpus =
-        no_cpus || text_equal(row->tail->text, "N/A") ? NULL : text_until(row->tail->text, "");
+    Affinity affinity = affinity_in(machine, row);
+    const char *cpus = affinity.cpus;
+    int gpu = row->label.device, numa;
     if (cpus && !is_cpu_list(cpus)) {
         machine_note(machine, textf("line %d: %s's CPU affinity '%s' is damaged, and is left out",
-                                    row->line, machine_id(machine, row->label.device), cpus));
+                                    row->line, machine_id(machine, gpu), cpus));
         cpus = NULL;
     }
-    machine->devices[row->label.device].cpus = cpus;
-    int number = has_numa && row->tail_count > !no_cpus ? number_after(row->tail[!no_cpus].text, "")
-                                                        : UNKNOWN,
-        numa;
-    if (number == UNKNOWN)
+    machine->devices[gpu].cpus = cpus;
+    if (affinity.node == UNKNOWN)
         return NULL;
-    Problem problem = import_device(machine, DEVICE_NUMA, number, &numa);
+    Problem problem = import_device(machine, DEVICE_NUMA, affinity.node, &numa);
     if (problem)
         return problem;
     Device *node = &machine->devices[numa];
-    machine->devices[row->label.device].closest_numa = numa;
+    machine->devices[gpu].closest_numa = numa;
     if (cpus && node->cpus && node->cpus != cpus)
-        machine_note(machine, textf("line %d: %s's CPU affinity %s differs from the %s of others "
-                                    "on %s, and may be damaged",
-                                    row->line, machine_id(machine, row->label.device), cpus,
-                                    node->cpus, node->id));
+        machine_note(machine,
+                     textf("line %d: %s's CPU affinity %s differs from the %s of others "
+                           "on %s, and may be damaged",
+                           row->line, machine_id(machine, gpu), cpus, node->cpus, node->id));
     node->cpus = text_or(node->cpus, cpus);
+    /* A GPU's memory is a NUMA node only where its link to the CPU is coherent, as PCIe is not. */
+    if (affinity.own_node >= LOWEST_POWER9_GPU_NODE)
+        import_link(machine, numa, gpu, LINK_OTHER);
+    else if (affinity.own_node > affinity.node)
+        set_class_both_ways(machine, numa, gpu, link_kind_class(LINK_C2C));
     return NULL;
 }
 
@@ -184,10 +204,10 @@ static Problem take_prose(void *context, const char *line)
 
 static Problem claim(Paste *paste)
 {
-    static const Dialect dialect = {.splitting = SPLIT_BEFORE_NAMES_TOO,
+    static const Dialect dialect = {.splitting = {.cut = cut_smi_word},
                                     .has_tail = true,
                                     .read_label = read_label,
-                                    .is_cell = is_cell,
+                                    .is_cell = is_smi_cell,
                                     .take_row = take_row,
                                     .take_prose = take_prose};
     Part *part = paste_add_part(paste);

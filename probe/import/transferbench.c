@@ -1,5 +1,6 @@
 /* TransferBench's p2p preset, as text or CSV. Data moves from row to column. */
 #include "model/series.h"
+#include "probe/import/failure.h"
 #include "probe/import/matrix.h"
 
 #include <math.h>
@@ -71,16 +72,37 @@ static Problem take_row(void *context, const Row *row)
 static Problem take_prose(void *context, const char *line)
 {
     const char *bytes = text_after(line, "Bytes Per Direction");
-    long long size = bytes ? strtoll(bytes + strspn(bytes, ",:"), NULL, 10) : 0;
+    long long size = bytes ? strtoll(bytes + strspn(bytes, ": \t"), NULL, 10) : 0;
     if (size > 0 && size < 1LL << 50)
         ((Run *)context)->bytes = size;
     return NULL;
 }
 
+static void take_errors(Part *part, const char *text)
+{
+    Lines lines = {.rest = text};
+    bool has_begun = false;
+    while (lines_next(&lines, SPLIT_AT_BLANKS)) {
+        const char *error = text_or(
+            strstr(lines.line, "[ERROR]"),
+            text_or(strstr(lines.line, "[FATAL]"), strstr(lines.line, "Encountered HIP error")));
+        bool corrupt = strstr(lines.line, "Unexpected mismatch at index") != NULL;
+        has_begun |= strstr(lines.line, "TransferBench v") || is_title(lines.line);
+        part->copies_began |= is_title(lines.line);
+        if (has_begun && (error || corrupt))
+            part_add_failure(part, (CellKey){.test = TEST_BANDWIDTH, .engine = ENGINE_KERNEL},
+                             failed(corrupt ? CAUSE_CORRUPT : cause_of_message(error),
+                                    text_until(text_or(error, lines.line), "")));
+        /* The last thing that a run prints; errors after it are another program's. */
+        has_begun &= !starts_with(lines.line, "Averages (During  BiDir)");
+    }
+    lines_free(&lines);
+}
+
 static Problem claim(Paste *paste)
 {
     static const char *const tags[] = {"->", "<-", "<->", "min", "max", "sd", NULL};
-    static const Dialect dialect = {.splitting = SPLIT_AT_COMMAS_TOO,
+    static const Dialect dialect = {.splitting = {.is_csv = true},
                                     .tags = tags,
                                     .is_title = is_title,
                                     .read_label = read_label,
@@ -89,7 +111,13 @@ static Problem claim(Paste *paste)
                                     .take_prose = take_prose};
     Part *part = paste_add_part(paste);
     part->machine->host.source = "TransferBench";
-    return read_matrices(paste, part->machine, &dialect, &(Run){part->machine, UNKNOWN});
+    if (strstr(paste->text, "TransferBench v") || strstr(paste->text, "GPU-Executor"))
+        take_errors(part, paste->text);
+    Problem problem = read_matrices(paste, part->machine, &dialect, &(Run){part->machine, UNKNOWN});
+    /* The tool prints each cell as it is measured, so an error cuts a row short. */
+    if (problem && part->failure_count > 0)
+        machine_note(part->machine, textf("%s; the rest is left out", problem));
+    return part->failure_count > 0 ? NULL : problem;
 }
 
 const InputFormat transferbench_format = {"TransferBench", {[TEXT_PLAIN] = claim}};

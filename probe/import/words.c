@@ -8,20 +8,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-static bool starts_name(const char *at)
-{
-    static const char *const numbered[] = {"GPU", "NIC", "NPU", "mlx"}, *const titles[] = {
-                                                                            "CPU ", "NUMA ",
-                                                                            "GPU NUMA"};
-    for (int i = 0; i < COUNT_OF(numbered); i++)
-        if (starts_with(at, numbered[i]) && isdigit((unsigned char)at[3]))
-            return true;
-    for (int i = 0; i < COUNT_OF(titles); i++)
-        if (starts_with(at, titles[i]))
-            return true;
-    return false;
-}
-
 /* "...", "[...]", or a rule such as "-----". */
 static bool is_filler(const char *word)
 {
@@ -30,24 +16,40 @@ static bool is_filler(const char *word)
            (length >= 2 && strspn(word, "-:~+") == length);
 }
 
-static void split(Lines *lines, const char *at, const char *end, Splitting splitting)
+/* In place: makes tabs of the dividers, blanks of the quotes and points of decimal commas. */
+static void csv_to_tabs(char *line)
 {
-    const char *dividers = splitting == SPLIT_AT_COMMAS_TOO ? " \t,\v\f" : " \t\v\f";
+    bool commas_divide = !strpbrk(line, ";\t"), quoted = false;
+    for (char *at = line; *at; at++) {
+        if (*at == '"') {
+            quoted = !quoted;
+            *at = ' ';
+        } else if (*at == ',' && (quoted || !commas_divide) && at > line &&
+                   isdigit((unsigned char)at[-1]) && isdigit((unsigned char)at[1])) {
+            /* Before three digits it may as well mark thousands, and the cell is refused. */
+            *at = strspn(at + 1, "0123456789") == 3 ? ',' : '.';
+        } else if (*at == ',' || *at == ';') {
+            *at = '\t';
+        }
+    }
+}
+
+static void split(Lines *lines, const char *at, Cutter *cut)
+{
+    static const char blanks[] = " \t\v\f";
     char *out = lines->storage;
     lines->count = lines->fields = 0;
-    while (at < end) {
-        if (strchr(dividers, *at)) {
-            lines->fields += *at == '\t' || *at == ',';
-            at++;
+    while (*at) {
+        if (strchr(blanks, *at)) {
+            lines->fields += *at++ == '\t';
             continue;
         }
+        size_t glued = cut ? cut(at) : 0, length = glued ? glued : strcspn(at, blanks);
         Word word = {out, lines->fields};
-        do
-            *out++ = *at++;
-        while (at < end && !strchr(dividers, *at) &&
-               !(splitting == SPLIT_BEFORE_NAMES_TOO && isalnum((unsigned char)at[-1]) &&
-                 starts_name(at)));
+        out = mempcpy(out, at, length);
         *out++ = '\0';
+        at += length;
+        lines->fields += glued > 0;
         if (!is_filler(word.text))
             lines->words[lines->count++] = word;
     }
@@ -64,10 +66,12 @@ bool lines_next(Lines *lines, Splitting splitting)
         if (indent == length)
             continue;
         lines->storage = reallocate(lines->storage, 3 * length + 2, 1);
-        lines->words = reallocate(lines->words, length / 2 + 1, sizeof(Word));
+        lines->words = reallocate(lines->words, length + 1, sizeof(Word));
         lines->line = lines->storage + 2 * length + 1;
         *(char *)mempcpy(lines->line, start + indent, length - indent) = '\0';
-        split(lines, start, end, splitting);
+        if (splitting.is_csv)
+            csv_to_tabs(lines->line);
+        split(lines, lines->line, splitting.cut);
     }
     return lines->count > 0;
 }

@@ -5,7 +5,7 @@
 
 typedef struct {
     const char *text;
-    int field; /* how many tabs, or commas where they divide, come before it */
+    int field; /* how many tabs, or dividers of CSV, come before it */
 } Word;
 
 typedef struct {
@@ -18,11 +18,15 @@ typedef struct {
     char *storage;
 } Lines;
 
-typedef enum {
-    SPLIT_AT_BLANKS,
-    SPLIT_AT_COMMAS_TOO,
-    SPLIT_BEFORE_NAMES_TOO, /* "GPU0GPU1", where a header has lost its tabs */
+/* The length of the first of several words that have run together; 0 if `word` is just one. */
+typedef size_t Cutter(const char *word);
+
+typedef struct {
+    bool is_csv; /* as a spreadsheet saves it, with commas or semicolons, and quotes */
+    Cutter *cut; /* may be NULL; gets the text from the start of a word on */
 } Splitting;
+
+#define SPLIT_AT_BLANKS ((Splitting){0})
 
 /* Moves to the next line that has a word; false at the end. */
 bool lines_next(Lines *lines, Splitting splitting);

@@ -17,6 +17,8 @@ typedef enum {
     TABS_TO_BLANKS,
     TABS_TO_STOPS,
     LOST_HEADER_TABS,
+    LOST_ROW_TABS,
+    PREFIXES,
     ELISIONS,
     BLANK_LINES,
     CRLF,
@@ -28,11 +30,38 @@ typedef enum {
 
 #define HAS(damage) (damages >> (damage)&1)
 
+static const char *const prefixes[] = {"node17: ",
+                                       "DGX-02: ",
+                                       " 3: ",
+                                       "[1,0]<stdout>:",
+                                       "[rank0]: ",
+                                       "(Worker pid=4711) ",
+                                       "trainer-1  | ",
+                                       "INFO ",
+                                       "INFO:root:",
+                                       "[12:30:59] ",
+                                       "[  812.004711] ",
+                                       "2031-02-03T12:30:59.1234Z ",
+                                       "INFO 2031-02-03T12:30:59Z ",
+                                       "INFO 02-03 12:30:59 [env.py:41] ",
+                                       "[2031-02-03 12:30:59] [ERROR] ",
+                                       "2031-02-03 12:30:59,120 - prolog - INFO - ",
+                                       "2031-02-03 12:30:59.120 | INFO     | main:run:7 - ",
+                                       "I0203 12:30:59.120000 4711 main.cc:41] ",
+                                       "Feb  3 12:30:59 node17 prolog[4711]: ",
+                                       "2031-02-03T12:30:59Z stdout F ",
+                                       "build\tRun tests\t2031-02-03T12:30:59Z ",
+                                       "node17: 3: [12:30:59] "};
+static int prefix;
+
 static void write_cells(FILE *out, const char *line, bool header, unsigned damages)
 {
     for (int column = 0; *line; line++) {
         bool between_labels = header && column > 1 && line[1] != 'C' && line[-1] <= '9';
         if (*line == '\t' && HAS(LOST_HEADER_TABS) && between_labels)
+            continue;
+        if (*line == '\t' && HAS(LOST_ROW_TABS) && !header && column > 0 &&
+            !strchr("\t", line[1]) && !strchr("\t]", line[-1]))
             continue;
         int blanks = *line == ' ' || (*line == '\t' && HAS(TABS_TO_BLANKS));
         if (*line == '\t' && HAS(TABS_TO_STOPS))
@@ -48,7 +77,8 @@ static void write_cells(FILE *out, const char *line, bool header, unsigned damag
 static void write_line(FILE *out, const char *line, bool header, unsigned damages)
 {
     const char *escape = HAS(ESCAPES) ? "\033[" : HAS(ESCAPE_REMAINS) ? "[" : NULL;
-    fprintf(out, "%s%s", HAS(QUOTING) ? "> > " : "", HAS(INDENTATION) ? "    " : "");
+    fprintf(out, "%s%s%s", HAS(QUOTING) ? "> > " : "", HAS(PREFIXES) ? prefixes[prefix] : "",
+            HAS(INDENTATION) ? "    " : "");
     if (header && escape)
         fprintf(out, "%s4m", escape);
     write_cells(out, line, header, damages);
@@ -105,7 +135,7 @@ static char *reading_of(const char *name, unsigned damages)
     Machine *machine = NULL;
     Bytes bytes = damaged(name, damages);
     Problem problem = import_bytes(bytes, &machine);
-    CHECK(!problem, "%s with damage 0x%x: %s", name, damages, problem);
+    CHECK(!problem, "%s with damage 0x%x, prefix %d: %s", name, damages, prefix, problem);
     char *snapshot = snapshot_line(machine);
     machine_free(machine);
     free(bytes.data);
@@ -117,6 +147,10 @@ TEST(damage_changes_nothing)
     static const char *const names[] = {"nvidia-smi-topo.txt",
                                         "nvidia-smi-p2p.txt",
                                         "npu-smi.txt",
+                                        "npu-smi-switched.txt",
+                                        "nvbandwidth-corrupt.txt",
+                                        "nvbandwidth-multinode.txt",
+                                        "rocm-bandwidth-test-validation.txt",
                                         "rocm-smi.txt",
                                         "amd-smi.txt",
                                         "nvbandwidth.txt",
@@ -134,9 +168,11 @@ TEST(damage_changes_nothing)
             unsigned damages = run < DAMAGE_KINDS
                                    ? 1U << run
                                    : (unsigned)random_next(&seed) % (1U << DAMAGE_KINDS);
+            prefix = run % COUNT_OF(prefixes);
             char *reading = reading_of(names[i], damages);
-            CHECK(text_equal(reading, clean), "%s with damage 0x%x reads as\n%s\nand not\n%s",
-                  names[i], damages, reading, clean);
+            CHECK(text_equal(reading, clean),
+                  "%s with damage 0x%x, prefix %d reads as\n%s\nand not\n%s", names[i], damages,
+                  prefix, reading, clean);
             free(reading);
         }
         free(clean);

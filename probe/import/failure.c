@@ -1,0 +1,79 @@
+#include "probe/import/failure.h"
+
+#include "base/memory.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+Cause cause_of_message(const char *message)
+{
+    static const struct {
+        const char *words;
+        Cause cause;
+    } causes[] = {{"out of memory", CAUSE_NO_MEMORY},
+                  {"OUT_OF_RESOURCES", CAUSE_NO_MEMORY},
+                  {"system not yet initialized", CAUSE_FABRIC_NOT_READY},
+                  {"uncorrectable NVLink", CAUSE_LINK_ERROR},
+                  {"busy or unavailable", CAUSE_BUSY},
+                  {"timed out", CAUSE_STALLED},
+                  {"peer access is not supported", CAUSE_NO_PEER_ACCESS},
+                  {"not supported", CAUSE_UNSUPPORTED},
+                  {"unsupported", CAUSE_UNSUPPORTED},
+                  {"no kernel image", CAUSE_UNSUPPORTED}};
+    for (int i = 0; i < COUNT_OF(causes); i++)
+        if (strcasestr(message, causes[i].words))
+            return causes[i].cause;
+    return CAUSE_DRIVER_ERROR;
+}
+
+bool tells_of_crash(const char *line)
+{
+    static const char *const signals[] = {"Aborted", "Segmentation fault", "Bus error",
+                                          "Floating point exception", "Illegal instruction"};
+    for (int i = 0; i < COUNT_OF(signals); i++)
+        if (starts_with(line, signals[i]) ||
+            (strstr(line, signals[i]) && strstr(line, "(core dumped)")))
+            return true;
+    return false;
+}
+
+void part_add_failure(Part *part, CellKey key, Outcome outcome)
+{
+    Result failure = result_blank(key);
+    failure.origin = ORIGIN_IMPORTED;
+    result_fail(&failure, outcome);
+    for (int i = 0; i < part->failure_count; i++) {
+        if (key_compare(&part->failures[i].key, &key, IGNORE_DEVICES) != 0)
+            continue;
+        if (result_outranks(&failure, &part->failures[i]))
+            part->failures[i] = failure;
+        return;
+    }
+    APPEND(part->failures, part->failure_count, failure);
+}
+
+Problem place_failures(Machine *whole, const Part *part)
+{
+    if (part->failure_count == 0)
+        return NULL;
+    if (machine_count(whole, IS_ACCELERATOR) == 0) {
+        int gpu;
+        Problem problem = part->copies_began ? import_device(whole, DEVICE_GPU, 0, &gpu)
+                                             : textf("%s lists no GPUs, only this error: %s",
+                                                     part->file, part->failures->reason);
+        if (problem)
+            return problem;
+        machine_note(whole, "the file lists no GPUs; gpu0 stands for those of the run that failed");
+    }
+    DeviceList gpus = machine_list(whole, IS_ACCELERATOR);
+    for (int i = 0; i < part->failure_count; i++) {
+        Result failure = part->failures[i];
+        failure.key.src = gpus.items[0];
+        failure.key.dst = gpus.items[failure.key.peer && gpus.count > 1];
+        failure.key.devices = device_set_share(gpus.items, gpus.count);
+        failure.note = "the tool does not say which of these GPUs failed";
+        import_result(whole, &failure);
+    }
+    free(gpus.items);
+    return NULL;
+}

@@ -1,0 +1,14 @@
+/* Errors that a tool reports in its own output. They are stored as failed results. */
+#pragma once
+
+#include "probe/import/part.h"
+
+/* The cause that a runtime's error message stands for. */
+Cause cause_of_message(const char *message);
+/* Whether the line is a shell's word that a program has crashed. */
+bool tells_of_crash(const char *line);
+
+/* A failure that names no pair. The key's devices do not count. */
+void part_add_failure(Part *part, CellKey key, Outcome outcome);
+/* Stores each such failure as one result that all of the machine's GPUs take part in. */
+Problem place_failures(Machine *whole, const Part *part);
