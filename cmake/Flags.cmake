@@ -15,7 +15,10 @@ target_compile_options(gputopo_flags INTERFACE
 target_link_options(gputopo_flags INTERFACE LINKER:-z,relro,-z,now LINKER:--as-needed)
 # A name that the binary exported would replace the same name in every library that it loads.
 set(CMAKE_C_VISIBILITY_PRESET hidden)
-target_link_options(gputopo_flags INTERFACE LINKER:--exclude-libs,ALL)
+# Clang's sanitizers are static libraries, and must replace libc's allocator.
+if(NOT (GPUTOPO_SANITIZE AND CMAKE_C_COMPILER_ID MATCHES Clang))
+    target_link_options(gputopo_flags INTERFACE LINKER:--exclude-libs,ALL)
+endif()
 
 if(GPUTOPO_SANITIZE)
     set(sanitize -fsanitize=${GPUTOPO_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
