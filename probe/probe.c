@@ -41,8 +41,7 @@ static ProbeEvent machine_event(Probe *probe, const char *word, const char *json
     probe->complete = event.complete;
     probe->accelerators = machine_count(event.machine, IS_ACCELERATOR);
     event.machine->measurable = event.complete && !ends_with(word, "-replay");
-    if (!event.complete)
-        machine_derive(event.machine);
+    machine_derive(event.machine);
     json_decref(probe->indexes);
     probe->indexes = machine_indexes_json(event.machine);
     return event;

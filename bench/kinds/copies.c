@@ -47,7 +47,7 @@ static int steps_for(const Transfer *transfer, int taken)
 }
 
 /* A span is cut to what the first run writes, so that all of it can be verified. */
-static Outcome fill_sources(Measurement *measurement)
+static Outcome fill_sources(Measurement *measurement, SourceFiller *fill)
 {
     Transfer *transfer = &measurement->transfer;
     Outcome outcome = SUCCEEDED;
@@ -55,8 +55,7 @@ static Outcome fill_sources(Measurement *measurement)
         Flow *flow = &transfer->flows[i];
         int64_t written = flow->bytes * flow->copies * (steps_for(transfer, 0) + 1);
         flow->span = LESSER(flow->span, written);
-        outcome = measurement->backend->fill(
-            transfer, (Stretch){flow, flow->src, flow->from, flow->span}, flow_seed(transfer, i));
+        outcome = fill(measurement, flow, flow_seed(transfer, i));
     }
     return outcome;
 }
@@ -119,14 +118,14 @@ static Outcome verify(Measurement *measurement, int index, Result *cell)
     return outcome;
 }
 
-Outcome copies_measure(Measurement *measurement)
+Outcome copies_measure_filled(Measurement *measurement, SourceFiller *fill)
 {
     Job job = measurement->job;
     int flows = measurement->transfer.flow_count;
     Samples *by_flow = NEW(Samples, flows), total = {0};
     if (measurement->backend->tune)
         measurement->backend->tune(&measurement->transfer);
-    Outcome outcome = fill_sources(measurement);
+    Outcome outcome = fill_sources(measurement, fill);
     if (!outcome.status)
         outcome = take_samples(measurement, by_flow, &total);
     for (int i = 0; i < job.count && !outcome.status; i++)
@@ -139,4 +138,15 @@ Outcome copies_measure(Measurement *measurement)
     free(by_flow);
     free(total.values);
     return outcome;
+}
+
+static Outcome fill_by_backend(Measurement *measurement, const Flow *flow, uint64_t seed)
+{
+    return measurement->backend->fill(&measurement->transfer,
+                                      (Stretch){flow, flow->src, flow->from, flow->span}, seed);
+}
+
+Outcome copies_measure(Measurement *measurement)
+{
+    return copies_measure_filled(measurement, fill_by_backend);
 }

@@ -6,3 +6,6 @@
 int64_t copies_bytes_needed(const CellRequest *cell);
 Outcome copies_size_flow(const Measurement *measurement, Flow *flow, int64_t room);
 Outcome copies_measure(Measurement *measurement);
+/* The same, with another way to write the pattern for `seed` into the span of a flow's source. */
+typedef Outcome SourceFiller(Measurement *measurement, const Flow *flow, uint64_t seed);
+Outcome copies_measure_filled(Measurement *measurement, SourceFiller *fill);

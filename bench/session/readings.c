@@ -1,6 +1,7 @@
 #include "bench/session/readings.h"
 
 #include "base/memory.h"
+#include "base/number.h"
 #include "bench/simulated/simulated.h"
 #include "model/route.h"
 

@@ -1,12 +1,15 @@
 #include "bench/session/run.h"
 
 #include "base/memory.h"
+#include "base/number.h"
+#include "base/sysfs.h"
 #include "bench/expand.h"
 #include "bench/session/readings.h"
 
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 enum { MOST_RETESTS = 256 };
 static const double LAST_READING_SECONDS = 2;
@@ -18,6 +21,16 @@ void run_take_result(void *context, const Result *result)
     if (session->run.repeating)
         history_add(&session->history, result);
     session->changed = true;
+}
+
+Criteria run_criteria(const Session *session)
+{
+    const char *unasked = session->machine->measurable ? "it was not measured" : NOT_IN_FILE;
+    return (Criteria){.policy = &session->policy,
+                      .baseline = session->setup.baseline,
+                      .omission =
+                          session->run.is_check ? NULL : text_or(session->setup.omission, unasked),
+                      .size_was_chosen = session->run.options.bytes > 0};
 }
 
 static void begin_plan(Session *session, SessionPhase phase, CellList cells, bool serial)
@@ -47,19 +60,57 @@ static const CellRequest *request_of(const Session *session, const CellKey *key)
 
 static void begin_retests(Session *session)
 {
-    CellKey *suspects;
-    int count =
-        health_suspects(session->machine, &session->policy, session->setup.baseline, &suspects);
+    KeyList suspects = health_suspects(session->machine, run_criteria(session));
     CellList again = {0};
-    for (int i = 0; i < LESSER(count, MOST_RETESTS); i++) {
-        const CellRequest *cell = request_of(session, &suspects[i]);
+    for (int i = 0; i < LESSER(suspects.count, MOST_RETESTS); i++) {
+        const CellRequest *cell = request_of(session, &suspects.items[i]);
         if (!cell)
             continue;
         APPEND(again.items, again.count, *cell);
         again.items[again.count - 1].retest = true;
     }
-    free(suspects);
+    free(suspects.items);
     begin_plan(session, PHASE_RETESTING, again, true);
+}
+
+/* Our own threads sleep between rounds, so what runs now is other work. */
+static double busy_cpu_share(void)
+{
+    int64_t running = system_keyed_number(system_path("/proc/stat"), "procs_running");
+    return running < 0 ? NAN
+                       : round(100 * fmin(1, (double)GREATER(running - 1, 0) /
+                                                 (double)sysconf(_SC_NPROCESSORS_ONLN))) /
+                             100;
+}
+
+static bool was_controlled(const Session *session, const CellKey *key)
+{
+    for (int i = 0; i < session->controls.count; i++)
+        if (key_equal(&session->controls.items[i], key))
+            return true;
+    return false;
+}
+
+/* False when the judge has no more to ask for. */
+static bool begin_controls(Session *session)
+{
+    Machine *machine = session->machine;
+    KeyList wanted =
+        session->run.runs_controls ? health_controls(machine, run_criteria(session)) : (KeyList){0};
+    CellList cells = {0};
+    Expansion expansion = {.machine = machine, .options = &(BenchOptions){0}, .cells = &cells};
+    if (wanted.count && !session->controls.count && !machine->simulated)
+        machine->host.busy_cpu_share = busy_cpu_share();
+    for (int i = 0; i < wanted.count; i++) {
+        if (was_controlled(session, &wanted.items[i]))
+            continue;
+        APPEND(session->controls.items, session->controls.count, wanted.items[i]);
+        expansion_add(&expansion, wanted.items[i]);
+    }
+    free(wanted.items);
+    if (cells.count)
+        begin_plan(session, PHASE_RETESTING, cells, true);
+    return cells.count > 0;
 }
 
 static void finish_run(Session *session)
@@ -86,7 +137,7 @@ void run_advance(Session *session)
         begin_cells(session);
     } else if (session->phase == PHASE_MEASURING) {
         begin_retests(session);
-    } else if (session->phase == PHASE_RETESTING) {
+    } else if (session->phase == PHASE_RETESTING && !begin_controls(session)) {
         session->phase = PHASE_LAST_READING;
         session->reading_due = true;
         session->reading_deadline = now_seconds() + LAST_READING_SECONDS;
@@ -134,6 +185,8 @@ bool session_run(Session *session, const Run *run)
     free(session->cells.items);
     session->cells = cells;
     session->run = *run;
+    session->controls.count = 0;
+    machine->host.busy_cpu_share = NAN;
     session->run.pairs = (Selection){0};
     session->run.deadline = run->deadline > 0 ? run->deadline : INFINITY;
     session->runner.limits = limits_of(&session->run);

@@ -5,5 +5,7 @@
 
 /* For the runner. */
 void run_take_result(void *session, const Result *result);
+/* What the machine is held against, given the last run. */
+Criteria run_criteria(const Session *session);
 /* Moves on by one phase at the most. */
 void run_advance(Session *session);

@@ -1,9 +1,9 @@
 #include "bench/session/session.h"
 
 #include "base/memory.h"
+#include "base/number.h"
 #include "bench/session/readings.h"
 #include "bench/session/run.h"
-#include "health/catalogue.h"
 
 #include <math.h>
 #include <poll.h>
@@ -72,14 +72,8 @@ void session_judge(Session *session)
     Machine *machine = session->machine;
     session->verdict_stale = false;
     session->changed = true;
-    /* A file's findings may rest on what the file does not hold, so they stay. */
-    if (machine->measurable || session->trouble)
-        machine_clear_findings(machine);
-    if (session->trouble && !session->hurried)
-        machine_add_finding(machine,
-                            finding_make("driver-hung", SEVERITY_CRITICAL, (DeviceList){0},
-                                         "the GPU driver does not answer", session->trouble));
-    health_judge(machine, &session->policy, session->setup.baseline);
+    machine->host.expected_gpus = session->policy.expected_gpus;
+    health_judge(machine, run_criteria(session));
 }
 
 Verdict session_verdict(const Session *session)
@@ -219,6 +213,7 @@ static void end(Session *session)
     node_lock_release(&session->lock);
     forget_machine(session);
     free(session->cells.items);
+    free(session->controls.items);
 }
 
 void session_reset(Session *session, SessionSetup setup)

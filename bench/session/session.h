@@ -15,13 +15,15 @@ typedef struct {
     const char *settings_path; /* NULL for the usual files */
     int expected_gpus;         /* or UNKNOWN */
     const Machine *baseline;   /* borrowed; may be NULL */
+    const char *omission; /* why nothing will be measured, where the user has said; else NULL */
 } SessionSetup;
 
 /* Everything about one run. The session works out its cells and its limits. */
 typedef struct {
     BenchOptions options;
-    bool is_check;   /* what a health check needs, in place of `pairs` */
-    Selection pairs; /* read only while the run starts */
+    bool is_check;      /* what a health check needs, in place of `pairs` */
+    Selection pairs;    /* read only while the run starts */
+    bool runs_controls; /* where a host cell is slow, to tell the link from the host */
     bool repeating;
     int most_runs;   /* if above 0, repeating ends after this many */
     double deadline; /* on the clock of now_seconds(); 0 or INFINITY for none */
@@ -31,7 +33,7 @@ typedef enum {
     PHASE_IDLE,
     PHASE_QUEUED, /* another gputopo is measuring */
     PHASE_MEASURING,
-    PHASE_RETESTING,
+    PHASE_RETESTING,    /* and then measuring the controls */
     PHASE_LAST_READING, /* of links and error counters, while the GPUs are still awake */
     PHASE_CLOSING,      /* the worker is on its way out */
 } SessionPhase;

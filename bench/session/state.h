@@ -18,6 +18,7 @@ struct Session {
 
     Run run;
     CellList cells;
+    KeyList controls; /* that this run has measured */
     SessionPhase phase;
     Runner runner;
     NodeLock lock;

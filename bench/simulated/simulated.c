@@ -1,5 +1,6 @@
 #include "bench/simulated/simulated.h"
 
+#include "base/memory.h"
 #include "base/number.h"
 #include "bench/backend.h"
 #include "bench/sharing.h"
@@ -8,21 +9,24 @@
 
 #include <math.h>
 #include <stdlib.h>
-#include <sys/mman.h>
 
 /* Round figures of the size that servers give; no machine was measured for them. */
 static const double NEAR_MEMORY_GB_PER_S = 110, FAR_MEMORY_GB_PER_S = 62, CPU_ENGINE_GB_PER_S = 40;
 static const double OTHER_SOCKET_SHARE = 0.93, STAGED_SHARE = 0.66, COPY_START_SECONDS = 2e-6;
 
-static bool fault_applies(const Fault *fault, const Route *route, int src, int dst)
+static bool fault_applies(const Fault *fault, const Route *route, const CellKey *cell)
 {
+    int src = cell->src, dst = cell->dst;
+    if (fault->kind == FAULT_BUSY_HOST)
+        return key_involves(cell, fault->device) && !test_is(cell->test, LEAVES_OUT_HOST_MEMORY);
     if (fault->partner != NO_DEVICE)
         return (src == fault->device && dst == fault->partner) ||
                (!fault->outward_only && dst == fault->device && src == fault->partner);
     for (int i = 0; i < route->hop_count; i++) {
         const Hop *hop = &route->hops[i];
-        bool own_link =
-            hop->link && (link_is(hop->link, IS_FABRIC) || hop->link->b == fault->device);
+        bool own_link = hop->link &&
+                        (link_is(hop->link, IS_FABRIC) || hop->link->b == fault->device) &&
+                        (!fault->over || fault->over == hop->link->kind);
         if (own_link &&
             (hop->from == fault->device || (!fault->outward_only && hop->to == fault->device)))
             return true;
@@ -30,14 +34,32 @@ static bool fault_applies(const Fault *fault, const Route *route, int src, int d
     return false;
 }
 
+/* The machine's own published figure, scaled to this link. The judge's table plays no part. */
+static double published_rate(const Machine *machine, LinkKind over, bool to_host,
+                             double raw_gb_per_s, const CellKey *cell)
+{
+    const SimulatedRate *rate = NULL;
+    for (int i = 0; i < machine->simulated_rate_count; i++)
+        if (machine->simulated_rates[i].over == over &&
+            (to_host || !machine->simulated_rates[i].to_host))
+            rate = &machine->simulated_rates[i];
+    if (!rate)
+        return NAN;
+    double scale = raw_gb_per_s / rate->raw_gb_per_s;
+    return cell->engine == ENGINE_DMA
+               ? fmin(rate->dma[cell->mode] * scale, rate->most_dma > 0 ? rate->most_dma : INFINITY)
+               : rate->kernel[cell->mode] * scale;
+}
+
 static double healthy_rate(const Machine *machine, const CellKey *cell, const Route *route,
-                           double *flows_on)
+                           double *flows_on, double (*raw_rate)(const Link *))
 {
     if (category_of(machine, cell->src, cell->dst) == CPU_TO_CPU)
         return cell->src == cell->dst ? NEAR_MEMORY_GB_PER_S / (1 + cell->mode)
                                       : FAR_MEMORY_GB_PER_S * (cell->mode ? 0.8 : 1);
     if (cell->src == cell->dst)
-        return local_rate(&machine->devices[cell->src]) / (1 + cell->mode);
+        return published_rate(machine, LINK_INTERNAL, false,
+                              machine->devices[cell->src].memory_gb_per_s, cell);
     double rate = cell->engine == ENGINE_CPU ? CPU_ENGINE_GB_PER_S : INFINITY,
            share = cell->peer == ANSWER_NO ? STAGED_SHARE : 1;
     for (const Hop *hop = route->hops; hop < route->hops + route->hop_count; hop++) {
@@ -46,10 +68,11 @@ static double healthy_rate(const Machine *machine, const CellKey *cell, const Ro
             continue;
         }
         Link link = hop_link(hop);
-        double whole = reachable_rate(
-            link.kind, link.max_generation > 0 ? link.max_generation : link.generation,
-            link_limit_now(&link), cell->engine, cell->mode);
-        rate = fmin(rate, whole / (flows_on ? *link_load_at(machine, flows_on, hop) : 1));
+        bool to_host =
+            machine_is(machine, hop->from, IS_HOST) || machine_is(machine, hop->to, IS_HOST);
+        double whole = published_rate(machine, link.kind, to_host, raw_rate(&link), cell);
+        if (whole >= 0)
+            rate = fmin(rate, whole / (flows_on ? *link_load_at(machine, flows_on, hop) : 1));
     }
     return rate * share;
 }
@@ -67,14 +90,16 @@ static double one_way_rate(const Machine *machine, Script *script, CellKey direc
 {
     Route route;
     route_of_cell(machine, &direction, &route);
-    double rate = healthy_rate(machine, &direction, &route, flows_on);
+    double rate = healthy_rate(machine, &direction, &route, flows_on, link_limit_now),
+           designed = healthy_rate(machine, &direction, &route, flows_on, link_limit);
     script->latency_ns = latency_ns(machine, &direction, &route);
     for (const Fault *fault = machine->faults;
          fault && fault < machine->faults + machine->fault_count; fault++) {
-        if (!fault_applies(fault, &route, direction.src, direction.dst))
+        if (!fault_applies(fault, &route, &direction))
             continue;
-        if (fault->kind == FAULT_SLOW)
-            rate *= fault->factor;
+        /* A route is as slow as its slowest part, so two faults do not multiply. */
+        if (fault->kind == FAULT_SLOW || fault->kind == FAULT_BUSY_HOST)
+            rate = fault->factor > 1 ? rate * fault->factor : fmin(rate, designed * fault->factor);
         script->corrupts |= fault->kind == FAULT_CORRUPT;
         script->hangs |= fault->kind == FAULT_HANG;
     }
@@ -118,7 +143,7 @@ Reading simulated_reading(const Machine *machine, int device, int tick)
     reading.pcie_errors = 0;
     if (fabric.count > 0) {
         reading.fabric_links = fabric.count;
-        reading.fabric_out = reading.fabric_in = 0.7 * busy * link_limit(&fabric);
+        reading.fabric_out = reading.fabric_in = 0.7 * busy * link_limit_now(&fabric);
         reading.fabric_errors = 0;
     }
     for (int i = 0; i < machine->fault_count; i++)
@@ -138,18 +163,16 @@ static Outcome open_device(const Device *device, int64_t *free_bytes, int64_t *u
     return SUCCEEDED;
 }
 
-/* Addresses with no memory behind them. */
-static Outcome reserve_addresses(Area *area)
+/* Nothing is ever read or written there, so no limit on this process changes a simulated run. */
+static Outcome pretend_to_allocate(Area *area)
 {
-    void *addresses = mmap(NULL, 2 * (size_t)area->bytes, PROT_NONE,
-                           MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-    area->memory = addresses == MAP_FAILED ? NULL : addresses;
+    area->memory = allocate(1, 1);
     return SUCCEEDED;
 }
 
-static void release_addresses(Area *area)
+static void release(Area *area)
 {
-    munmap(area->memory, 2 * (size_t)area->bytes);
+    free(area->memory);
 }
 
 static double noise(Transfer *transfer, double size)
@@ -197,8 +220,8 @@ const BenchBackend simulated_backend = {
     .most_copies = 32,
     .moves_no_data = true,
     .open = open_device,
-    .allocate = reserve_addresses,
-    .release = release_addresses,
+    .allocate = pretend_to_allocate,
+    .release = release,
     .run = run,
     .chase = chase_pointers,
     .fill = fill,

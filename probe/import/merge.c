@@ -64,7 +64,8 @@ static Problem compare_devices(const Device *known, const Device *device)
 {
     if (device_is(device, IS_NIC | IS_PCI_SWITCH | IS_ROOT_PORT | IS_HOST_BRIDGE))
         return NULL;
-    bool same_product = (product_of(known) && product_of(known) == product_of(device)) ||
+    bool same_product = (product_of(known) && product_of(device) &&
+                         text_equal(product_of(known)->family, product_of(device)->family)) ||
                         (known->name && device->name &&
                          (strstr(known->name, device->name) || strstr(device->name, known->name)));
     const Problem problems[] = {

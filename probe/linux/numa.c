@@ -4,6 +4,7 @@
 #include "probe/linux/topology.h"
 #include "probe/vendors.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <sys/utsname.h>
 #include <unistd.h>
@@ -83,6 +84,8 @@ static void describe_host(Machine *machine)
     hwloc_obj_t package = hwloc_get_obj_by_type(topology(), HWLOC_OBJ_PACKAGE, 0);
     machine->host.cpu =
         package ? text_share(hwloc_obj_get_info_by_name(package, "CPUModel")) : NULL;
+    int64_t uptime = system_number(system_path("/proc/uptime"));
+    machine->host.uptime_seconds = uptime < 0 ? NAN : (double)uptime;
     struct utsname system;
     if (topology_is_replay()) {
         machine->host.name = system_text(system_path("/proc/sys/kernel/hostname"));

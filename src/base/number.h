@@ -13,6 +13,11 @@
 #define CLAMP(value, low, high) GREATER(low, LESSER(value, high))
 #define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
 
+static inline bool is_power_of_two(int count)
+{
+    return count > 0 && (count & (count - 1)) == 0;
+}
+
 /* Each parser takes the whole string or fails, leaving `value` as it was. */
 bool parse_int(const char *text, int *value);
 bool parse_real(const char *text, double *value);

@@ -1,1 +1,1 @@
-gputopo_library(health USES gputopo_model)
+gputopo_library(health USES gputopo_model FOLDERS rules)

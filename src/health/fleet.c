@@ -6,6 +6,7 @@
 #include "base/number.h"
 #include "base/threads.h"
 #include "model/derive.h"
+#include "model/schema.h"
 #include "model/snapshot.h"
 
 #include <dirent.h>
@@ -100,7 +101,9 @@ Problem fleet_save(const Fleet *fleet, const char *folder)
     for (int i = 0; i < fleet->count && !problem; i++) {
         const Node *node = &fleet->nodes[i];
         const char *reason = node->reason;
-        Machine absent = {.host.name = node->name, .notes = &reason, .note_count = reason != NULL};
+        Machine absent = {.notes = &reason, .note_count = reason != NULL};
+        record_reset(host_fields, &absent.host);
+        absent.host.name = node->name;
         char path[PATH_MAX];
         FORMAT(path, "%s/%s.json", folder, node->name);
         for (char *slash = path + LESSER(strlen(folder) + 1, strlen(path));
@@ -125,35 +128,6 @@ void fleet_free(Fleet *fleet)
     }
     free(fleet->nodes);
     *fleet = (Fleet){0};
-}
-
-static int compare_nodes(const void *left, const void *right)
-{
-    const Node *a = left, *b = right;
-    if (a->verdict.status != b->verdict.status)
-        return COMPARE(verdict_rank(b->verdict.status), verdict_rank(a->verdict.status));
-    double first = fmin(a->worst_share, 1), second = fmin(b->worst_share, 1);
-    return a->verdict.status != VERDICT_OK && first != second ? COMPARE(first, second)
-                                                              : strverscmp(a->name, b->name);
-}
-
-void fleet_rank(Fleet *fleet, const char *settings_path, int expected_gpus, const Machine *baseline)
-{
-    fleet_compare(fleet);
-    for (int i = 0; i < fleet->count; i++) {
-        Node *node = &fleet->nodes[i];
-        node->verdict = (Verdict){VERDICT_UNKNOWN, text_or(node->reason, "no record arrived")};
-        if (!node->machine)
-            continue;
-        Policy policy = DEFAULT_POLICY;
-        policy_load(&policy, settings_path, node->machine);
-        if (expected_gpus != UNKNOWN)
-            policy.expected_gpus = expected_gpus;
-        health_judge(node->machine, &policy, baseline);
-        node->verdict = health_verdict(node->machine, &policy);
-        fleet->simulated |= node->machine->simulated;
-    }
-    sort_items(fleet->nodes, fleet->count, sizeof(Node), compare_nodes);
 }
 
 Verdict fleet_verdict(const Fleet *fleet)

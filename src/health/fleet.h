@@ -28,11 +28,11 @@ Problem fleet_add_path(Fleet *fleet, const char *path);
 Problem fleet_save(const Fleet *fleet, const char *folder);
 void fleet_free(Fleet *fleet);
 
-/* Judges each node, alone and against its group, and sorts the worst first. */
-void fleet_rank(Fleet *fleet, const char *settings_path, int expected_gpus,
-                const Machine *baseline);
-/* compare.c: the part of ranking that looks across nodes. */
-void fleet_compare(Fleet *fleet);
+/*
+ * Judges each node with its group's median as a further reference, and sorts the worst first.
+ * `criteria.policy` is not used: each node has the settings that match it.
+ */
+void fleet_rank(Fleet *fleet, const char *settings_path, int expected_gpus, Criteria criteria);
 
 /* The worst node's status, and the count of each. */
 Verdict fleet_verdict(const Fleet *fleet);

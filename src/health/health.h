@@ -1,17 +1,23 @@
-/* Rules that turn a graph and its results into findings. They change nothing else. */
+/* The one judge. It derives a machine's findings and coverage from its facts, and changes no fact.
+ */
 #pragma once
 
-#include "base/number.h"
-#include "health/policy.h"
+#include "health/criteria.h"
 
-/* Smaller copies do not fill a fast link, so their rate says little about it. */
-#define LINK_FILLING_BYTES (16 * MIB)
+/* Replaces the findings, worst first, but for those of a later release; and the coverage. */
+void health_judge(Machine *machine, Criteria criteria);
 
-/* Adds the findings that the machine does not have yet, worst first. `baseline` may be NULL. */
-void health_judge(Machine *machine, const Policy *policy, const Machine *baseline);
-/* The measured cells that look too slow or too fast and have not been measured again. */
-int health_suspects(const Machine *machine, const Policy *policy, const Machine *baseline,
-                    CellKey **suspects);
+typedef struct {
+    CellKey *items;
+    int count;
+} KeyList;
+
+/* The cells that look too slow or too fast and have not been measured again. The caller frees them.
+ */
+KeyList health_suspects(const Machine *machine, Criteria criteria);
+/* The controls that would tell a slow host link from a slow host; measuring them may ask for more.
+ */
+KeyList health_controls(const Machine *machine, Criteria criteria);
 
 /* The values are the exit codes of `gputopo check`. */
 typedef enum { VERDICT_OK, VERDICT_WARNING, VERDICT_CRITICAL, VERDICT_UNKNOWN } VerdictStatus;
@@ -22,6 +28,7 @@ typedef struct {
     const char *summary;
 } Verdict;
 
+/* Of a machine that has been judged. OK means that all is proven which was not left out. */
 Verdict health_verdict(const Machine *machine, const Policy *policy);
 /* How many GPUs have no figure at all. */
 int health_unmeasured_gpus(const Machine *machine);

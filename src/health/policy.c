@@ -3,7 +3,7 @@
 #include "base/file.h"
 #include "base/number.h"
 #include "base/settings.h"
-#include "health/catalogue.h"
+#include "health/rule.h"
 
 #include <fnmatch.h>
 #include <string.h>
@@ -40,7 +40,7 @@ static Problem silence(Policy *policy, const char *codes)
         const FindingKind *kind = finding_kind(textf("%.*s", (int)length, codes));
         if (!kind)
             return textf("unknown finding code '%.*s'", (int)length, codes);
-        policy->silenced |= (uint64_t)1 << (kind - finding_kinds);
+        policy->silenced = textf("%s%s ", text_or(policy->silenced, " "), kind->code);
     }
     return NULL;
 }
@@ -79,6 +79,8 @@ static Problem take_setting(void *context, const char *section, const char *key,
 Problem policy_load(Policy *policy, const char *path, const Machine *machine)
 {
     Target target = {policy, machine};
+    if (machine)
+        policy->expected_gpus = machine->host.expected_gpus;
     if (path)
         return settings_read_file(path, take_setting, &target);
     const char *const usual[] = {"/etc/gputopo/health.conf", config_path("health.conf")};
@@ -87,10 +89,4 @@ Problem policy_load(Policy *policy, const char *path, const Machine *machine)
         if (usual[i] && access(usual[i], F_OK) == 0)
             problem = settings_read_file(usual[i], take_setting, &target);
     return problem;
-}
-
-bool policy_silences(const Policy *policy, const char *code)
-{
-    const FindingKind *kind = finding_kind(code);
-    return kind && policy->silenced >> (kind - finding_kinds) & 1;
 }

@@ -3,20 +3,26 @@
 
 #include "model/machine.h"
 
+#include <string.h>
+
 typedef struct {
     double sibling_share;  /* of equivalent pairs' rate, below which a cell is slow */
     double baseline_share; /* of the baseline's */
     double expected_share; /* of the rate expected from the route */
-    int error_count;       /* new link errors that make a finding */
+    int error_count;       /* new link errors that make a finding; UNKNOWN for the usual limits */
     int expected_gpus;     /* or UNKNOWN */
-    uint64_t silenced;     /* by position in finding_kinds */
+    const char *silenced;  /* codes, each between two blanks */
 } Policy;
 
-#define DEFAULT_POLICY ((Policy){0.84, 0.85, 0.70, 3, UNKNOWN, 0})
+#define DEFAULT_POLICY ((Policy){0.84, 0.85, 0.70, UNKNOWN, UNKNOWN, NULL})
 
 /*
  * Applies the sections of a settings file that match the machine; with a NULL machine it only
  * checks the file. A NULL path stands for the system's file and then the user's, if they exist.
  */
 Problem policy_load(Policy *policy, const char *path, const Machine *machine);
-bool policy_silences(const Policy *policy, const char *code);
+
+static inline bool policy_silences(const Policy *policy, const char *code)
+{
+    return policy->silenced && strstr(policy->silenced, textf(" %s ", code));
+}

@@ -1,66 +1,36 @@
 #include "health/health.h"
 
+#include "model/design.h"
+
+#include <math.h>
+#include <stdlib.h>
+
 const char *const verdict_names[] = {"ok", "warning", "critical", "unknown", NULL};
 const char *const verdict_titles[] = {"OK", "WARNING", "CRITICAL", "UNKNOWN", NULL};
+
+enum { MOST_IN_SUMMARY = 3 };
 
 int verdict_rank(VerdictStatus status)
 {
     return (const int[]){0, 2, 3, 1}[status];
 }
 
-typedef struct {
-    int ok, skipped, cut_short;
-    const char *reason; /* why the first GPU without a result has none */
-} Coverage;
-
-static const char *why_untested(const Machine *machine, int gpu)
-{
-    const char *reason = NULL;
-    for (int i = 0; i < machine->result_count; i++) {
-        const Result *result = &machine->results[i];
-        if (!key_involves(&result->key, gpu))
-            continue;
-        if (result->status != STATUS_SKIPPED)
-            return NULL;
-        if (!reason || result->key.src == result->key.dst)
-            reason = text_or(result->reason, "its tests were skipped");
-    }
-    return reason;
-}
-
-/* A GPU that is hidden from this process belongs to another job, and is not ours to test. */
-static Coverage coverage_of(const Machine *machine)
-{
-    Coverage coverage = {0};
-    for (int i = 0; i < machine->result_count; i++) {
-        const Result *result = &machine->results[i];
-        coverage.ok += result->status == STATUS_OK;
-        coverage.skipped += result->status == STATUS_SKIPPED;
-        coverage.cut_short +=
-            result->cause == CAUSE_OUT_OF_TIME || result->cause == CAUSE_INTERRUPTED;
-    }
-    for (int i = 0; i < machine->device_count && coverage.skipped && !coverage.reason; i++)
-        if (machine_is(machine, i, IS_ACCELERATOR) &&
-            (machine->devices[i].state != STATE_HIDDEN || !coverage.ok))
-            coverage.reason = why_untested(machine, i);
-    return coverage;
-}
-
 int health_unmeasured_gpus(const Machine *machine)
 {
     bool measured[MAX_DEVICES] = {false};
     for (int i = 0; i < machine->result_count; i++)
-        if (machine->results[i].status == STATUS_OK)
-            measured[machine->results[i].key.src] = measured[machine->results[i].key.dst] = true;
+        if (!isnan(result_figure(&machine->results[i])))
+            measured[card_of(machine, machine->results[i].key.src)] =
+                measured[card_of(machine, machine->results[i].key.dst)] = true;
     int count = 0;
     for (int i = 0; i < machine->device_count; i++)
-        count += machine_is(machine, i, IS_ACCELERATOR) && !measured[i];
+        count += machine_is(machine, i, IS_ACCELERATOR) && card_of(machine, i) == i &&
+                 !measured[i] && !drives_display_only(machine, i);
     return count;
 }
 
 static Verdict worst_finding(const Machine *machine)
 {
-    enum { MOST_IN_SUMMARY = 3 };
     Verdict verdict = {VERDICT_OK, NULL};
     int faults = 0;
     for (int i = 0; i < machine->finding_count; i++) {
@@ -79,31 +49,108 @@ static Verdict worst_finding(const Machine *machine)
     return verdict;
 }
 
+static const char *busy_text(const Machine *machine)
+{
+    DeviceList busy = machine_list(machine, IS_ACCELERATOR);
+    const char *names = NULL;
+    int count = 0, processes = 0;
+    for (int i = 0; i < busy.count; i++) {
+        const Device *gpu = &machine->devices[busy.items[i]];
+        if (gpu->processes <= 0 || gpu->state == STATE_HIDDEN)
+            continue;
+        busy.items[count++] = busy.items[i];
+        processes += gpu->processes;
+        names = !names || text_equal(names, gpu->process_names) || ends_with(names, " and others")
+                    ? text_or(names, gpu->process_names)
+                    : textf("%s and others", names);
+    }
+    const char *text =
+        count ? textf("%s %s busy with %s", machine_ids_text(machine, busy.items, count),
+                      count == 1 ? "is" : "are",
+                      text_or(names,
+                              textf("%d other process%s", processes, processes == 1 ? "" : "es")))
+              : NULL;
+    free(busy.items);
+    return text;
+}
+
+static bool is_open(const Proof *proof, bool left_out)
+{
+    return proof->state == PROOF_UNPROVEN && proof->left_out == left_out;
+}
+
+/* "host link, fabric links of gpu2 (the reason); ..." for each reason; NULL if nothing is open. */
+static const char *open_text(const Machine *machine, bool left_out, int cards)
+{
+    const char *text = NULL;
+    const Proof *end = machine->proofs + machine->proof_count;
+    int told = 0;
+    for (const Proof *proof = machine->proofs; proof && proof < end; proof++) {
+        bool is_first = is_open(proof, left_out);
+        for (const Proof *earlier = machine->proofs; earlier < proof; earlier++)
+            is_first &= !(is_open(earlier, left_out) && text_equal(earlier->reason, proof->reason));
+        if (!is_first || told++ >= MOST_IN_SUMMARY)
+            continue;
+        const char *claims = NULL;
+        for (const Proof *same = proof; same < end; same++)
+            if (is_open(same, left_out) && text_equal(same->reason, proof->reason))
+                claims = text_join(claims, ", ", claim_title(same->what));
+        if (proof->devices->count < cards)
+            claims = textf("%s of %s", claims, machine_set_text(machine, proof->devices));
+        text = text_join(text, "; ",
+                         textf("%s (%s)", claims, text_or(proof->reason, "no reason was given")));
+    }
+    return text;
+}
+
+static const char *why_unknown(const Machine *machine, int cards, int figures)
+{
+    const Result *cut_short = NULL;
+    int to_go = 0;
+    for (int i = 0; i < machine->result_count; i++) {
+        const Result *result = &machine->results[i];
+        to_go += result->cause == CAUSE_OUT_OF_TIME || result->cause == CAUSE_INTERRUPTED;
+        if (result_is_untested(result) && !cut_short)
+            cut_short = result;
+    }
+    const char *open = open_text(machine, false, cards);
+    if (machine->host.trouble)
+        return textf("not tested: %s", machine->host.trouble);
+    if (open && busy_text(machine))
+        return textf("not %s: %s", figures ? "proven" : "tested", busy_text(machine));
+    if (to_go)
+        return textf("not tested: the run ended with %d cell%s to go", to_go, plural(to_go));
+    if (cut_short && !figures)
+        return textf("not tested: %s", text_or(cut_short->reason, "every cell was skipped"));
+    return open ? textf("not proven: %s", open) : NULL;
+}
+
 Verdict health_verdict(const Machine *machine, const Policy *policy)
 {
     Verdict verdict = worst_finding(machine);
     if (verdict.status != VERDICT_OK)
         return verdict;
-    int gpus = machine_count(machine, IS_ACCELERATOR);
-    const char *title = accelerator_title(machine);
-    if (gpus == 0 && policy->expected_gpus != 0)
+    int cards = machine_card_count(machine), figures = 0, skipped_cells = 0;
+    if (cards == 0 && policy->expected_gpus != 0 && !machine->host.trouble)
         return (Verdict){
             VERDICT_UNKNOWN,
             "no GPU found on PCI or by any driver (pass --expect-gpus 0 if there should be none)"};
-    Coverage coverage = coverage_of(machine);
-    if (coverage.reason)
-        return (Verdict){VERDICT_UNKNOWN, textf("not tested: %s", coverage.reason)};
-    if (coverage.cut_short)
-        return (Verdict){VERDICT_UNKNOWN, textf("not tested: the run ended with %d cell%s to go",
-                                                coverage.cut_short, plural(coverage.cut_short))};
-    const char *devices = textf("%d %s%s", gpus, title, plural(gpus));
-    const char *skipped = coverage.skipped ? textf(", %d skipped", coverage.skipped) : "";
+    for (int i = 0; i < machine->result_count; i++) {
+        figures += !isnan(result_figure(&machine->results[i]));
+        skipped_cells += result_is_untested(&machine->results[i]);
+    }
+    const char *unknown = why_unknown(machine, cards, figures);
+    if (unknown)
+        return (Verdict){VERDICT_UNKNOWN, unknown};
+    const char *found = figures ? textf("no fault in %d result%s%s", figures, plural(figures),
+                                        skipped_cells ? textf(", %d skipped", skipped_cells) : "")
+                                : "no fault in the topology; no speed was tested";
     int unmeasured = health_unmeasured_gpus(machine);
-    if (unmeasured)
-        skipped = textf("%s; %d %s%s not measured", skipped, unmeasured, title, plural(unmeasured));
-    if (coverage.ok == 0)
-        return (Verdict){VERDICT_OK,
-                         textf("%s, no fault in the topology; no speed was tested", devices)};
-    return (Verdict){VERDICT_OK, textf("%s, no fault in %d result%s%s", devices, coverage.ok,
-                                       plural(coverage.ok), skipped)};
+    if (figures && unmeasured)
+        found = textf("%s; %d %s%s not measured", found, unmeasured, accelerator_title(machine),
+                      plural(unmeasured));
+    const char *left_out = open_text(machine, true, cards);
+    return (Verdict){VERDICT_OK,
+                     textf("%d %s%s, %s%s%s", cards, accelerator_title(machine), plural(cards),
+                           found, left_out ? "; not proven: " : "", text_or(left_out, ""))};
 }

@@ -4,6 +4,7 @@
  * - a link between ranges joins them in order, the shorter range spread evenly over the longer;
  *   with "every": true it joins every pair, as paths always do;
  * - a later entry for the same device, link or path changes the fields that it has.
+ * "rates" holds what its links give, each a SimulatedRate with its source.
  */
 #include "model/demo.h"
 
@@ -124,17 +125,41 @@ static Problem add_paths(Machine *machine, const json_t *entry)
 
 static Problem add_fault(Machine *machine, const json_t *entry)
 {
-    static const char *const kinds[] = {"slow", "corrupt", "hang", "errors", NULL};
-    static const Field fields[] = {
-        WORD_FIELD(Fault, kind, kinds, REQUIRED),  FIELD(Fault, device, DEVICE, REQUIRED),
-        FIELD(Fault, partner, DEVICE, WHEN_KNOWN), FIELD(Fault, outward_only, FLAG, WHEN_KNOWN),
-        FIELD(Fault, factor, REAL, WHEN_KNOWN),    {0}};
+    static const char *const kinds[] = {"slow", "corrupt", "hang", "errors", "busy-host", NULL};
+    static const Field fields[] = {WORD_FIELD(Fault, kind, kinds, REQUIRED),
+                                   FIELD(Fault, device, DEVICE, REQUIRED),
+                                   FIELD(Fault, partner, DEVICE, WHEN_KNOWN),
+                                   FIELD(Fault, outward_only, FLAG, WHEN_KNOWN),
+                                   FIELD(Fault, factor, REAL, WHEN_KNOWN),
+                                   WORD_FIELD(Fault, over, link_kind_names, WHEN_KNOWN),
+                                   {0}};
     Fault fault;
     json_t *indexes = machine_indexes_json(machine);
     Problem problem = record_from_json(fields, &fault, entry, indexes);
     json_decref(indexes);
     if (!problem)
         APPEND(machine->faults, machine->fault_count, fault);
+    return problem;
+}
+
+static Problem add_rate(Machine *machine, const json_t *entry)
+{
+    static const Field fields[] = {
+        WORD_FIELD(SimulatedRate, over, link_kind_names, REQUIRED),
+        FIELD(SimulatedRate, to_host, FLAG, WHEN_KNOWN),
+        FIELD(SimulatedRate, raw_gb_per_s, REAL, REQUIRED),
+        FIELD_AS("dma", SimulatedRate, dma[MODE_UNI], REAL, REQUIRED),
+        FIELD_AS("dma_both", SimulatedRate, dma[MODE_BI], REAL, REQUIRED),
+        FIELD_AS("kernel", SimulatedRate, kernel[MODE_UNI], REAL, WHEN_KNOWN),
+        FIELD_AS("kernel_both", SimulatedRate, kernel[MODE_BI], REAL, WHEN_KNOWN),
+        FIELD(SimulatedRate, most_dma, REAL, WHEN_KNOWN),
+        {0}};
+    SimulatedRate rate;
+    Problem problem = record_from_json(fields, &rate, entry, NULL);
+    for (Mode mode = MODE_UNI; mode <= MODE_BI; mode++)
+        rate.kernel[mode] = rate.kernel[mode] > 0 ? rate.kernel[mode] : rate.dma[mode];
+    if (!problem)
+        APPEND(machine->simulated_rates, machine->simulated_rate_count, rate);
     return problem;
 }
 
@@ -146,6 +171,7 @@ static Problem read_demo(Machine *machine, const json_t *document)
     } lists[] = {{"devices", add_devices},
                  {"links", add_links},
                  {"paths", add_paths},
+                 {"rates", add_rate},
                  {"faults", add_fault}};
     Problem problem = NULL;
     for (int i = 0; i < COUNT_OF(lists); i++) {

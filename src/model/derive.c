@@ -2,37 +2,13 @@
 
 #include "base/memory.h"
 #include "base/number.h"
-#include "model/product.h"
+#include "model/design.h"
 #include "model/rates.h"
 
 #include <math.h>
 #include <stdlib.h>
 
 const char *const peer_summary_names[] = {"unknown", "none", "partial", "all", NULL};
-
-static void describe_product(Machine *machine, int index)
-{
-    Device *device = &machine->devices[index];
-    const Product *product = product_of(device);
-    if (!product)
-        return;
-    device->vendor = text_or(device->vendor, product->vendor);
-    device->name = text_or(device->name, product->model);
-    device->architecture = text_or(device->architecture, product->architecture);
-    if (isnan(device->memory_gb_per_s) && product->memory_gb_per_s > 0)
-        device->memory_gb_per_s = product->memory_gb_per_s;
-    Link *link;
-    for (int i = 0; (link = machine_link_at(machine, index, i)); i++) {
-        if (link->kind != product->fabric || !link_is(link, IS_FABRIC))
-            continue;
-        if (link->generation == UNKNOWN && product->fabric_generation > 0)
-            link->generation = product->fabric_generation;
-        if (isnan(link->gb_per_s_each) && product->fabric_gb_per_s_each > 0) {
-            link->gb_per_s_each = product->fabric_gb_per_s_each;
-            link->origin = link->origin == ORIGIN_SIMULATED ? ORIGIN_SIMULATED : ORIGIN_ASSUMED;
-        }
-    }
-}
 
 static int numa_above(const Machine *machine, int device)
 {
@@ -63,16 +39,39 @@ static void rate_from_route(Path *path, const Route *route)
         path->origin = link.origin;
 }
 
-/* Some tools print a class and no links. The product then says what one link carries. */
-static void rate_from_class(Path *path, const Device *device)
+static void set_limit(Path *path, const Product *product, int links)
 {
-    const Product *product = product_of(device);
-    int links = class_link_count(path->class_name);
-    if (!product || product->fabric != class_medium(path->class_name) || links <= 0)
-        return;
     path->generation = product->fabric_generation;
     path->limit_gb_per_s = round(links * product->fabric_gb_per_s_each * 100) / 100;
-    path->origin = ORIGIN_ASSUMED;
+    path->expected_gb_per_s = NAN;
+    if (!path->origin || path->origin == ORIGIN_IMPORTED)
+        path->origin = ORIGIN_ASSUMED;
+}
+
+/* Some tools print a class and no links. The product then says what one link carries. */
+static void rate_from_class(Path *path, const Product *product)
+{
+    int links = class_link_count(path->class_name);
+    if (product && product->fabric == class_medium(path->class_name) && links > 0)
+        set_limit(path, product, links);
+}
+
+/* An expectation must not fall with the links that are lost. */
+static void rate_from_design(const Machine *machine, int src, int dst, Path *path)
+{
+    /* Drivers and data sheets round a link's rate differently. */
+    static const double ROUNDING = 1.03;
+    const Product *product = machine->devices[src].product;
+    int links = design_links_between(machine, src, dst);
+    if (links == 0 || path->limit_gb_per_s * ROUNDING >= links * product->fabric_gb_per_s_each)
+        return;
+    /* How many of these join two neighbours is not reported reliably. */
+    if (link_kind_is(product->fabric, UNEVEN_BY_DESIGN) && path->limit_gb_per_s > 0 &&
+        class_is_fabric(path->class_name))
+        return;
+    set_limit(path, product, links);
+    if (class_medium(path->class_name) != product->fabric)
+        path->designed_medium = product->fabric;
 }
 
 static void derive_path(Machine *machine, int src, int dst)
@@ -89,16 +88,17 @@ static void derive_path(Machine *machine, int src, int dst)
         if (route_fits)
             rate_from_route(&path, &route);
         else
-            rate_from_class(&path, &machine->devices[src]);
+            rate_from_class(&path, machine->devices[src].product);
     }
+    rate_from_design(machine, src, dst, &path);
     if (path.peer_access == ANSWER_YES)
         path.peer_reason = NULL;
     if (!path.medium && !between_nodes)
         path.medium = class_medium(path.class_name);
     if (isnan(path.expected_gb_per_s))
         path.expected_gb_per_s =
-            round(100 * reachable_rate(path.medium, path.generation, path.limit_gb_per_s,
-                                       ENGINE_DMA, MODE_UNI)) /
+            round(100 * reachable_rate(path_rated_medium(&path), path.generation,
+                                       path.limit_gb_per_s, ENGINE_DMA, MODE_UNI)) /
             100;
     if (path_is_known(&path))
         *machine_edit_path(machine, src, dst) = path;
@@ -110,7 +110,12 @@ static void class_from_affinity(Machine *machine, int numa, int device)
     int closest = machine->devices[device].closest_numa;
     if (closest == NO_DEVICE || machine_path(machine, numa, device)->class_name)
         return;
-    const char *class_name = closest == numa ? "PCIE" : "SYS";
+    const Product *product = machine->devices[device].product;
+    bool kind_left_open = machine_link(machine, numa, device, LINK_OTHER);
+    if (kind_left_open && !product)
+        return;
+    const char *near = product && product->host_link ? link_kind_class(product->host_link) : "PCIE";
+    const char *class_name = closest == numa ? near : "SYS";
     machine_edit_path(machine, numa, device)->class_name = class_name;
     machine_edit_path(machine, device, numa)->class_name = class_name;
     derive_path(machine, numa, device);
@@ -146,11 +151,11 @@ static void choose_nics(Machine *machine)
 
 void machine_derive(Machine *machine)
 {
+    design_apply(machine);
     DeviceList ends = machine_list(machine, HAS_PATHS);
     for (int i = 0; i < ends.count; i++) {
         Device *device = &machine->devices[ends.items[i]];
-        if (device_is(device, IS_ACCELERATOR))
-            describe_product(machine, ends.items[i]);
+
         if (!device_is(device, IS_HOST) && device->closest_numa == NO_DEVICE)
             device->closest_numa = numa_above(machine, ends.items[i]);
     }

@@ -48,6 +48,9 @@ typedef enum {
     FABRIC_FAILED
 } FabricState;
 
+typedef struct Product Product;
+typedef struct Board Board;
+
 typedef struct {
     const char *id; /* the kind and the number, as in "gpu3" */
     DeviceKind kind;
@@ -81,6 +84,8 @@ typedef struct {
     int64_t new_pcie_errors, new_fabric_errors; /* while it was watched */
     int64_t new_fabric_corrections; /* of the new fabric errors, those mended without a replay */
     int dropped_fabric_links;       /* while it was watched */
+    const Product *product;         /* these two are derived, and NULL where they are not known */
+    const Board *board;
 } Device;
 
 typedef struct {
@@ -97,10 +102,11 @@ typedef struct {
 
 /* What is known about moving data from one device to another. */
 typedef struct {
-    const char *class_name; /* "NV18", "PIX" and so on */
-    LinkKind medium;        /* of the narrowest link */
+    const char *class_name;   /* "NV18", "PIX" and so on */
+    LinkKind medium;          /* of the narrowest link */
+    LinkKind designed_medium; /* where the design has a fabric that the graph lacks */
     int generation;
-    double limit_gb_per_s;    /* what that link can carry */
+    double limit_gb_per_s;    /* what that link can carry, as designed */
     double expected_gb_per_s; /* by DMA, one way */
     Answer peer_access;
     const char *peer_reason;

@@ -47,3 +47,14 @@ const DeviceSet *device_set_share(const int *devices, int count)
         free(set);
     return shared;
 }
+
+const DeviceSet *device_set_with(const DeviceSet *set, int device)
+{
+    int count = set ? set->count : 0, *devices = NEW(int, count + 1);
+    for (int i = 0; i < count; i++)
+        devices[i] = set->items[i];
+    devices[count] = device;
+    set = device_set_share(devices, count + 1);
+    free(devices);
+    return set;
+}

@@ -9,5 +9,7 @@ typedef struct {
 
 /* The same devices, in any order, always give the same pointer. NULL for none. */
 const DeviceSet *device_set_share(const int *devices, int count);
+/* `set`, which may be NULL, and one more. */
+const DeviceSet *device_set_with(const DeviceSet *set, int device);
 /* By size and then by members; NULL comes first. */
 int device_set_compare(const DeviceSet *a, const DeviceSet *b);

@@ -6,12 +6,25 @@
 typedef enum { SEVERITY_INFO, SEVERITY_WARNING, SEVERITY_CRITICAL } Severity;
 extern const char *const severity_names[];
 
+/* Which cells of the matrix a finding is about. */
+typedef enum {
+    SCOPE_UNKNOWN,
+    SCOPE_NO_CELLS,
+    SCOPE_ANY_CELL, /* those that have one of its devices at either end */
+    SCOPE_ANY_LINK, /* of those, all but the diagonal */
+    SCOPE_OVER_PCIE,
+    SCOPE_OVER_FABRIC,
+    SCOPE_AMONG, /* those between two of its devices */
+    SCOPE_DIAGONAL,
+} Scope;
+
 typedef struct {
     Severity severity;
     const char *code; /* stable, for scripts */
     int *devices;
     int device_count;
     const char *message, *evidence, *cause, *action;
+    Scope scope; /* not saved */
 } Finding;
 
 bool finding_names(const Finding *finding, int device);

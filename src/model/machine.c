@@ -42,6 +42,8 @@ void machine_free(Machine *machine)
     free(machine->backends);
     free(machine->notes);
     free(machine->faults);
+    free(machine->simulated_rates);
+    free(machine->proofs);
     free(machine);
 }
 
@@ -210,6 +212,17 @@ const char *machine_ids_text(const Machine *machine, const int *devices, int cou
     return text_or(text, "none");
 }
 
+const char *machine_set_text(const Machine *machine, const DeviceSet *set)
+{
+    DeviceList list = {NEW(int, set->count), set->count};
+    for (int i = 0; i < set->count; i++)
+        list.items[i] = set->items[i];
+    machine_sort(machine, list);
+    const char *text = machine_ids_text(machine, list.items, list.count);
+    free(list.items);
+    return text;
+}
+
 Link *machine_add_link(Machine *machine, int a, int b, LinkKind kind)
 {
     Link link = {0};
@@ -300,6 +313,9 @@ void machine_put_result(Machine *machine, const Result *result)
     Result copy = *result;
     const Result *earlier = machine_result(machine, &copy.key);
     if (earlier) {
+        /* A fault that comes and goes is still a fault. */
+        if (result_is_damning(earlier) && copy.verified != ANSWER_NO)
+            return;
         machine->results[earlier - machine->results] = copy;
         return;
     }
@@ -400,7 +416,7 @@ const Result *machine_counterpart(const Machine *other, const int *in_other, Cel
 const char *key_text(const Machine *machine, const CellKey *key)
 {
     if (key->devices)
-        return machine_ids_text(machine, key->devices->items, key->devices->count);
+        return machine_set_text(machine, key->devices);
     return textf("%s %s %s", machine_id(machine, key->src), key->mode == MODE_BI ? "<->" : "->",
                  machine_id(machine, key->dst));
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/text.h"
+#include "model/coverage.h"
 #include "model/finding.h"
 #include "model/result.h"
 
@@ -22,6 +23,9 @@ typedef struct {
     Cause trouble_cause;
     const char *watch_trouble; /* why links and counters were not read at the end of a run */
     double watched_seconds;    /* that the new errors were counted over */
+    double uptime_seconds;
+    double busy_cpu_share; /* that other work ran on while copies were slow */
+    int expected_gpus;     /* as the settings or the user said when it was checked */
 } Host;
 
 /* A library or interface that facts and measurements come through. */
@@ -32,7 +36,7 @@ typedef struct {
     const char *searched; /* places, joined by "; " */
 } Backend;
 
-typedef enum { FAULT_SLOW, FAULT_CORRUPT, FAULT_HANG, FAULT_ERRORS } FaultKind;
+typedef enum { FAULT_SLOW, FAULT_CORRUPT, FAULT_HANG, FAULT_ERRORS, FAULT_BUSY_HOST } FaultKind;
 
 /* Something wrong with a simulated machine that only measuring reveals. */
 typedef struct {
@@ -41,7 +45,17 @@ typedef struct {
     int partner;       /* and, unless NO_DEVICE, has this one at its other end */
     bool outward_only; /* and leaves `device` */
     double factor;     /* of the healthy rate */
+    LinkKind over;     /* and crosses a link of this kind, unless that is LINK_OTHER */
 } Fault;
+
+/* What a simulated machine's links of one kind give: published figures, for each direction. */
+typedef struct {
+    LinkKind over;            /* LINK_INTERNAL for a copy within an accelerator */
+    bool to_host;             /* of a fabric: only its links to a CPU */
+    double raw_gb_per_s;      /* of the link that they were measured on */
+    double dma[2], kernel[2]; /* one way, and with both ways busy */
+    double most_dma;          /* where the copy engines cannot fill a wide link */
+} SimulatedRate;
 
 /* The path from one device to another, and the newest result for them. */
 typedef struct {
@@ -70,6 +84,8 @@ typedef struct {
     int result_count;
     Finding *findings;
     int finding_count;
+    Proof *proofs;
+    int proof_count;
     Backend *backends;
     int backend_count;
     const char **notes;
@@ -77,6 +93,8 @@ typedef struct {
     const char *left_out; /* the first note on what its file held and this release cannot read */
     Fault *faults;
     int fault_count;
+    SimulatedRate *simulated_rates;
+    int simulated_rate_count;
 } Machine;
 
 typedef struct {
@@ -117,6 +135,8 @@ const char *machine_driver(const Machine *machine);
 /* "gpu0-3, gpu6" */
 const char *machine_ids_text(const Machine *machine, const int *devices, int count);
 
+const char *machine_set_text(const Machine *machine, const DeviceSet *set);
+
 Link *machine_add_link(Machine *machine, int a, int b, LinkKind kind);
 /* The link of that kind between two devices, in either order; NULL when there is none. */
 Link *machine_link(const Machine *machine, int a, int b, LinkKind kind);
@@ -130,7 +150,7 @@ const Path *machine_path(const Machine *machine, int src, int dst);
 Path *machine_edit_path(Machine *machine, int src, int dst);
 bool path_is_known(const Path *path);
 
-/* Stores a result in place of any earlier one of its cell. */
+/* Stores a result in place of any earlier one of its cell, but never of corruption or a hang. */
 void machine_put_result(Machine *machine, const Result *result);
 /* A pair's results one by one: pass NULL for the first. NULL after the last. */
 const Result *machine_next_result(const Machine *machine, int src, int dst, const Result *after);

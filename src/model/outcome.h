@@ -64,3 +64,6 @@ static inline bool status_is_failure(Status status)
 {
     return status == STATUS_FAILED || status == STATUS_TIMEOUT;
 }
+
+/* The fault lies with the time, the limits or the memory that gputopo was given. */
+bool cause_is_of_surroundings(Cause cause);

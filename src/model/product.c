@@ -1,84 +1,150 @@
 #include "model/product.h"
 
+#include "base/embedded.h"
 #include "base/memory.h"
+#include "base/number.h"
 #include "base/text.h"
+#include "model/record.h"
 
 #include <ctype.h>
 #include <math.h>
+#include <pthread.h>
+#include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 
-/* The first match wins, so a longer name stands before the name that it contains. */
-static const Product products[] = {
-    {"GB300", "nvidia", "Blackwell", {0}, 6, LINK_NVLINK, 5, 50, 0},
-    {"GB200", "nvidia", "Blackwell", {0x2941}, 6, LINK_NVLINK, 5, 50, 0},
-    {"B300", "nvidia", "Blackwell", {0}, 6, LINK_NVLINK, 5, 50, 0},
-    {"B200", "nvidia", "Blackwell", {0x2901}, 5, LINK_NVLINK, 5, 50, 0},
-    {"GH200", "nvidia", "Hopper", {0x2342, 0x2348}, 5, LINK_NVLINK, 4, 25, 0},
-    {"H200", "nvidia", "Hopper", {0x2335, 0x233b}, 5, LINK_NVLINK, 4, 25, 4800},
-    {"H100", "nvidia", "Hopper", {0x2330, 0x2331, 0x2321}, 5, LINK_NVLINK, 4, 25, 0},
-    {"H800", "nvidia", "Hopper", {0x2324, 0x2322}, 5, LINK_NVLINK, 4, 25, 0},
-    {"H20", "nvidia", "Hopper", {0x2329}, 5, LINK_NVLINK, 4, 25, 0},
-    {"A100", "nvidia", "Ampere", {0x20b0, 0x20b2, 0x20b5, 0x20f1}, 4, LINK_NVLINK, 3, 25, 0},
-    {"A800", "nvidia", "Ampere", {0x20f3, 0x20f5}, 4, LINK_NVLINK, 3, 25, 0},
-    {"A30", "nvidia", "Ampere", {0x20b7}, 4, LINK_NVLINK, 3, 25, 0},
-    {"A40", "nvidia", "Ampere", {0x2235}, 4, LINK_NVLINK, 3, 14.06, 0},
-    {"RTX A6000", "nvidia", "Ampere", {0x2230}, 4, LINK_NVLINK, 3, 14.06, 0},
-    {"RTX 3090", "nvidia", "Ampere", {0x2204}, 4, LINK_NVLINK, 3, 14.06, 0},
-    {"V100", "nvidia", "Volta", {0x1db1, 0x1db4, 0x1db5, 0x1db8}, 3, LINK_NVLINK, 2, 25, 0},
-    {"P100", "nvidia", "Pascal", {0x15f8, 0x15f9}, 3, LINK_NVLINK, 1, 20, 0},
-    {"RTX PRO 6000", "nvidia", "Blackwell", {0}, 5, LINK_OTHER, 0, 0, 0},
-    {"RTX 5090", "nvidia", "Blackwell", {0x2b85}, 5, LINK_OTHER, 0, 0, 0},
-    {"RTX 6000 Ada", "nvidia", "Ada", {0x26b1}, 4, LINK_OTHER, 0, 0, 0},
-    {"RTX 4090", "nvidia", "Ada", {0x2684}, 4, LINK_OTHER, 0, 0, 0},
-    {"L40S", "nvidia", "Ada", {0x26b9}, 4, LINK_OTHER, 0, 0, 0},
-    {"L40", "nvidia", "Ada", {0x26b5}, 4, LINK_OTHER, 0, 0, 0},
-    {"L20", "nvidia", "Ada", {0x26ba}, 4, LINK_OTHER, 0, 0, 0},
-    {"L4", "nvidia", "Ada", {0x27b8}, 4, LINK_OTHER, 0, 0, 0},
-    {"T4", "nvidia", "Turing", {0x1eb8}, 3, LINK_OTHER, 0, 0, 0},
-    {"MI355X", "amd", "gfx950", {0x75a3}, 5, LINK_XGMI, 4, 76.8, 0},
-    {"MI350X", "amd", "gfx950", {0x75a0}, 5, LINK_XGMI, 4, 76.8, 0},
-    {"MI325X", "amd", "gfx942", {0x74a5}, 5, LINK_XGMI, 4, 64, 0},
-    {"MI300X", "amd", "gfx942", {0x74a1, 0x74b5}, 5, LINK_XGMI, 4, 64, 0},
-    {"MI300A", "amd", "gfx942", {0x74a0}, 5, LINK_XGMI, 4, 64, 0},
-    {"MI250X", "amd", "gfx90a", {0x7408}, 4, LINK_XGMI, 3, 50, 0},
-    {"MI250", "amd", "gfx90a", {0x740c}, 4, LINK_XGMI, 3, 50, 0},
-    {"MI210", "amd", "gfx90a", {0x740f}, 4, LINK_XGMI, 3, 50, 0},
-    {"MI100", "amd", "gfx908", {0x738c}, 4, LINK_XGMI, 2, 46, 0},
-    {"Radeon VII", "amd", "gfx906", {0x66af}, 3, LINK_OTHER, 0, 0, 0},
-    {"RX 6900 XT", "amd", "gfx1030", {0}, 4, LINK_OTHER, 0, 0, 0},
-    {"RX 7900", "amd", "gfx1100", {0x744c}, 4, LINK_OTHER, 0, 0, 0},
-    {"Ascend 910B", "huawei", NULL, {0xd802}, 4, LINK_HCCS, 0, 28, 0},
-    {"Ascend 910C", "huawei", NULL, {0xd803}, 0, LINK_HCCS, 0, 0, 0},
-};
+extern const EmbeddedFile design_files[];
 
-static bool holds_words(const char *name, const char *words)
+static Product *products;
+static int product_count;
+
+/* Shared strings may be made in a scope that ends; these must last. */
+static const char *kept(const char *text)
 {
-    for (const char *at = name; at && (at = strstr(at, words)); at++)
-        if ((at == name || !isalnum((unsigned char)at[-1])) &&
-            !isalnum((unsigned char)at[strlen(words)]))
+    return text ? allocated(strdup(text)) : NULL;
+}
+
+static Product read_product(const json_t *entry)
+{
+    static const char *const forms[] = {"", "module", "card", NULL};
+    static const char *const wirings[] = {"switched", "mesh", "bridge", "uneven", NULL};
+    static const Field fields[] = {
+        FIELD(Product, model, TEXT, REQUIRED),
+        FIELD(Product, family, TEXT, WHEN_KNOWN),
+        FIELD(Product, vendor, TEXT, REQUIRED),
+        FIELD(Product, architecture, TEXT, WHEN_KNOWN),
+        WORD_FIELD(Product, form, forms, WHEN_KNOWN),
+        FIELD(Product, pcie_generation, INT, WHEN_KNOWN),
+        WORD_FIELD(Product, fabric, link_kind_names, WHEN_KNOWN),
+        WORD_FIELD(Product, host_link, link_kind_names, WHEN_KNOWN),
+        FIELD(Product, fabric_generation, INT, WHEN_KNOWN),
+        FIELD(Product, fabric_gb_per_s_each, REAL, WHEN_KNOWN),
+        FIELD(Product, host_gb_per_s, REAL, WHEN_KNOWN),
+        FIELD(Product, memory_gb_per_s, REAL, WHEN_KNOWN),
+        {0},
+    };
+    static const Field board_fields[] = {
+        FIELD(Board, name, TEXT, REQUIRED),
+        WORD_FIELD(Board, wiring, wirings, REQUIRED),
+        FIELD(Board, gpus, INT, REQUIRED),
+        FIELD(Board, links, INT, WHEN_KNOWN),
+        {0},
+    };
+    Product product = {0};
+    record_from_json(fields, &product, entry, NULL);
+    product.model = kept(product.model);
+    product.family = text_or(kept(product.family), product.model);
+    product.vendor = kept(product.vendor);
+    product.architecture = kept(product.architecture);
+    const json_t *names = json_object_get(entry, "names"), *ids = json_object_get(entry, "pci_ids"),
+                 *boards = json_object_get(entry, "boards");
+    for (size_t i = 0; i < MOST_NAMES; i++)
+        product.names[i] = kept(json_string_value(json_array_get(names, i)));
+    for (size_t i = 0; i < LESSER(json_array_size(ids), MOST_PCI_IDS); i++)
+        product.pci_ids[i] = (int)strtol(json_string_value(json_array_get(ids, i)), NULL, 16);
+    for (size_t i = 0; i < LESSER(json_array_size(boards), MOST_BOARDS); i++)
+        record_from_json(board_fields, &product.boards[product.board_count++],
+                         json_array_get(boards, i), NULL);
+    for (int i = 0; i < product.board_count; i++)
+        product.boards[i].name = kept(product.boards[i].name);
+    return product;
+}
+
+static void load(void)
+{
+    json_t *document = json_loads(design_files->data, 0, NULL);
+    const json_t *list = json_object_get(document, "products");
+    for (size_t i = 0; i < json_array_size(list); i++)
+        APPEND(products, product_count, read_product(json_array_get(list, i)));
+    json_decref(document);
+}
+
+const Product *product_at(int position)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, load);
+    return position < product_count ? &products[position] : NULL;
+}
+
+/* A word that ends in a star may go on, as "SXM*" does in "SXM4". */
+static bool holds_word(const char *name, const char *word, size_t length)
+{
+    bool open_ended = word[length - 1] == '*';
+    length -= open_ended;
+    for (const char *at = name; *at; at++)
+        if ((at == name || !isalnum((unsigned char)at[-1]) ||
+             (open_ended && isdigit((unsigned char)*word))) &&
+            strncasecmp(at, word, length) == 0 &&
+            (open_ended || !isalnum((unsigned char)at[length])))
             return true;
     return false;
 }
 
+static bool holds_words(const char *name, const char *words)
+{
+    for (size_t length; name && (length = strcspn(words, " "));
+         words += length + (words[length] != '\0'))
+        if (!holds_word(name, words, length))
+            return false;
+    return name != NULL;
+}
+
+/* The first match wins, so a longer name stands before the name that it contains. */
+static const Product *product_named(const char *name)
+{
+    /* A laptop's chip shares its name, and little else, with the card. */
+    if (!name || holds_words(name, "Laptop"))
+        return NULL;
+    const Product *product;
+    for (int i = 0; (product = product_at(i)); i++)
+        for (int j = 0; j < MOST_NAMES && product->names[j]; j++)
+            if (holds_words(name, product->names[j]))
+                return product;
+    return NULL;
+}
+
+static const Product *product_with_id(const Device *device)
+{
+    const Product *product;
+    for (int i = 0; device->pci_device_id > 0 && (product = product_at(i)); i++)
+        for (int j = 0; j < MOST_PCI_IDS; j++)
+            if (product->pci_ids[j] == device->pci_device_id &&
+                text_equal(product->vendor, device->vendor))
+                return product;
+    return NULL;
+}
+
 const Product *product_of(const Device *device)
 {
-    for (int i = 0; i < COUNT_OF(products); i++)
-        if (holds_words(device->name, products[i].model))
-            return &products[i];
-    for (int i = 0; device->pci_device_id > 0 && i < COUNT_OF(products); i++)
-        for (int j = 0; j < COUNT_OF(products[i].pci_device_ids); j++)
-            if (products[i].pci_device_ids[j] == device->pci_device_id &&
-                text_equal(products[i].vendor, device->vendor))
-                return &products[i];
-    return NULL;
+    const Product *by_name = product_named(device->name), *by_id = product_with_id(device);
+    /* Within a family, the id tells a module from a card where the name may not. */
+    return !by_name || (by_id && text_equal(by_id->family, by_name->family)) ? by_id : by_name;
 }
 
 double product_link_rate(const Device *device, LinkKind kind)
 {
     const Product *product = product_of(device);
-    return product && product->fabric == kind && product->fabric_gb_per_s_each > 0
-               ? product->fabric_gb_per_s_each
-               : NAN;
+    return product && product->fabric == kind ? product->fabric_gb_per_s_each : NAN;
 }
 
 bool product_lacks_peer_access(const Device *device)

@@ -1,20 +1,43 @@
-/* Public specifications of GPUs, for what a driver or a file leaves unsaid. */
+/* What accelerators are designed to have, from designs.json. docs/rates.md explains that file. */
 #pragma once
 
 #include "model/device.h"
 
-typedef struct {
-    const char *model; /* words that its name holds */
-    const char *vendor, *architecture;
-    int pci_device_ids[4];
-    int pcie_generation;
-    LinkKind fabric;
-    int fabric_generation;
-    double fabric_gb_per_s_each;
-    double memory_gb_per_s; /* 0 where variants differ */
-} Product;
+typedef enum { FORM_UNKNOWN, FORM_MODULE, FORM_CARD } Form;
 
-/* By name, else by PCI id; NULL for a product that is not listed. */
+typedef enum {
+    WIRING_SWITCHED, /* each has `links` to the switches, and all of them to any peer */
+    WIRING_MESH,     /* `links` between each pair */
+    WIRING_BRIDGE,   /* the same, among the cards under a bridge, which need not be fitted */
+    WIRING_UNEVEN,   /* pairs differ by design */
+} Wiring;
+
+struct Board {
+    const char *name;
+    Wiring wiring;
+    int gpus, links;
+};
+
+enum { MOST_BOARDS = 2, MOST_NAMES = 4, MOST_PCI_IDS = 4 };
+
+struct Product {
+    const char *model, *family; /* "H100 SXM" and "H100" */
+    const char *names[MOST_NAMES];
+    int pci_ids[MOST_PCI_IDS];
+    const char *vendor, *architecture;
+    Form form;
+    int pcie_generation;
+    LinkKind fabric, host_link; /* the second only where it is not PCIe */
+    int fabric_generation;
+    double fabric_gb_per_s_each, host_gb_per_s; /* raw, one way */
+    double memory_gb_per_s;                     /* unknown where variants differ */
+    Board boards[MOST_BOARDS];                  /* the one with fewer links first */
+    int board_count;
+};
+
+/* NULL after the last. */
+const Product *product_at(int position);
+/* By name and PCI id; NULL for a product that is not listed. A derived device holds its own. */
 const Product *product_of(const Device *device);
 /* GB/s of one such link of the device's product; NAN where that is not listed. */
 double product_link_rate(const Device *device, LinkKind kind);

@@ -2,27 +2,20 @@
 
 #include "base/memory.h"
 #include "base/number.h"
+#include "model/product.h"
 
 #include <limits.h>
 #include <math.h>
 
-/* The share of the raw rate that each direction reaches, one way and with both ways busy. */
-typedef struct {
-    LinkKind medium;
-    int up_to_generation;
-    double dma[2], kernel[2];
-    double dma_ceiling; /* where the copy engines are slower than the link */
-} Efficiency;
-
-static const Efficiency efficiencies[] = {
+const Efficiency efficiencies[] = {
     {LINK_PCIE, 3, {0.78, 0.70}, {0.75, 0.62}, INFINITY},         /* NCCL's planning rate */
     {LINK_PCIE, 4, {0.82, 0.66}, {0.79, 0.60}, INFINITY},         /* nvbandwidth's README */
     {LINK_PCIE, INT_MAX, {0.86, 0.77}, {0.81, 0.66}, INFINITY},   /* measured: H100, H200 */
     {LINK_NVLINK, 1, {0.90, 0.90}, {0.88, 0.86}, INFINITY},       /* NCCL's planning rate */
     {LINK_NVLINK, 2, {0.96, 0.90}, {0.90, 0.86}, INFINITY},       /* a published DGX-2 run */
-    {LINK_NVLINK, 3, {0.91, 0.85}, {0.88, 0.82}, INFINITY},       /* published A100 runs */
+    {LINK_NVLINK, 3, {0.91, 0.72}, {0.88, 0.82}, INFINITY},       /* published A100 runs */
     {LINK_NVLINK, INT_MAX, {0.82, 0.82}, {0.80, 0.78}, INFINITY}, /* NCCL's planning rate */
-    {LINK_C2C, INT_MAX, {0.75, 0.55}, {0.75, 0.55}, INFINITY}, /* published GH200 and GB300 runs */
+    {LINK_C2C, INT_MAX, {0.75, 0.40}, {0.75, 0.40}, INFINITY}, /* published GH200 and GB300 runs */
     {LINK_XGMI, 3, {0.75, 0.70}, {0.72, 0.68}, 50}, /* RCCL's planning rate; ROCm's docs */
     {LINK_XGMI, INT_MAX, {0.75, 0.70}, {0.75, 0.70}, INFINITY}, /* AMD's acceptance guide */
     {LINK_OTHER, INT_MAX, {0.80, 0.72}, {0.78, 0.66}, INFINITY},
@@ -63,12 +56,16 @@ double link_limit(const Link *link)
     double each = link->gb_per_s_each;
     if (isnan(each))
         each = fabric_rate(link->kind, link->generation);
-    return each > 0 ? each * (link->count == UNKNOWN ? 1 : link->count) : NAN;
+    return each > 0 ? each * GREATER(link->max_count, link->count == UNKNOWN ? 1 : link->count)
+                    : NAN;
 }
 
 double link_limit_now(const Link *link)
 {
-    double now = link_is(link, HAS_LANES) ? pcie_rate(link->generation, link->width) : NAN;
+    Link up = *link;
+    up.max_count = link->count;
+    double now =
+        link_is(link, HAS_LANES) ? pcie_rate(link->generation, link->width) : link_limit(&up);
     return isnan(now) ? link_limit(link) : now;
 }
 
@@ -89,13 +86,19 @@ const Hop *narrowest_hop(const Route *route)
     return narrowest;
 }
 
-double reachable_rate(LinkKind medium, int generation, double limit, Engine engine, Mode mode)
+const Efficiency *efficiency_of(LinkKind medium, int generation)
 {
     const Efficiency *row = efficiencies;
     if (generation < 1)
         generation = INT_MAX;
     while (row->medium && (row->medium != medium || row->up_to_generation < generation))
         row++;
+    return row;
+}
+
+double reachable_rate(LinkKind medium, int generation, double limit, Engine engine, Mode mode)
+{
+    const Efficiency *row = efficiency_of(medium, generation);
     if (engine != ENGINE_DMA)
         return limit * row->kernel[mode];
     double rate = limit * row->dma[mode];
@@ -114,13 +117,32 @@ static const Path *staged_path(const Machine *machine, const Result *result)
     return up->expected_gb_per_s < down->expected_gb_per_s ? up : down;
 }
 
+LinkKind path_rated_medium(const Path *path)
+{
+    return path->designed_medium ? path->designed_medium : path->medium;
+}
+
 static double path_rate(const Path *path, Engine engine, Mode mode)
 {
     /* Scaling keeps an expectation that a file states. Without a limit, only the ratio matters. */
     double limit = path->limit_gb_per_s > 0 ? path->limit_gb_per_s : 1;
     return path->expected_gb_per_s *
-           reachable_rate(path->medium, path->generation, limit, engine, mode) /
-           reachable_rate(path->medium, path->generation, limit, ENGINE_DMA, MODE_UNI);
+           reachable_rate(path_rated_medium(path), path->generation, limit, engine, mode) /
+           reachable_rate(path_rated_medium(path), path->generation, limit, ENGINE_DMA, MODE_UNI);
+}
+
+double product_host_rate(const Product *product, Engine engine)
+{
+    if (product->host_link)
+        return reachable_rate(product->host_link, UNKNOWN, product->host_gb_per_s, engine,
+                              MODE_UNI);
+    return reachable_rate(LINK_PCIE, product->pcie_generation,
+                          pcie_rate(product->pcie_generation, 16), engine, MODE_UNI);
+}
+
+double staged_rate(double leg_gb_per_s, Mode mode)
+{
+    return leg_gb_per_s * STAGED_SHARE[mode];
 }
 
 double local_rate(const Device *device)
@@ -143,8 +165,8 @@ double expected_rate(const Machine *machine, const Result *result)
         return directions * path_rate(machine_path(machine, result->key.src, result->key.dst),
                                       result->key.engine, result->key.mode);
     const Path *path = staged_path(machine, result);
-    return path ? directions * path_rate(path, ENGINE_DMA, result->key.mode) *
-                      STAGED_SHARE[result->key.mode]
+    return path ? directions *
+                      staged_rate(path_rate(path, ENGINE_DMA, result->key.mode), result->key.mode)
                 : NAN;
 }
 

@@ -112,9 +112,9 @@ void activity_add(Activity *activity, const Machine *machine, const Reading *rea
         uplink ? pcie_rate(GREATER(uplink->generation, uplink->max_generation), uplink->width)
                : NAN;
     trace_add(&activity->pcie, fmax(reading->pcie_in, reading->pcie_out) / capacity);
-    trace_add(&activity->fabric,
-              fabric.count > 0 ? fmax(reading->fabric_in, reading->fabric_out) / link_limit(&fabric)
-                               : NAN);
+    trace_add(&activity->fabric, fabric.count > 0 ? fmax(reading->fabric_in, reading->fabric_out) /
+                                                        link_limit_now(&fabric)
+                                                  : NAN);
 }
 
 const History *history_of(const HistoryList *list, const CellKey *key)

@@ -34,6 +34,18 @@ double result_figure(const Result *result)
     return (const double[]){TEST_KINDS(ROW_FIGURE)}[result->key.test];
 }
 
+bool result_is_damning(const Result *result)
+{
+    return result->verified == ANSWER_NO ||
+           (result->status == STATUS_TIMEOUT && !result_is_untested(result));
+}
+
+bool result_is_untested(const Result *result)
+{
+    return result->status == STATUS_SKIPPED ||
+           (result->status != STATUS_OK && cause_is_of_surroundings(result->cause));
+}
+
 Result result_mirrored(const Result *result)
 {
     Result mirrored = *result;

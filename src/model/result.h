@@ -31,6 +31,10 @@ Result result_blank(CellKey key);
 void result_fail(Result *result, Outcome outcome);
 /* In the unit of its test; NAN for NULL, and unless the status is ok. */
 double result_figure(const Result *result);
+/* Its data arrived wrong, or it hung. */
+bool result_is_damning(const Result *result);
+/* It was skipped, or ended for a cause that says nothing about the hardware. */
+bool result_is_untested(const Result *result);
 /* A both-ways result as seen from its other end. */
 Result result_mirrored(const Result *result);
 

@@ -18,6 +18,9 @@ const Field host_fields[] = {
     WORD_FIELD(Host, trouble_cause, cause_names, WHEN_KNOWN),
     FIELD(Host, watch_trouble, TEXT, WHEN_KNOWN),
     FIELD(Host, watched_seconds, REAL, WHEN_KNOWN),
+    FIELD(Host, uptime_seconds, REAL, WHEN_KNOWN),
+    FIELD(Host, busy_cpu_share, REAL, WHEN_KNOWN),
+    FIELD(Host, expected_gpus, INT, WHEN_KNOWN),
     {0},
 };
 
@@ -94,6 +97,7 @@ const Field path_fields[] = {
     FIELD(Path, limit_gb_per_s, REAL, WHEN_KNOWN),
     WORD_FIELD(Path, medium, link_kind_names, WHEN_KNOWN),
     FIELD(Path, generation, INT, WHEN_KNOWN),
+    WORD_FIELD(Path, designed_medium, link_kind_names, WHEN_KNOWN),
     FIELD(Path, peer_reason, TEXT, WHEN_KNOWN),
     FIELD(Path, distance, INT, WHEN_KNOWN),
     FIELD(Path, hops, INT, WHEN_KNOWN),
@@ -134,5 +138,14 @@ const Field finding_fields[] = {
     FIELD(Finding, evidence, TEXT, ALWAYS),
     FIELD(Finding, cause, TEXT, ALWAYS),
     FIELD(Finding, action, TEXT, ALWAYS),
+    {0},
+};
+
+const Field proof_fields[] = {
+    WORD_FIELD(Proof, what, claim_names, REQUIRED),
+    FIELD(Proof, devices, DEVICES, REQUIRED),
+    WORD_FIELD(Proof, state, proof_state_names, REQUIRED),
+    FIELD(Proof, reason, TEXT, ALWAYS),
+    FIELD(Proof, left_out, FLAG, WHEN_KNOWN),
     {0},
 };

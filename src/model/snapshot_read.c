@@ -118,6 +118,18 @@ static Problem read_finding(Machine *machine, const json_t *item, size_t positio
     return problem;
 }
 
+static Problem read_proof(Machine *machine, const json_t *item, size_t position, json_t *indexes)
+{
+    (void)position;
+    if (record_foreign_field(proof_fields, item))
+        return NULL;
+    Proof proof;
+    Problem problem = record_from_json(proof_fields, &proof, item, indexes);
+    if (!problem && proof.devices)
+        APPEND(machine->proofs, machine->proof_count, proof);
+    return problem;
+}
+
 static Problem read_backend(Machine *machine, const json_t *item, size_t position, json_t *indexes)
 {
     (void)position;
@@ -176,14 +188,16 @@ Problem snapshot_read(Machine *machine, const json_t *document)
     static const struct {
         const char *key;
         ItemReader *read;
-    } lists[] = {{"devices", name_device},   {"devices", read_device}, {"links", read_link},
-                 {"paths", read_path},       {"results", read_result}, {"findings", read_finding},
-                 {"backends", read_backend}, {"notes", read_note}};
+    } lists[] = {{"devices", name_device}, {"devices", read_device},   {"links", read_link},
+                 {"paths", read_path},     {"results", read_result},   {"findings", read_finding},
+                 {"coverage", read_proof}, {"backends", read_backend}, {"notes", read_note}};
     json_t *indexes = json_object();
     Problem problem = read_head(machine, document);
     for (int i = 0; !problem && i < COUNT_OF(lists); i++)
         problem = read_list(machine, document, lists[i].key, lists[i].read, indexes);
     json_decref(indexes);
+    if (!problem)
+        migrate_findings(machine);
     return problem;
 }
 

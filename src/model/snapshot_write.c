@@ -107,6 +107,8 @@ static void put_lists(Writer *writer, const Machine *machine)
     for (int i = 0; i < machine->finding_count; i++)
         put_item(writer, finding_to_json(&machine->findings[i], ids));
     end_list(writer);
+    put_records(writer, "coverage", proof_fields, machine->proofs, machine->proof_count,
+                sizeof(Proof), ids);
     put_records(writer, "backends", backend_fields, machine->backends, machine->backend_count,
                 sizeof(Backend), NULL);
     begin_list(writer, "notes");

@@ -12,6 +12,7 @@ typedef enum {
     ONE_CELL_A_SIZE = 1 << 2,
     FLOWS_RUN_TOGETHER = 1 << 3, /* in the groups that their Pattern makes */
     RATES_THE_LINK = 1 << 4,     /* its figure is judged, and exported as the link's rate */
+    LEAVES_OUT_HOST_MEMORY = 1 << 5,
 } TestTraits;
 
 typedef enum {
@@ -36,7 +37,11 @@ typedef enum { SHOW_FIGURES, SHOW_DIRECTIONS, SHOW_CURVES, SHOW_TOTALS } Showing
         .shown = SHOW_CURVES)                                                                      \
     ROW(TEST_CONCURRENT, "concurrent", concurrent_method, gb_per_s, .title = "Concurrent",         \
         .unit = "GB/s", .traits = COPIES_IN_BULK | FLOWS_RUN_TOGETHER,                             \
-        .expected = EXPECT_UP_TO_ROUTE_RATE, .shown = SHOW_TOTALS)
+        .expected = EXPECT_UP_TO_ROUTE_RATE, .shown = SHOW_TOTALS)                                 \
+    ROW(TEST_LINK, "link", link_method, gb_per_s, .title = "Link alone", .unit = "GB/s",           \
+        .traits = COPIES_IN_BULK | LEAVES_OUT_HOST_MEMORY, .expected = EXPECT_ROUTE_RATE,          \
+        .shown = SHOW_DIRECTIONS,                                                                  \
+        .where = "the link alone is measured between a NUMA node and a GPU")
 
 typedef enum { TEST_KINDS(ROW_ID) TEST_KIND_COUNT } Test;
 

@@ -61,9 +61,9 @@ static nvmlReturn_t give(nvmlDevice_t device, const char *key, unsigned *value)
     return gpu_value(gpu_of(device), key) ? status_of(device) : NVML_ERROR_NOT_SUPPORTED;
 }
 
-static nvmlReturn_t give_address(const char *address, nvmlPciInfo_t *pci)
+static nvmlReturn_t give_address(const char *address, unsigned device_id, nvmlPciInfo_t *pci)
 {
-    *pci = (nvmlPciInfo_t){.pciDeviceId = 0x233010de};
+    *pci = (nvmlPciInfo_t){.pciDeviceId = device_id << 16 | 0x10de};
     snprintf(pci->busId, sizeof pci->busId, "0000%s", address);
     return NVML_SUCCESS;
 }
@@ -99,7 +99,8 @@ nvmlReturn_t nvmlDeviceGetHandleByIndex_v2(unsigned index, nvmlDevice_t *device)
 
 nvmlReturn_t nvmlDeviceGetPciInfo_v3(nvmlDevice_t device, nvmlPciInfo_t *pci)
 {
-    return give_address(gpu_text(gpu_of(device), "upper_pci"), pci);
+    return give_address(gpu_text(gpu_of(device), "upper_pci"),
+                        (unsigned)gpu_number(gpu_of(device), "device_id"), pci);
 }
 
 nvmlReturn_t nvmlDeviceGetName(nvmlDevice_t device, char *name, unsigned length)
@@ -336,7 +337,7 @@ nvmlReturn_t nvmlDeviceGetNvLinkRemotePciInfo_v2(nvmlDevice_t device, unsigned l
 {
     const char *address = far_end(gpu_of(device), link);
     RULE(address, "the far end of a link that is down was asked for");
-    return *address ? give_address(address, pci) : NVML_ERROR_NOT_SUPPORTED;
+    return *address ? give_address(address, 0, pci) : NVML_ERROR_NOT_SUPPORTED;
 }
 
 nvmlReturn_t nvmlDeviceGetNvlinkBwMode(nvmlDevice_t device, nvmlNvlinkGetBwMode_t *getBwMode)

@@ -22,7 +22,7 @@
 /* What was accepted must also be fit to judge, lay out, write and read again. */
 static void use(Machine *machine)
 {
-    health_judge(machine, &DEFAULT_POLICY, machine);
+    health_judge(machine, (Criteria){.policy = &DEFAULT_POLICY, .baseline = machine});
     Document document = {0};
     add_whole_node(&document, machine, health_verdict(machine, &DEFAULT_POLICY), true);
     document_free(&document);

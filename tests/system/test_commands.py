@@ -69,7 +69,7 @@ class Simulated(ProductTest):
             self.assertRegex(self.gputopo(f"check --demo {name}").stdout,
                              r"^GPUTOPO OK - [^|\n]+ \|( \w+=[\d.]+s?;;;0)+\n")
         self.assertEqual(self.json("check --demo hgx-h100-degraded", 1).faults(), [
-            ("pcie-width", "gpu3"), ("links-lost", "gpu5"), ("slow-pair", "gpu1", "gpu6")])
+            ("pcie-width", "gpu3"), ("links-lost", "gpu5"), ("slow-direction", "gpu6")])
 
     def test_bench_closes_with_averages(self):
         self.assertRegex(self.gputopo("bench --demo hgx-h100").stdout,
@@ -101,7 +101,8 @@ class Snapshots(ProductTest):
 
     def test_version_1_opens_whole(self):
         released = json.loads((FIXTURES / "version1.json").read_text())
-        read = self.json(["check", "--from", FIXTURES / "version1.json"], 1)
+        read = self.json(["topo", "--from", FIXTURES / "version1.json"])
+
         self.assertLessEqual(released["host"].items(), read["host"].items())
         for key in ("devices", "links", "paths", "results", "findings"):
             self.assertEqual(len(read[key]), len(released[key]))
@@ -111,7 +112,7 @@ class Snapshots(ProductTest):
     def test_version_1_settings_apply_to_their_nodes(self):
         node = self.json(["check", "--demo", "hgx-h100-degraded", "--settings",
                           FIXTURES / "version1.conf"], 1)
-        self.assertEqual(node.faults(), [("slow-pair", "gpu1", "gpu6")])
+        self.assertEqual(node.faults(), [("slow-direction", "gpu6")])
         self.write("bad.conf", "[all]\nsibling_share = 2\n")
         self.assertIn("line 2", self.gputopo("check --demo gh200 --settings bad.conf", 3).stderr)
 
@@ -132,10 +133,10 @@ class Snapshots(ProductTest):
 
     def test_a_named_model_sets_a_floor(self):
         text = (FIXTURES / "nvbandwidth.txt").read_text().partition("Running device_to_device")[0]
-        for name, rate, code in (("H200", "25.", 0), ("H200", "5.", 1), ("GeForce RTX 3090", "5.", 0)):
+        for name, rate, code in (("H200", "25.", 0), ("H200", "5.", 2), ("GeForce RTX 3090", "5.", 0)):
             devices = "".join(f"Device {i}: NVIDIA {name} (00000000:{i + 1}0:00)\n" for i in range(2))
             run = self.gputopo("check --from -", code, stdin=devices + text.replace("25.", rate))
-            self.assertEqual("usual for this model" in run.stdout, code == 1)
+            self.assertEqual("that this model gives" in run.stdout, code == 2)
 
     def test_gpus_without_figures_are_counted(self):
         self.gputopo("bench --demo hgx-h100 gpu0:gpu1 -o part.json")

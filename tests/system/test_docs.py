@@ -11,7 +11,8 @@ class Docs(ProductTest):
     def test_every_finding_is_explained(self):
         self.assertCountEqual(
             re.findall(r"(?m)^\| `([a-z-]+)` ", (DOCS / "findings.md").read_text()),
-            re.findall(r'\{"([a-z-]+)", SCOPE', (ROOT / "src/health/catalogue.c").read_text()))
+            [code for rule in (ROOT / "src/health/rules").glob("*.c")
+             for code in re.findall(r'\{"([a-z-]+)",\s*SCOPE', rule.read_text())])
 
     def test_the_man_page_has_every_option(self):
         helps = "".join(self.gputopo(f"{command} --help").stdout

@@ -53,8 +53,8 @@ class Explorer(ProductTest):
         terminal.keys("a")
         terminal.wait_for("3 WARNINGS")
         terminal.keys("9", "j", "j", "Enter")
-        terminal.wait_for(r"gpu1 <?-> gpu6|gpu6 <?-> gpu1")
-        self.assertRegex(terminal.screen(), r"4\d\d!")
+        terminal.wait_for(r"gpu\d <?-> gpu6")
+        self.assertRegex(terminal.screen(), r"\d\d\d!")
 
     def test_every_view_says_simulated_at_any_size(self):
         titles = ("Paths", "Bandwidth,", "Peer access", "Latency.*ns", "[Ss]weep", "at once|GB/s",

@@ -160,6 +160,10 @@ class Verdicts(NvidiaTest):
         node = self.check(3)
         self.assertEqual((node.faults(), self.opened_gpus()), ([], [0, 1, 3]))
         self.assertIn("gpu2 is busy", node["verdict"]["summary"])
+        forced = self.check(3, "--force")
+        self.assertEqual((forced.faults(), forced.state("fabric-links", "gpu2")), ([], "unproven"))
+        gpus[2]["peer_rate"] = 370
+        self.node(gpus)
         self.assert_all_verified(self.check(0, "--force"))
 
     def test_a_slow_gpu_is_one_finding_and_is_measured_again(self):

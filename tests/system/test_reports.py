@@ -22,7 +22,7 @@ class Reports(ProductTest):
     def test_every_kind_carries_the_host_the_figures_and_the_findings(self):
         for kind in ("svg", "html", "md", "csv", "json", "txt"):
             text = self.report(f"node.{kind}").decode().replace("\\", "")
-            for part in ("hgx-h100-degraded", "gpu7", "slow-pair"):
+            for part in ("hgx-h100-degraded", "gpu7", "slow-direction"):
                 self.assertIn(part, text, kind)
 
     def test_png(self):

@@ -70,7 +70,7 @@ static const char *lose_a_link(Machine *machine, int gpu)
 
 static const char *stop_the_fabric(Machine *machine, int gpu)
 {
-    machine->devices[gpu].fabric = FABRIC_NOT_READY;
+    machine->devices[gpu].fabric = FABRIC_FAILED;
     return machine_count(machine, IS_FABRIC_SWITCH) ? naming_one(machine, "fabric-not-ready", gpu)
                                                     : NULL;
 }
@@ -83,23 +83,23 @@ static double slowing(const Machine *machine)
 
 static const char *slow_gpu(Machine *machine, int gpu)
 {
-    add_fault(machine, (Fault){FAULT_SLOW, gpu, NO_DEVICE, false, slowing(machine)});
+    add_fault(machine, (Fault){FAULT_SLOW, gpu, NO_DEVICE, false, slowing(machine), LINK_OTHER});
     return naming_one(machine, "slow-gpu", gpu);
 }
 
 static const char *slow_direction(Machine *machine, int gpu)
 {
-    add_fault(machine, (Fault){FAULT_SLOW, gpu, NO_DEVICE, true, slowing(machine)});
+    add_fault(machine, (Fault){FAULT_SLOW, gpu, NO_DEVICE, true, slowing(machine), LINK_OTHER});
     return naming_one(machine, "slow-direction", gpu);
 }
 
-/* The first GPU that it reaches without the host, over a link of known speed. */
+/* The first GPU that it reaches by a way of their own: not through NVSwitches or other GPUs. */
 static int partner_of(const Machine *machine, int gpu)
 {
     for (int other = 0; other < machine->device_count; other++) {
         const Path *path = machine_path(machine, gpu, other);
-        if (other != gpu && path->peer_access == ANSWER_YES && path->hops <= 1 &&
-            path->limit_gb_per_s > 0)
+        if (other != gpu && path->peer_access == ANSWER_YES && path->limit_gb_per_s > 0 &&
+            (!class_is_fabric(path->class_name) || machine_link(machine, gpu, other, path->medium)))
             return other;
     }
     return NO_DEVICE;
@@ -110,7 +110,7 @@ static const char *slow_pair(Machine *machine, int gpu)
     int pair[] = {gpu, partner_of(machine, gpu)};
     if (pair[1] == NO_DEVICE)
         return NULL;
-    add_fault(machine, (Fault){FAULT_SLOW, gpu, pair[1], false, 0.55});
+    add_fault(machine, (Fault){FAULT_SLOW, gpu, pair[1], false, 0.55, LINK_OTHER});
     return naming(machine, "slow-pair", (DeviceList){pair, 2});
 }
 
@@ -119,7 +119,7 @@ static const char *slow_uplink(Machine *machine, int gpu)
     int above = host_fabric_link(machine, gpu) ? NO_DEVICE : machine_uplink(machine, gpu)->a;
     if (!machine_is(machine, above, IS_PCI_SWITCH))
         return NULL;
-    add_fault(machine, (Fault){FAULT_SLOW, above, NO_DEVICE, false, 0.5});
+    add_fault(machine, (Fault){FAULT_SLOW, above, NO_DEVICE, false, 0.5, LINK_OTHER});
     DeviceList below = gpus_below(machine, machine_uplink(machine, above));
     const char *finding = naming(machine, below.count > 1 ? "slow-uplink" : "slow-gpu", below);
     free(below.items);
@@ -130,7 +130,7 @@ static const char *slow_node(Machine *machine, int gpu)
 {
     DeviceList gpus = machine_list_kind(machine, machine->devices[gpu].kind);
     for (int i = 0; i < gpus.count; i++)
-        add_fault(machine, (Fault){FAULT_SLOW, gpus.items[i], NO_DEVICE, false, 0.5});
+        add_fault(machine, (Fault){FAULT_SLOW, gpus.items[i], NO_DEVICE, false, 0.5, LINK_OTHER});
     const char *finding = naming(machine, gpus.count > 1 ? "slow-node" : "slow-gpu", gpus);
     free(gpus.items);
     return finding;
@@ -141,7 +141,7 @@ static const char *too_fast(Machine *machine, int gpu)
     int pair[] = {gpu, partner_of(machine, gpu)};
     if (pair[1] == NO_DEVICE)
         return NULL;
-    add_fault(machine, (Fault){FAULT_SLOW, gpu, pair[1], false, 6});
+    add_fault(machine, (Fault){FAULT_SLOW, gpu, pair[1], false, 6, LINK_OTHER});
     return naming(machine, "above-link-limit", (DeviceList){pair, 2});
 }
 
@@ -167,13 +167,13 @@ static const char *no_access(Machine *machine, int gpu)
 
 static const char *corruption(Machine *machine, int gpu)
 {
-    add_fault(machine, (Fault){FAULT_CORRUPT, gpu, NO_DEVICE, false, 1});
+    add_fault(machine, (Fault){FAULT_CORRUPT, gpu, NO_DEVICE, false, 1, LINK_OTHER});
     return naming_one(machine, "data-corruption", gpu);
 }
 
 static const char *hang(Machine *machine, int gpu)
 {
-    add_fault(machine, (Fault){FAULT_HANG, gpu, NO_DEVICE, false, 1});
+    add_fault(machine, (Fault){FAULT_HANG, gpu, NO_DEVICE, false, 1, LINK_OTHER});
     return naming_one(machine, "hang", gpu);
 }
 

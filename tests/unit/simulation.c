@@ -55,8 +55,7 @@ void measure_all(Machine *machine, BenchOptions options, uint64_t seed)
 
 const char *faults_found(Machine *machine, const Machine *baseline)
 {
-    machine_clear_findings(machine);
-    health_judge(machine, &DEFAULT_POLICY, baseline);
+    health_judge(machine, (Criteria){.policy = &DEFAULT_POLICY, .baseline = baseline});
     const char *text = NULL;
     for (int i = 0; i < machine->finding_count; i++) {
         const Finding *finding = &machine->findings[i];

@@ -88,7 +88,7 @@ static Machine *random_machine(void)
         if (below(3) == 0)
             result.key.devices = device_set_share((int[]){a, b, below(count)}, 3);
         machine_put_result(machine, &result);
-        Finding finding = {(Severity)below(3), "slow-gpu", &b, 1, NULL, NULL, NULL, NULL};
+        Finding finding = {(Severity)below(3), "slow-gpu", &b, .device_count = 1};
         randomise(finding_fields, &finding, count);
         machine_add_finding(machine, finding);
     }

@@ -1,4 +1,5 @@
 #include "model/derive.h"
+#include "model/design.h"
 #include "probe/fleet/messages.h"
 #include "ui/cli/commands.h"
 #include "ui/cli/subject.h"
@@ -16,13 +17,8 @@ static void measure(Subject *subject)
     if (options->passive || !machine->measurable || pointless)
         return;
     BenchOptions bench = options->bench;
-    if (bench.bytes && bench.bytes < LINK_FILLING_BYTES)
-        machine_note(session_machine(subject->session),
-                     textf("copies of %s do not fill a link, so a slow one may go unnoticed; leave "
-                           "--size out for a full check",
-                           size_text(bench.bytes)));
     bench.spare_busy_gpus = !options->force;
-    subject_measure(subject, (Run){.options = bench, .is_check = true});
+    subject_measure(subject, (Run){.options = bench, .is_check = true, .runs_controls = true});
 }
 
 static void describe(Document *document, const Content *content, Extent extent)
@@ -34,9 +30,11 @@ static void describe(Document *document, const Content *content, Extent extent)
     }
     add_title(document, machine);
     add_findings(document, machine, SEVERITY_INFO);
-    add_gaps(document, machine);
+    add_coverage(document, machine);
     add_notes(document, machine);
-    add_averages(document, machine);
+    if (health_unmeasured_gpus(machine) < machine_card_count(machine) ||
+        machine_card_count(machine) == 0)
+        add_averages(document, machine);
 }
 
 static int judge_and_show(Subject *subject)

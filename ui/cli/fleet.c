@@ -107,7 +107,11 @@ static int rank_and_show(const Options *options, Fleet *fleet, const Machine *ba
     /* Before ranking adds findings that hold only among these very nodes. */
     Problem unsaved = options->save ? fleet_save(fleet, options->save) : NULL;
     complain(unsaved);
-    fleet_rank(fleet, options->settings, options->expected_gpus, baseline);
+    const char *omission = options->passive ? LEFT_OUT_BY_PASSIVE : NULL;
+    fleet_rank(fleet, options->settings, options->expected_gpus,
+               (Criteria){.baseline = baseline,
+                          .omission = options->launch.kind ? omission : NOT_IN_FILE,
+                          .size_was_chosen = options->bench.bytes > 0});
     if (options->redact)
         redact(fleet);
     warn_of_unread_parts(fleet);

@@ -106,6 +106,8 @@ static Problem set_launcher(Options *options, const Option *option, const char *
 const Option option_table[] = {
     {"--from", "FILE", NULL, ONE_NODE, add_file, AT(from),
      "read a snapshot or other tools' output; - is stdin"},
+    {"--gpu-model", "NAME", NULL, ONE_NODE, set_text, AT(gpu_model),
+     "the GPUs' model, where the file does not say"},
     {"--demo", "NAME", NULL, JUDGES, set_text, AT(demo),
      "use a simulated machine; list names them"},
     {"--format", "FORMAT", format_names, EVERY, set_format, AT(format), FORMATS_HELP},
@@ -115,7 +117,7 @@ const Option option_table[] = {
     {"--redact", NULL, NULL, EVERY, set_flag, AT(redact),
      "leave out host names, UUIDs and serials"},
     {"--test", "TEST", test_names, BENCHES, set_word, AT(bench.test),
-     "bandwidth, latency, sweep or concurrent"},
+     "bandwidth, latency, sweep, concurrent or link"},
     {"--mode", "MODE", mode_words, BENCHES, set_mask, AT(bench.modes), "uni, bi or both"},
     {"--engine", "ENGINE", engine_words, BENCHES, set_mask, AT(bench.engines),
      "dma, kernel, cpu or all"},

@@ -84,6 +84,8 @@ static Problem check_operands(const Options *options)
         command != COMMAND_FLEET)
         return textf("unexpected argument '%s'; %s takes only options, and files come by --from",
                      options->operands.items[0], command_text(command));
+    if (options->gpu_model && !options->from.count)
+        return "--gpu-model goes with --from; a driver names its own GPUs";
     return options->demo && options->from.count
                ? "--demo and --from each name a machine; give one of them"
                : NULL;

@@ -14,7 +14,7 @@ static void describe(Document *document, const Content *content, Extent extent)
 static int measure_and_write(Subject *subject, Selection pairs)
 {
     const Options *options = subject->options;
-    Run run = {.options = options->bench, .pairs = pairs};
+    Run run = {.options = options->bench, .pairs = pairs, .runs_controls = true};
     run.options.spare_busy_gpus = !options->force;
     if (!options->passive)
         subject_measure(subject, run);

@@ -2,6 +2,8 @@
 
 #include "base/interrupt.h"
 #include "model/demo.h"
+#include "model/derive.h"
+#include "model/design.h"
 #include "model/snapshot.h"
 #include "ui/cli/input.h"
 
@@ -25,6 +27,16 @@ static void prepare_to_measure(Subject *subject)
     }
 }
 
+static Problem read_files(const Options *options, Machine **machine)
+{
+    Problem problem = input_read(options->from.items, options->from.count, machine);
+    if (problem || !options->gpu_model)
+        return problem;
+    problem = design_name_model(*machine, options->gpu_model);
+    machine_derive(*machine);
+    return problem;
+}
+
 Problem subject_begin(Subject *subject, const Options *options, bool to_measure)
 {
     *subject = (Subject){.options = options, .started = now_seconds(), .deadline = INFINITY};
@@ -35,11 +47,12 @@ Problem subject_begin(Subject *subject, const Options *options, bool to_measure)
     Problem problem =
         options->baseline ? input_read(&options->baseline, 1, &subject->baseline) : NULL;
     if (!problem && options->from.count)
-        problem = input_read(options->from.items, options->from.count, &machine);
+        problem = read_files(options, &machine);
     else if (!problem && options->demo)
         problem = demo_load(machine = machine_new(), options->demo);
-    subject->session =
-        session_new((SessionSetup){options->settings, options->expected_gpus, subject->baseline});
+    subject->session = session_new(
+        (SessionSetup){options->settings, options->expected_gpus, subject->baseline,
+                       options->passive && !options->from.count ? LEFT_OUT_BY_PASSIVE : NULL});
     interrupt_catch();
     if (machine)
         session_adopt(subject->session, machine);

@@ -152,8 +152,6 @@ static GridCell change_cell(const Grid *grid, const Result *after)
     return cell;
 }
 
-static const double DEGRADED_LEVEL = 0.65;
-
 GridCell grid_cell(const Grid *grid, int src, int dst)
 {
     if (grid->kind == GRID_PEERS)
@@ -169,12 +167,6 @@ GridCell grid_cell(const Grid *grid, int src, int dst)
     const Finding *finding = can_be_marked ? finding_for_cell(grid->machine, src, dst) : NULL;
     if (finding)
         cell.mark = '!';
-    /* The expected rate falls with the links that are lost, and would paint these as healthy. */
-    if (finding && text_equal(finding->code, "links-lost") && !grid->absolute &&
-        cell.level > DEGRADED_LEVEL) {
-        cell.level = DEGRADED_LEVEL;
-        cell.role = heat_role(cell.level);
-    }
     return cell;
 }
 

@@ -57,7 +57,8 @@ void follow_demo(Explorer *explorer, const char *name)
     Session *session = explorer->session;
     screen_show_first_tab(&explorer->screen);
     session_reset(session,
-                  (SessionSetup){session_status(session).setup.settings_path, UNKNOWN, NULL});
+                  (SessionSetup){.settings_path = session_status(session).setup.settings_path,
+                                 .expected_gpus = UNKNOWN});
     explorer->opened_at = now_seconds();
     explorer->screen.fleet = NULL;
     explorer->screen.baseline = NULL;

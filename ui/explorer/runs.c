@@ -48,7 +48,10 @@ static void start_run(Explorer *explorer, Command command, Selection selection)
     /* A pattern decides which cells run; the choice only narrows it. */
     if (command != COMMAND_RUN_ALL)
         options.pattern = screen->series.pattern;
-    Run run = {.options = options, .pairs = selection, .repeating = command == COMMAND_REPEAT};
+    Run run = {.options = options,
+               .pairs = selection,
+               .runs_controls = true,
+               .repeating = command == COMMAND_REPEAT};
     if (!session_run(explorer->session, &run))
         screen_say(
             screen, ROLE_WARNING,

@@ -93,12 +93,12 @@ void screen_show_machine(Screen *screen, const Machine *machine)
         (MatrixLook){.absolute = screen->look.absolute,
                      .zoomed_out = machine_count(machine, HAS_MEMORY) > MOST_DEVICES_IN_FULL_CELLS};
     const View *best = screen->view;
-    Claim strongest = NO_CLAIM;
+    Bid strongest = NO_BID;
     for (int i = 0; i < screen->slot_count; i++) {
         const View *view = screen->slots[i].view;
-        Claim claim = view->claim ? view->claim(screen) : NO_CLAIM;
-        if (claim > strongest) {
-            strongest = claim;
+        Bid bid = view->bid ? view->bid(screen) : NO_BID;
+        if (bid > strongest) {
+            strongest = bid;
             best = view;
         }
     }

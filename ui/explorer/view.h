@@ -56,8 +56,8 @@ typedef enum {
     ABOVE_THE_NODES = 1 << 3, /* it has no tab, and the keys about one node do not apply */
 } ViewTraits;
 
-/* A machine opens on the view with the strongest claim. */
-typedef enum { NO_CLAIM, SHOWS_ALL_THAT_IS_KNOWN, SHOWS_THE_RESULTS, SHOWS_A_COMPARISON } Claim;
+/* A machine opens on the view with the strongest bid. */
+typedef enum { NO_BID, SHOWS_ALL_THAT_IS_KNOWN, SHOWS_THE_RESULTS, SHOWS_A_COMPARISON } Bid;
 
 /* A move of the cursor. A page and an end are large steps. */
 typedef struct {
@@ -81,7 +81,7 @@ typedef struct {
     const MatrixStyle *matrix;     /* for a view that parts/matrix_page.c runs */
 
     bool (*is_available)(const Screen *screen);
-    Claim (*claim)(const Screen *screen);
+    Bid (*bid)(const Screen *screen);
     void (*enter)(Screen *screen);
     /* Shared strings that are first made here are freed after the frame: store none. */
     void (*draw)(Screen *screen, Pane pane);

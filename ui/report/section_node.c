@@ -88,6 +88,7 @@ void add_whole_node(Document *document, const Machine *machine, Verdict verdict,
     add_facts(document, machine);
     add_verdict(document, verdict);
     add_findings(document, machine, SEVERITY_INFO);
+    add_coverage(document, machine);
     add_results(document, machine, statistics);
     add_averages(document, machine);
     add_gaps(document, machine);

@@ -26,6 +26,7 @@ void add_history(Document *document, const Machine *machine, const HistoryList *
 
 void add_verdict(Document *document, Verdict verdict);
 /* Those of at least that severity. */
+void add_coverage(Document *document, const Machine *machine);
 void add_findings(Document *document, const Machine *machine, Severity least);
 
 void add_changes(Document *document, const Machine *before, const Machine *after,

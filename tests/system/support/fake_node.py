@@ -26,7 +26,7 @@ def pcie_gpus(count, per_switch=2, **facts):
 def nvswitch_gpus(count=8, **facts):
     gpus = pcie_gpus(count, per_switch=1, **{
         "name": "NVIDIA H100 80GB HBM3", "generation": 5, "max_generation": 5, "host_rate": 55,
-        "peer_rate": 370, "fabric_state": 3, **facts})
+        "device_id": 0x2330, "peer_rate": 370, "fabric_state": 3, **facts})
     for gpu in gpus:
         gpu.setdefault("nvlinks", [NVSWITCHES[link % 4] for link in range(18)])
     return gpus
@@ -150,7 +150,7 @@ class DoubledTest(ProductTest):
                         GPUTOPO_ACL_LIBRARY=str(DOUBLES / "ascend/libacl_double.so"),
                         GPUTOPO_HSA_LIBRARY=str(DOUBLES / "libhsa_double.so"))
 
-    def node(self, gpus, numa_nodes=2, flat=False, **facts):
+    def node(self, gpus, numa_nodes=2, flat=False, whole=False, **facts):
         shutil.rmtree(self.root, ignore_errors=True)
         self.sysfs.add_numa_nodes(numa_nodes)
         for gpu in gpus:
@@ -162,6 +162,8 @@ class DoubledTest(ProductTest):
                                         {"vendor": 0x10de, "device_id": 0x22a3, "numa": 0})
         if any(gpu["driver"] == "amdgpu" for gpu in gpus):
             self.sysfs.add_kfd(gpus, numa_nodes)
+        # Most tests need fewer GPUs than a real board has.
+        self.write(".config/gputopo/health.conf", f"expect_gpus = {len(gpus)}" if gpus and not whole else "")
         self.sysfs.put("", **{"node.json": json.dumps(
             {"gpus": gpus, "numa_nodes": numa_nodes, **facts})})
 

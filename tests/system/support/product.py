@@ -67,6 +67,10 @@ class Snapshot(dict):
         return [(finding["code"], *finding["devices"]) for finding in self["findings"]
                 if finding["severity"] != "info"]
 
+    def state(self, what, name):
+        return next(item["state"] for item in self["coverage"]
+                    if item["what"] == what and name in item["devices"])
+
     def finding(self, code):
         found = [finding for finding in self["findings"] if finding["code"] == code]
         assert found, f"no {code} in {self['findings']}"

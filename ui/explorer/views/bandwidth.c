@@ -1,9 +1,9 @@
 /* Measured rates. */
 #include "ui/explorer/parts/series_page.h"
 
-static Claim claim(const Screen *screen)
+static Bid bid(const Screen *screen)
 {
-    return screen->machine->result_count ? SHOWS_THE_RESULTS : NO_CLAIM;
+    return screen->machine->result_count ? SHOWS_THE_RESULTS : NO_BID;
 }
 
 static const MatrixStyle style = {
@@ -17,7 +17,7 @@ const View bandwidth_view = {
     .traits = SHOWS_ITS_TEST | STAYS_FOR_RUNS,
     .test = TEST_BANDWIDTH,
     .keys = KEYS(MATRIX_KEYS, &next_series_key, &mode_key, COPY_KEYS, &scale_key),
-    .claim = claim,
+    .bid = bid,
     .enter = series_page_enter,
     MATRIX_PAGE(&style),
 };

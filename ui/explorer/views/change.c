@@ -26,9 +26,9 @@ static bool has_baseline(const Screen *screen)
     return screen->baseline != NULL;
 }
 
-static Claim claim(const Screen *screen)
+static Bid bid(const Screen *screen)
 {
-    return screen->baseline && screen->machine->result_count ? SHOWS_A_COMPARISON : NO_CLAIM;
+    return screen->baseline && screen->machine->result_count ? SHOWS_A_COMPARISON : NO_BID;
 }
 
 static const MatrixStyle style = {
@@ -44,7 +44,7 @@ const View change_view = {
     .test = TEST_BANDWIDTH,
     .keys = KEYS(MATRIX_KEYS, &next_series_key, &mode_key, COPY_KEYS),
     .is_available = has_baseline,
-    .claim = claim,
+    .bid = bid,
     .enter = series_page_enter,
     MATRIX_PAGE(&style),
 };

@@ -12,13 +12,13 @@ static void explain(Detail *detail)
     detail_path_route(detail);
 }
 
-static Claim claim(const Screen *screen)
+static Bid bid(const Screen *screen)
 {
     const Machine *machine = screen->machine;
     bool knows_only_peer_access = machine->link_count == 0 &&
                                   peer_summary(machine) != PEERS_UNKNOWN &&
                                   !machine_path(machine, 0, 1)->class_name;
-    return knows_only_peer_access ? SHOWS_ALL_THAT_IS_KNOWN : NO_CLAIM;
+    return knows_only_peer_access ? SHOWS_ALL_THAT_IS_KNOWN : NO_BID;
 }
 
 static const MatrixStyle style = {
@@ -32,7 +32,7 @@ const View peers_view = {
     .title = "Peers",
     .key = '3',
     .keys = KEYS(MATRIX_KEYS),
-    .claim = claim,
+    .bid = bid,
     .enter = matrix_page_enter,
     MATRIX_PAGE(&style),
 };

@@ -11,6 +11,7 @@
     ROW(live_view)                                                                                 \
     ROW(health_view)                                                                               \
     ROW(change_view)                                                                               \
+    ROW(link_view)                                                                                 \
     ROW(fleet_view)
 
 #define DECLARE(view) extern const View view;

@@ -26,8 +26,9 @@ static void put_field(FILE *out, const char *text, char ending)
  */
 static bool is_late(const Field *fields, const Field *field)
 {
-    return fields == result_fields &&
-           word_index((const char *[]){"cause", "devices", NULL}, field->key) >= 0;
+    return (fields == result_fields || fields == path_fields) &&
+           word_index((const char *[]){"cause", "devices", "designed_medium", NULL}, field->key) >=
+               0;
 }
 
 static void put_keys(FILE *out, const Field *fields)
@@ -70,7 +71,7 @@ static Problem write_paths(FILE *out, const Content *content)
     DeviceList ends = machine_list(machine, HAS_PATHS);
     fputs("src,dst,", out);
     put_keys(out, path_fields);
-    fputs(HOST_KEYS "\n", out);
+    fputs(HOST_KEYS ",designed_medium\n", out);
     for (int i = 0; i < ends.count * ends.count; i++) {
         int src = ends.items[i / ends.count], dst = ends.items[i % ends.count];
         if (src == dst || !path_is_known(machine_path(machine, src, dst)))
@@ -78,7 +79,8 @@ static Problem write_paths(FILE *out, const Content *content)
         put_field(out, machine_id(machine, src), ',');
         put_field(out, machine_id(machine, dst), ',');
         put_values(out, machine, path_fields, machine_path(machine, src, dst));
-        put_host(out, machine, '\n');
+        put_host(out, machine, ',');
+        put_field(out, link_kind_names[machine_path(machine, src, dst)->designed_medium], '\n');
     }
     free(ends.items);
     return NULL;

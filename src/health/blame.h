@@ -1,0 +1,39 @@
+/* Each cell crosses known parts. This finds the fewest parts that account for the slow cells. */
+#pragma once
+
+#include "health/judge.h"
+
+/* Of two that account for as much, the earlier is blamed. */
+typedef enum {
+    PART_HOST_PORT, /* an accelerator's link towards the host */
+    PART_FABRIC_PORT,
+    PART_UPLINK, /* of a PCIe switch */
+    PART_ALL_HOST_LINKS,
+    PART_MEMORY, /* of a NUMA node */
+    PART_SOCKETS,
+    PART_ALL_FABRIC,
+    PART_KINDS
+} PartKind;
+
+enum { OUTWARD = 1, INWARD = 2 };
+
+/* A culprit, with the cells that it accounts for. */
+typedef struct {
+    PartKind kind;
+    int device;      /* NO_DEVICE for a part of the whole node */
+    int directions;  /* of a port: those in which all of some set of its cells are slow */
+    DeviceList gpus; /* that it slows; the caller frees it */
+    const Cell *example;
+    unsigned short_of; /* the bases that its cells miss */
+    unsigned claims;   /* CLAIM_BITs that they bear on */
+} Culprit;
+
+typedef struct {
+    Culprit *items;
+    int count;
+} CulpritList;
+
+/* Marks the cells that they account for as explained. The caller frees `items`. */
+CulpritList blame_parts(Judge *judge);
+/* The CLAIM_BIT that a cell's rate bears on, or 0. */
+unsigned cell_claim(const Cell *cell);

@@ -1,0 +1,90 @@
+/* A bandwidth figure, and how it compares. */
+#pragma once
+
+#include "health/tolerances.h"
+#include "model/series.h"
+
+/* In the order in which they are quoted. */
+typedef enum {
+    BY_DESIGN,
+    BY_MODEL,
+    BY_BASELINE,
+    BY_SIBLINGS,
+    BY_FLEET,
+    BY_ANY_SLOT,
+    BASIS_COUNT
+} Basis;
+
+#define BASIS_BIT(basis) (1U << (basis))
+
+/* Cells that agree in all of these should give the same figure. */
+typedef struct {
+    RouteKind route;
+    int src_kin, dst_kin;
+    const char *class_name;
+    bool across_sockets, within_card;
+    int hops;
+    double limit_gb_per_s;
+    int64_t bytes; /* 0 for any size that fills the route */
+} Likeness;
+
+typedef struct {
+    const Result *result;
+    Category category;
+    double figure; /* see judged_figure() */
+    bool by_direction;
+    Likeness like;
+    bool layout_known; /* else two cells of one likeness may still differ by design */
+    Tolerance tolerance;
+    double expected; /* of the design, at a size that fills the route */
+    bool disturbed;  /* another process was using one of its ends */
+
+    double references[BASIS_COUNT]; /* NAN where there is none */
+    unsigned short_of;              /* the bases whose tolerance it misses */
+    unsigned conclusive; /* those by which it is slow alone, not only with all of a part's cells */
+    double limit;        /* that it exceeds; else NAN */
+    bool explained;      /* a finding already accounts for it */
+} Cell;
+
+static inline bool cell_is_slow(const Cell *cell)
+{
+    return cell->short_of != 0;
+}
+
+static inline bool cell_is_of_host(const Cell *cell)
+{
+    return cell->category == CPU_TO_GPU || cell->category == GPU_TO_CPU;
+}
+
+static inline bool cell_is_on_fabric(const Cell *cell)
+{
+    return cell->like.route == ROUTE_FABRIC || cell->like.route == ROUTE_FORWARDED;
+}
+
+/* The accelerator of a host cell, and its NUMA node. */
+static inline int cell_accelerator(const Cell *cell)
+{
+    return cell->category == CPU_TO_GPU ? cell->result->key.dst : cell->result->key.src;
+}
+
+static inline int cell_node(const Cell *cell)
+{
+    return cell->category == CPU_TO_GPU ? cell->result->key.src : cell->result->key.dst;
+}
+
+/* Its rate; or `by_direction`, twice that of its own way, since a sum hides one slow direction. */
+double judged_figure(const Result *result, bool by_direction);
+/* Whether it says something about one direction. */
+bool cell_has_direction(const Cell *cell);
+/* The reference to quote: the first that it is short of, else the first that it has. */
+Basis cell_basis(const Cell *cell);
+/* Of that reference; NAN if it has none. */
+double cell_share(const Cell *cell);
+/* One-way figures make the plainest evidence; among those, the lowest. Either may be NULL. */
+const Cell *plainer_cell(const Cell *a, const Cell *b);
+/* Whether two cells belong to one matrix and one category of it. */
+bool cells_share_series(const Cell *a, const Cell *b);
+/* Orders by series, and within it by likeness. */
+int compare_likeness(const void *a, const void *b);
+/* Whether copies of that size are long enough to show the route's rate. */
+bool size_fills_route(int64_t bytes, double gb_per_s);

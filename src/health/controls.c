@@ -1,0 +1,52 @@
+#include "health/controls.h"
+
+#include "base/number.h"
+#include "model/rates.h"
+
+#include <math.h>
+
+CellKey link_control_key(int src, int dst)
+{
+    return (CellKey){.test = TEST_LINK, .src = src, .dst = dst};
+}
+
+CellKey memory_control_key(int node)
+{
+    return (CellKey){.test = TEST_BANDWIDTH, .src = node, .dst = node, .engine = ENGINE_CPU};
+}
+
+const Cell *slow_host_cell(const Judge *judge, int gpu)
+{
+    const Cell *slowest = NULL;
+    for (const Cell *cell = judge->cells; cell < judge->cells + judge->cell_count; cell++) {
+        if (!cell_is_of_host(cell) || cell_accelerator(cell) != gpu || !cell_is_slow(cell) ||
+            cell->explained)
+            continue;
+        bool nearer = slowest && slowest->like.route != cell->like.route;
+        if (!nearer || cell->like.route == ROUTE_HOST)
+            slowest = plainer_cell(nearer ? NULL : slowest, cell);
+    }
+    return slowest;
+}
+
+Answer link_alone_is_good(const Judge *judge, const Cell *slow, const char **evidence)
+{
+    const Machine *machine = judge->machine;
+    int gpu = cell_accelerator(slow), node = cell_node(slow);
+    const CellKey keys[] = {link_control_key(node, gpu), link_control_key(gpu, node)};
+    const Result *in = machine_result(machine, &keys[0]), *out = machine_result(machine, &keys[1]);
+    if (isnan(result_figure(in) + result_figure(out)))
+        return ANSWER_UNKNOWN;
+    /* Where no rate is published, the one that it fell short of stands in. */
+    double wanted = expected_rate(machine, in);
+    if (!(wanted > 0))
+        wanted = slow->references[cell_basis(slow)] / (slow->result->key.mode == MODE_BI ? 2 : 1);
+    double least = fmin(in->gb_per_s, out->gb_per_s);
+    *evidence = textf("from the CPU's cache, the link alone gives %s in and %s out",
+                      figure_text(in->gb_per_s), figure_text(out->gb_per_s));
+    /* A link that is no faster without the host's memory has not been helped by leaving it out. */
+    bool helped = slow->result->key.mode == MODE_BI ||
+                  result_figure(slow->category == CPU_TO_GPU ? in : out) * limit(LIMIT_FULL_SHARE) >
+                      slow->result->gb_per_s;
+    return answer(helped && least >= limit(LIMIT_CONTROL_SHARE) * wanted);
+}

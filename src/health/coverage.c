@@ -1,0 +1,299 @@
+#include "health/coverage.h"
+
+#include "base/memory.h"
+#include "base/number.h"
+#include "health/blame.h"
+#include "model/path_class.h"
+#include "model/rates.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+/* What the results that bear on one claim of one card come to. */
+typedef struct {
+    bool good_out, good_in; /* a cell that proves the claim, in each direction */
+    const Result *gap;      /* a cell that was needed and not measured */
+    const Result *empty;    /* one that says ok and has no figure */
+    const Cell *weak;       /* one that was measured and proves nothing */
+    bool hidden_partner;
+} Evidence;
+
+typedef struct {
+    const Judge *judge;
+    int *card;                         /* by device */
+    Evidence (*evidence)[CLAIM_COUNT]; /* by device */
+    bool *good_pair;                   /* by source and destination card */
+} Audit;
+
+static Proof proven(const char *reason)
+{
+    return (Proof){.state = PROOF_PROVEN, .reason = reason};
+}
+
+static Proof unproven(const char *reason, bool left_out)
+{
+    return (Proof){.state = PROOF_UNPROVEN, .reason = reason, .left_out = left_out};
+}
+
+static bool *good_pair(const Audit *audit, int src, int dst)
+{
+    return &audit
+                ->good_pair[(size_t)audit->card[src] * (size_t)audit->judge->machine->device_count +
+                            (size_t)audit->card[dst]];
+}
+
+/* Passing at a small size, or over a route that hides the link, is not yet proof of its rate. */
+static bool proves_rate(const Judge *judge, const Cell *cell)
+{
+    if (cell_is_slow(cell) || !isnan(cell->limit) || cell->like.route == ROUTE_FORWARDED)
+        return false;
+    if (!(cell->expected > 0))
+        return !cell->like.bytes && cell->like.route != ROUTE_FAR_HOST && !cell->disturbed;
+    bool unsteady = cell->result->key.mode == MODE_BI;
+    RouteKind own_link = cell_is_of_host(cell) ? ROUTE_HOST : ROUTE_FABRIC;
+    return cell->result->gb_per_s >=
+           cell->expected * tolerance_for(judge->policy, own_link, unsteady).design;
+}
+
+static void note_cell(const Audit *audit, const Cell *cell)
+{
+    const CellKey *key = &cell->result->key;
+    Claim claim = cell_is_of_host(cell) ? CLAIM_HOST_LINK : CLAIM_FABRIC_LINKS;
+    if ((!cell_is_of_host(cell) && !cell_is_on_fabric(cell)) || cell->like.within_card)
+        return;
+    Evidence *from = &audit->evidence[audit->card[key->src]][claim],
+             *to = &audit->evidence[audit->card[key->dst]][claim];
+    if (!proves_rate(audit->judge, cell)) {
+        from->weak = plainer_cell(from->weak, cell);
+        to->weak = plainer_cell(to->weak, cell);
+        return;
+    }
+    /* A sum can hide one slow direction, so it stands in only for a file that has nothing else. */
+    if (key->mode == MODE_BI && cell->result->origin != ORIGIN_IMPORTED)
+        return;
+    from->good_out = to->good_in = *good_pair(audit, key->src, key->dst) = true;
+}
+
+static bool is_hidden(const Machine *machine, const CellKey *key)
+{
+    return machine->devices[key->src].state == STATE_HIDDEN ||
+           machine->devices[key->dst].state == STATE_HIDDEN;
+}
+
+static void note_outcome(Evidence *evidence, const Machine *machine, const Result *result)
+{
+    if (result->status == STATUS_OK && isnan(result_figure(result)))
+        evidence->empty = result;
+    else if (result->status != STATUS_OK && is_hidden(machine, &result->key))
+        evidence->hidden_partner = true;
+    else if (result->status != STATUS_OK && !evidence->gap &&
+             (result->cause != CAUSE_UNSUPPORTED || result->key.engine == ENGINE_DMA))
+        evidence->gap = result;
+}
+
+static void note_result(const Audit *audit, const Result *result)
+{
+    const Machine *machine = audit->judge->machine;
+    const CellKey *key = &result->key;
+    Category category = category_of(machine, key->src, key->dst);
+    bool verified = result->verified == ANSWER_YES && !isnan(result_figure(result));
+    bool direct = category == GPU_TO_GPU && !result_is_staged(machine, result);
+    for (int i = 0, device; (device = key_device_at(key, i)) != NO_DEVICE; i++) {
+        Evidence *evidence = audit->evidence[audit->card[device]];
+        note_outcome(&evidence[CLAIM_DATA_INTEGRITY], machine, result);
+        evidence[CLAIM_DATA_INTEGRITY].good_out |= verified;
+        if (category == CPU_TO_GPU || category == GPU_TO_CPU)
+            note_outcome(&evidence[CLAIM_HOST_LINK], machine, result);
+        if (!direct)
+            continue;
+        note_outcome(&evidence[CLAIM_PEER_ACCESS], machine, result);
+        evidence[CLAIM_PEER_ACCESS].good_out |= verified;
+        if (link_kind_is(path_rated_medium(machine_path(machine, key->src, key->dst)), IS_FABRIC) ||
+            class_is_fabric(machine_path(machine, key->src, key->dst)->class_name))
+            note_outcome(&evidence[CLAIM_FABRIC_LINKS], machine, result);
+    }
+}
+
+static Proof why_unproven(const Judge *judge, int gpu, const Evidence *evidence)
+{
+    const Machine *machine = judge->machine;
+    const char *omission = judge->criteria.omission;
+    const Cell *weak = evidence->weak;
+    if (weak && weak->disturbed && (cell_is_slow(weak) || !weak->like.bytes))
+        return unproven("another process was using it or its partner, and its figures are low",
+                        false);
+    if (weak && weak->like.bytes && !cell_is_slow(weak) && !evidence->gap)
+        return judge->criteria.size_was_chosen
+                   ? unproven("copies of this --size do not fill a link", true)
+                   : unproven(
+                         textf("there was memory only for copies of %s, which do not fill the link",
+                               size_text(weak->like.bytes)),
+                         omission != NULL);
+    if (evidence->gap && evidence->gap->cause == CAUSE_BUSY && machine->devices[gpu].processes > 0)
+        return unproven("another process is using it", false);
+    if (evidence->gap)
+        return unproven(text_or(evidence->gap->reason, "its tests were skipped"), false);
+    if (evidence->empty)
+        return unproven("its results say ok and hold no figure", false);
+    if (weak && !omission)
+        return unproven(weak->explained ? "its copies are slow for a cause that lies elsewhere"
+                                        : "no figure reaches the link's rate",
+                        false);
+    return omission ? unproven(omission, true) : unproven("it was not measured", false);
+}
+
+static Proof audit_host_link(const Audit *audit, int gpu)
+{
+    const Evidence *evidence = &audit->evidence[gpu][CLAIM_HOST_LINK];
+    if (!evidence->good_out || !evidence->good_in)
+        return why_unproven(audit->judge, gpu, evidence);
+    int node = audit->judge->machine->devices[gpu].closest_numa;
+    bool has_design =
+        node != NO_DEVICE &&
+        expected_rate(audit->judge->machine, &(Result){.key = {.src = node, .dst = gpu}}) > 0;
+    return proven(has_design
+                      ? "copies reach the design's rate in and out"
+                      : "copies in and out are not slow; no design's rate is known for them");
+}
+
+static bool audit_fabric(const Audit *audit, int gpu, Proof *proof)
+{
+    const Judge *judge = audit->judge;
+    const Evidence *evidence = &audit->evidence[gpu][CLAIM_FABRIC_LINKS];
+    int designed, to_switches = links_to_switches(judge->machine, gpu, &designed), partners = 0,
+                  hidden = 0, unmeasured = 0;
+    for (int i = 0; i < judge->cards.count; i++) {
+        int other = judge->cards.items[i];
+        if (other == gpu || (links_up_between(judge->machine, gpu, other) <= 0 &&
+                             !design_links_between(judge->machine, gpu, other)))
+            continue;
+        partners++;
+        if (judge->machine->devices[other].state == STATE_HIDDEN)
+            hidden++;
+        else
+            unmeasured += !*good_pair(audit, gpu, other) || !*good_pair(audit, other, gpu);
+    }
+    /* Through switches, any one partner uses all of its links. */
+    const Board *board = judge->machine->devices[gpu].board;
+    bool switched = to_switches || (board && board->wiring == WIRING_SWITCHED);
+    if (evidence->good_out && evidence->good_in && (switched || !unmeasured))
+        *proof = proven(hidden && !switched ? "the links to its visible peers carry their rate"
+                                            : "its links carry their rate");
+    else if (partners == hidden)
+        *proof = unproven("its peers are hidden from this process", true);
+    else
+        *proof = why_unproven(judge, gpu, evidence);
+    return partners || to_switches;
+}
+
+static Proof audit_peer_access(const Audit *audit, int gpu)
+{
+    const Judge *judge = audit->judge;
+    const Evidence *evidence = &audit->evidence[gpu][CLAIM_PEER_ACCESS];
+    int visible = 0, refused = 0;
+    for (int i = 0; i < judge->cards.count; i++) {
+        int other = judge->cards.items[i];
+        if (other == gpu || judge->machine->devices[other].state == STATE_HIDDEN)
+            continue;
+        visible++;
+        refused +=
+            machine_path(judge->machine, gpu, other)->peer_access == ANSWER_NO ||
+            vendor_of(&judge->machine->devices[gpu]) != vendor_of(&judge->machine->devices[other]);
+    }
+    if (visible == 0)
+        return unproven("its peers are hidden from this process", true);
+    if (refused == visible)
+        return proven("it has none, and none is expected");
+    /* A pair that was spared counts against the one that it was spared for. */
+    bool own_gap = evidence->gap && evidence->gap->cause != CAUSE_BUSY &&
+                   evidence->gap->cause != CAUSE_NOT_READY;
+    return evidence->good_out && !own_gap ? proven("direct copies arrive whole")
+                                          : why_unproven(judge, gpu, evidence);
+}
+
+static bool audit_counters(const Judge *judge, int gpu, Proof *proof)
+{
+    const Device *device = &judge->machine->devices[gpu];
+    const char *trouble = judge->machine->host.watch_trouble;
+    if (trouble)
+        *proof = unproven(trouble, false);
+    else if (device->new_pcie_errors == UNKNOWN && device->new_fabric_errors == UNKNOWN)
+        *proof = unproven(text_or(judge->criteria.omission, "they were not read again"),
+                          judge->criteria.omission != NULL);
+    else if (!judge->machine->result_count)
+        *proof = unproven(text_or(judge->criteria.omission, "no data was moved"),
+                          judge->criteria.omission != NULL);
+    else
+        *proof = proven("they did not rise beyond what is usual");
+    return trouble || device->pcie_errors != UNKNOWN || device->fabric_errors != UNKNOWN;
+}
+
+/* False for a claim that does not arise: no fabric, no peer, or no counter to read. */
+static bool audit_claim(const Audit *audit, int gpu, Claim claim, Proof *proof)
+{
+    const Judge *judge = audit->judge;
+    const Evidence *evidence = &audit->evidence[gpu][claim];
+    switch (claim) {
+    case CLAIM_HOST_LINK:
+        *proof = audit_host_link(audit, gpu);
+        return true;
+    case CLAIM_FABRIC_LINKS:
+        return audit_fabric(audit, gpu, proof);
+    case CLAIM_PEER_ACCESS:
+        *proof = audit_peer_access(audit, gpu);
+        return judge->cards.count > 1;
+    case CLAIM_DATA_INTEGRITY:
+        *proof = evidence->good_out ? proven("every byte that was copied was verified")
+                                    : why_unproven(judge, gpu, evidence);
+        return true;
+    default:
+        return audit_counters(judge, gpu, proof);
+    }
+}
+
+static void add_proof(Machine *machine, Proof proof, int gpu)
+{
+    Proof *same = machine->proofs;
+    while (same && same < machine->proofs + machine->proof_count &&
+           !(same->what == proof.what && same->state == proof.state &&
+             same->left_out == proof.left_out && text_equal(same->reason, proof.reason)))
+        same++;
+    if (same && same < machine->proofs + machine->proof_count) {
+        same->devices = device_set_with(same->devices, gpu);
+        return;
+    }
+    proof.devices = device_set_share(&gpu, 1);
+    APPEND(machine->proofs, machine->proof_count, proof);
+}
+
+void settle_coverage(const Judge *judge, Machine *machine)
+{
+    size_t count = (size_t)machine->device_count;
+    Audit audit = {judge, NEW(int, count), allocate(count, sizeof *audit.evidence),
+                   NEW(bool, count *count)};
+    for (int i = 0; i < machine->device_count; i++)
+        audit.card[i] = card_of(machine, i);
+    for (int i = 0; i < judge->cell_count; i++)
+        note_cell(&audit, &judge->cells[i]);
+    for (int i = 0; i < machine->result_count; i++)
+        note_result(&audit, &machine->results[i]);
+    machine->proof_count = 0;
+    for (Claim claim = 0; claim < CLAIM_COUNT; claim++) {
+        for (int i = 0; i < judge->cards.count; i++) {
+            int gpu = judge->cards.items[i];
+            const Ruling *ruling = &judge->rulings[gpu][claim];
+            Proof proof = ruling->proof;
+            if (!ruling->settled && !audit_claim(&audit, gpu, claim, &proof))
+                continue;
+            if (!ruling->settled && machine->devices[gpu].state == STATE_HIDDEN)
+                proof = unproven("hidden from this process", true);
+            else if (proof.state == PROOF_UNPROVEN && machine->host.trouble)
+                proof = unproven(machine->host.trouble, false);
+            proof.what = claim;
+            add_proof(machine, proof, gpu);
+        }
+    }
+    free(audit.card);
+    free(audit.evidence);
+    free(audit.good_pair);
+}

@@ -1,0 +1,282 @@
+/* Groups nodes of the same hardware, and gives the judge each group's median as a reference. */
+#include "base/memory.h"
+#include "base/number.h"
+#include "health/fleet.h"
+#include "health/tolerances.h"
+#include "model/design.h"
+#include "model/rates.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+typedef struct {
+    Node *node;
+    const char *model, *driver;
+    int gpus;
+    uint64_t layout;
+    int *in_node; /* by device of the group's usual node */
+} Member;
+
+typedef struct {
+    const char *settings_path;
+    int expected_gpus;
+    Criteria criteria;
+} Terms;
+
+static uint64_t mix_text(uint64_t hash, const char *text)
+{
+    for (text = text_or(text, ""); *text; text++)
+        hash = (hash ^ (unsigned char)*text) * 0x100000001b3U;
+    return random_next(&hash);
+}
+
+static Member describe(Node *node)
+{
+    const Machine *machine = node->machine;
+    DeviceList ends = machine_list(machine, HAS_PATHS);
+    Member member = {
+        .node = node, .gpus = machine_card_count(machine), .driver = machine_driver(machine)};
+    for (int i = 0; i < ends.count; i++) {
+        const Device *device = &machine->devices[ends.items[i]];
+        member.layout = mix_text(member.layout, device->id);
+        /* A GPU's lanes may doze, and its own check judges them; nothing else judges a NIC's. */
+        const Link *slot = machine_uplink(machine, ends.items[i]);
+        if (slot)
+            member.layout += (uint64_t)(device_is(device, IS_NIC) ? slot->width : slot->max_width);
+        if (!device_is(device, IS_ACCELERATOR))
+            continue;
+
+        if (!drives_display_only(machine, ends.items[i]))
+            member.model = text_or(member.model, device->name);
+        for (int j = 0; j < ends.count; j++)
+            member.layout = mix_text(
+                member.layout, machine_path(machine, ends.items[i], ends.items[j])->class_name);
+    }
+    free(ends.items);
+    member.model =
+        text_join(text_or(member.model, member.gpus ? accelerator_title(machine) : "no GPU"), ", ",
+                  machine->host.cpu);
+    if (machine->simulated)
+        member.model = textf("%s (simulated)", member.model);
+    return member;
+}
+
+static int by_hardware(const void *left, const void *right)
+{
+    const Member *a = left, *b = right;
+    int order = strcmp(a->model, b->model);
+    return order ? order : COMPARE(b->gpus, a->gpus);
+}
+
+static int by_layout(const void *a, const void *b)
+{
+    return COMPARE(((const Member *)a)->layout, ((const Member *)b)->layout);
+}
+
+static int by_driver(const void *a, const void *b)
+{
+    return strcmp(text_or(((const Member *)a)->driver, ""),
+                  text_or(((const Member *)b)->driver, ""));
+}
+
+static int run_length(const Member *members, int count, int (*compare)(const void *, const void *))
+{
+    int length = 1;
+    while (length < count && compare(members, &members[length]) == 0)
+        length++;
+    return length;
+}
+
+/* Sorts the members, and returns one of the most common sort and how many there are of it. */
+static Member most_common(Member *members, int count, int (*compare)(const void *, const void *),
+                          int *most)
+{
+    sort_items(members, count, sizeof(Member), compare);
+    Member common = members[0];
+    *most = 0;
+    for (int at = 0, length; at < count; at += length) {
+        length = run_length(&members[at], count - at, compare);
+        if (length > *most) {
+            *most = length;
+            common = members[at];
+        }
+    }
+    return common;
+}
+
+/* The results of `usual`, each with the group's median. The caller frees them. */
+static Result *median_results(const Member *members, int count, const Machine *usual)
+{
+    Result *medians = NEW(Result, usual->result_count);
+    double *figures = NEW(double, count);
+    for (int cell = 0; cell < usual->result_count; cell++) {
+        Result *median = &medians[cell];
+        *median = usual->results[cell];
+        int known = 0;
+        for (int i = 0; i < count && test_is(median->key.test, RATES_THE_LINK); i++) {
+            const Result *own =
+                machine_counterpart(members[i].node->machine, members[i].in_node, median->key);
+            if (!isnan(result_figure(own)) &&
+                (own->bytes == median->bytes || median->status != STATUS_OK))
+                figures[known++] = own->gb_per_s;
+        }
+        double middle = median_of(figures, known);
+        /* Of two nodes the faster is the measure; one alone has none. */
+        median->gb_per_s = known < 2 ? NAN : known == 2 ? figures[1] : middle;
+        median->forward_gb_per_s = median->reverse_gb_per_s = NAN;
+        median->status = STATUS_OK;
+    }
+    free(figures);
+    return medians;
+}
+
+static bool is_faulty(const Machine *machine, int device)
+{
+    for (int i = 0; i < machine->finding_count; i++)
+        if (machine->findings[i].severity != SEVERITY_INFO &&
+            finding_names(&machine->findings[i], device))
+            return true;
+    return false;
+}
+
+/* A GPU that the judge names shows its worst cell; the others, whose partner it is, their middle
+ * one. */
+static double gpu_share(const Member *member, const Machine *median, int gpu, double *shares)
+{
+    const Machine *machine = member->node->machine;
+    int count = 0;
+    for (const Result *usual = median->results; usual < median->results + median->result_count;
+         usual++) {
+        const Result *own =
+            key_involves(&usual->key, gpu) && test_is(usual->key.test, RATES_THE_LINK)
+                ? machine_counterpart(machine, member->in_node, usual->key)
+                : NULL;
+        double share =
+            own ? result_figure(own) /
+                      (isnan(usual->gb_per_s) ? expected_rate(machine, own) : usual->gb_per_s)
+                : NAN;
+        if (!isnan(share))
+            shares[count++] = share;
+    }
+    double middle = median_of(shares, count);
+    return count && is_faulty(machine, member->in_node[gpu]) ? shares[0] : middle;
+}
+
+static void rate_gpus(const Member *member, const Machine *median)
+{
+    Node *node = member->node;
+    for (int i = 0; i < median->device_count; i++)
+        if (machine_is(median, i, IS_ACCELERATOR) && median->devices[i].number < MAX_DEVICES)
+            node->gpu_count = GREATER(node->gpu_count, median->devices[i].number + 1);
+    node->gpu_shares = NEW(double, node->gpu_count);
+    double *shares = NEW(double, median->result_count);
+    for (int i = 0; i < node->gpu_count; i++) {
+        int gpu = machine_find_numbered(median, IS_ACCELERATOR, i);
+        node->gpu_shares[i] = gpu == NO_DEVICE ? NAN : gpu_share(member, median, gpu, shares);
+        node->worst_share = fmin(node->worst_share, node->gpu_shares[i]);
+    }
+    free(shares);
+}
+
+static void judge_node(Node *node, Terms terms, const FleetReference *reference)
+{
+    Policy policy = DEFAULT_POLICY;
+    policy_load(&policy, terms.settings_path, node->machine);
+    if (terms.expected_gpus != UNKNOWN)
+        policy.expected_gpus = terms.expected_gpus;
+    terms.criteria.policy = &policy;
+    terms.criteria.fleet = reference;
+    health_judge(node->machine, terms.criteria);
+    node->verdict = health_verdict(node->machine, &policy);
+}
+
+/* `members` start with one of those that have the most accelerators. */
+static void judge_group(Member *members, int count, Terms terms)
+{
+    int same_layout, most_gpus = members->gpus;
+    FleetReference reference = {.nodes = count};
+    Member usual = most_common(members, count, by_layout, &same_layout);
+    const char *driver =
+        most_common(members, count, by_driver, &reference.nodes_with_driver).driver;
+    reference.driver = 2 * reference.nodes_with_driver > count ? driver : NULL;
+    reference.gpus =
+        2 * same_layout > count && is_power_of_two(usual.gpus) ? usual.gpus : most_gpus;
+    for (const Member *member = members; member < members + count; member++)
+        if (member->layout == usual.layout &&
+            member->node->machine->result_count > usual.node->machine->result_count)
+            usual.node = member->node;
+    /* It borrows all but its figures from the usual node, whose facts judging leaves alone. */
+    Machine median = *usual.node->machine;
+    median.finding_count = median.proof_count = 0;
+    for (int i = 0; i < count; i++)
+        members[i].in_node = machine_match(&median, members[i].node->machine);
+    median.results = median_results(members, count, &median);
+    reference.median = &median;
+    for (const Member *member = members; member < members + count; member++) {
+        Node *node = member->node;
+        node->group = reference.gpus ? textf("%d x %s", reference.gpus, usual.model) : usual.model;
+        reference.layout_differs = member->layout != usual.layout && 2 * same_layout > count &&
+                                   usual.gpus == reference.gpus;
+        judge_node(node, terms, &reference);
+        rate_gpus(member, &median);
+        free(member->in_node);
+    }
+    free(median.results);
+}
+
+/* Nodes with fewer accelerators have lost them, unless many have a number that nodes are built
+ * with. */
+static bool is_own_type(int gpus, int nodes, int of_model)
+{
+    return is_power_of_two(gpus) && nodes >= 2 && nodes >= limit(LIMIT_NODE_TYPE_SHARE) * of_model;
+}
+
+static int by_model(const void *a, const void *b)
+{
+    return strcmp(((const Member *)a)->model, ((const Member *)b)->model);
+}
+
+static void judge_model(Member *members, int count, Terms terms)
+{
+    for (int at = 0, length; at < count; at += length) {
+        length = run_length(&members[at], count - at, by_hardware);
+        while (at + length < count) {
+            int fewer = run_length(&members[at + length], count - at - length, by_hardware);
+            if (is_own_type(members[at + length].gpus, fewer, count))
+                break;
+            length += fewer;
+        }
+        judge_group(&members[at], length, terms);
+    }
+}
+
+static int compare_nodes(const void *left, const void *right)
+{
+    const Node *a = left, *b = right;
+    if (a->verdict.status != b->verdict.status)
+        return COMPARE(verdict_rank(b->verdict.status), verdict_rank(a->verdict.status));
+    double first = fmin(a->worst_share, 1), second = fmin(b->worst_share, 1);
+    return a->verdict.status != VERDICT_OK && first != second ? COMPARE(first, second)
+                                                              : strverscmp(a->name, b->name);
+}
+
+void fleet_rank(Fleet *fleet, const char *settings_path, int expected_gpus, Criteria criteria)
+{
+    Member *members = NULL;
+    int count = 0;
+    for (Node *node = fleet->nodes; node && node < fleet->nodes + fleet->count; node++) {
+        node->verdict = (Verdict){VERDICT_UNKNOWN, text_or(node->reason, "no record arrived")};
+        if (!node->machine)
+            continue;
+        fleet->simulated |= node->machine->simulated;
+        APPEND(members, count, describe(node));
+    }
+    sort_items(members, count, sizeof(Member), by_hardware);
+    for (int at = 0, length; at < count; at += length) {
+        length = run_length(&members[at], count - at, by_model);
+        judge_model(&members[at], length, (Terms){settings_path, expected_gpus, criteria});
+    }
+    free(members);
+    sort_items(fleet->nodes, fleet->count, sizeof(Node), compare_nodes);
+}

@@ -1,0 +1,179 @@
+#include "health/judge.h"
+
+#include "base/memory.h"
+#include "base/number.h"
+#include "model/path_class.h"
+#include "model/route.h"
+
+#include <stdlib.h>
+
+/* A file that names no model still shows a baseboard: bridges join no more than four. */
+static Form form_of(const Machine *machine, int device)
+{
+    enum { MOST_UNDER_A_BRIDGE = 4 };
+    const Product *product = machine->devices[device].product;
+    if (product && product->form)
+        return product->form;
+    int joined = 1, designed;
+    for (int other = 0; other < machine->device_count; other++)
+        joined += machine_is(machine, other, IS_ACCELERATOR) &&
+                  class_is_fabric(machine_path(machine, device, other)->class_name);
+    return joined > MOST_UNDER_A_BRIDGE || links_to_switches(machine, device, &designed)
+               ? FORM_MODULE
+               : FORM_UNKNOWN;
+}
+
+static Advice advice_for(const Machine *machine, const FindingKind *kind, DeviceList devices)
+{
+    Advice fitting = {0};
+    for (int i = 0; i < devices.count && !fitting.cause && !fitting.action; i++) {
+        Form form = machine_is(machine, devices.items[i], IS_ACCELERATOR)
+                        ? form_of(machine, devices.items[i])
+                        : FORM_UNKNOWN;
+        if (form)
+            fitting = form == FORM_MODULE ? kind->on_board : kind->on_card;
+    }
+    if (machine->host.virtual_pci == ANSWER_YES && (kind->on_card.action || kind->on_board.action))
+        fitting.action = "This is a virtual machine: send the report to whoever runs its host, or "
+                         "move to another host.";
+    return (Advice){text_or(fitting.cause, kind->advice.cause),
+                    text_or(fitting.action, kind->advice.action)};
+}
+
+Finding *report(Judge *judge, const FindingKind *kind, Severity severity, DeviceList devices,
+                const char *message, const char *evidence)
+{
+    Advice advice = advice_for(judge->machine, kind, devices);
+    APPEND(judge->findings, judge->finding_count,
+           (Finding){severity, kind->code, devices.items, devices.count, message, evidence,
+                     advice.cause, advice.action, kind->scope});
+    Finding *finding = &judge->findings[judge->finding_count - 1];
+    disprove(judge, finding, kind->disproves);
+    return finding;
+}
+
+void disprove(Judge *judge, const Finding *finding, unsigned claims)
+{
+    Proof proof = {.state = PROOF_FAULTY, .reason = finding->message};
+    if (policy_silences(judge->policy, finding->code))
+        proof =
+            (Proof){.reason = textf("the settings silence %s", finding->code), .left_out = true};
+    for (int i = 0; i < finding->device_count && finding->severity != SEVERITY_INFO; i++) {
+        Ruling *rulings = judge->rulings[card_of(judge->machine, finding->devices[i])];
+        for (Claim claim = 0; claim < CLAIM_COUNT; claim++)
+            if (claims & CLAIM_BIT(claim) && rulings[claim].proof.state != PROOF_FAULTY)
+                rulings[claim] = (Ruling){true, proof};
+    }
+}
+
+void rule_on(Judge *judge, int device, Claim claim, ProofState state, const char *reason)
+{
+    Ruling *ruling = &judge->rulings[card_of(judge->machine, device)][claim];
+    if (!ruling->settled)
+        *ruling = (Ruling){true, {.state = state, .reason = reason}};
+}
+
+bool is_blamed(const Judge *judge, int device, Severity least)
+{
+    for (int i = 0; i < judge->finding_count; i++)
+        if (judge->findings[i].severity >= least && finding_names(&judge->findings[i], device))
+            return true;
+    return false;
+}
+
+bool list_has(DeviceList list, int device)
+{
+    for (int i = 0; i < list.count; i++)
+        if (list.items[i] == device)
+            return true;
+    return false;
+}
+
+void add_device_once(DeviceList *list, int device)
+{
+    if (!list_has(*list, device))
+        APPEND(list->items, list->count, device);
+}
+
+DeviceList one_device(int device)
+{
+    DeviceList list = {0};
+    add_device_once(&list, device);
+    return list;
+}
+
+const char *names_of(const Judge *judge, DeviceList list)
+{
+    machine_sort(judge->machine, list);
+    return machine_ids_text(judge->machine, list.items, list.count);
+}
+
+bool result_involves(const Machine *machine, const Result *result, DeviceList devices)
+{
+    for (int i = 0, device; (device = key_device_at(&result->key, i)) != NO_DEVICE; i++)
+        if (list_has(devices, device) || list_has(devices, card_of(machine, device)))
+            return true;
+    const Result ways[] = {*result, result_mirrored(result)};
+    for (int way = 0; devices.count && way <= (result->key.mode == MODE_BI); way++) {
+        Route route;
+        route_of_result(machine, &ways[way], &route);
+        for (int i = 0; i < route.hop_count; i++)
+            if (machine_is(machine, route.hops[i].to, IS_ACCELERATOR) &&
+                list_has(devices, route.hops[i].to))
+                return true;
+    }
+    return false;
+}
+
+const char *cell_evidence(const Judge *judge, const Cell *cell)
+{
+    static const char *const bases[BASIS_COUNT] = {
+        [BY_DESIGN] = "that its design gives",
+        [BY_MODEL] = "that this model gives in a full slot",
+        [BY_BASELINE] = "in the baseline",
+        [BY_SIBLINGS] = "of equivalent pairs",
+        [BY_FLEET] = "that is the median of its group",
+        [BY_ANY_SLOT] = "that any x8 or x16 slot exceeds"};
+    const Result *result = cell->result;
+    CellKey way = result->key;
+    way.mode = cell->by_direction ? MODE_UNI : way.mode;
+    double part = cell->by_direction ? 0.5 : 1;
+    return textf("%s by %s%s%s: %s GB/s, %.0f %% of the %s %s", key_text(judge->machine, &way),
+                 engine_title(way.engine), cell->by_direction ? ", with both ways busy" : "",
+                 result->retested ? ", measured again alone" : "", figure_text(part * cell->figure),
+                 100 * cell_share(cell), figure_text(part * cell->references[cell_basis(cell)]),
+                 bases[cell_basis(cell)]);
+}
+
+bool gpus_are_alike(const Device *a, const Device *b)
+{
+    const Product *first = a->product, *second = b->product;
+    if (text_equal(a->name, b->name))
+        return a->kind == b->kind && (a->name || a->pci_device_id == b->pci_device_id);
+    return first && second &&
+           (first == second || (first->pcie_generation == second->pcie_generation &&
+                                !first->fabric && !second->fabric));
+}
+
+static int socket_of(const Machine *machine, int device)
+{
+    int node =
+        machine_is(machine, device, IS_HOST) ? device : machine->devices[device].closest_numa;
+    return node == NO_DEVICE ? UNKNOWN : machine->devices[node].socket;
+}
+
+bool crosses_sockets(const Machine *machine, int a, int b)
+{
+    int from = socket_of(machine, a), to = socket_of(machine, b);
+    return text_equal(machine_path(machine, a, b)->class_name, "SYS") &&
+           (from != to || from == UNKNOWN);
+}
+
+bool is_from_other_tool(const Machine *machine)
+{
+    bool has_own_link = false;
+    for (int i = 0; i < machine->link_count; i++)
+        has_own_link |= machine->links[i].origin == ORIGIN_REPORTED ||
+                        machine->links[i].origin == ORIGIN_SIMULATED;
+    return !has_own_link && !machine->measurable && !machine->simulated;
+}

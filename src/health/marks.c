@@ -1,0 +1,40 @@
+/* Which cells of the matrix a finding is about. */
+#include "health/health.h"
+#include "health/rule.h"
+#include "model/rates.h"
+
+/* One that was read from a file, and not derived again, has only its code to go by. */
+static Scope scope_of(const Finding *finding)
+{
+    const FindingKind *kind = finding->scope ? NULL : finding_kind(finding->code);
+    return kind ? kind->scope : finding->scope ? finding->scope : SCOPE_ANY_CELL;
+}
+
+bool finding_concerns_cell(const Machine *machine, const Finding *finding, int src, int dst)
+{
+    bool from = finding_names(finding, src), to = finding_names(finding, dst);
+    if (!from && !to)
+        return false;
+    Scope scope = scope_of(finding);
+    if (scope == SCOPE_NO_CELLS || scope == SCOPE_DIAGONAL || src == dst)
+        return src == dst && (scope == SCOPE_DIAGONAL || scope == SCOPE_ANY_CELL);
+    if (scope == SCOPE_AMONG)
+        return from && to;
+    bool over_fabric = machine_is(machine, src, IS_ACCELERATOR) &&
+                       machine_is(machine, dst, IS_ACCELERATOR) &&
+                       link_kind_is(path_rated_medium(machine_path(machine, src, dst)), IS_FABRIC);
+    return scope == SCOPE_ANY_CELL || scope == SCOPE_ANY_LINK ||
+           over_fabric == (scope == SCOPE_OVER_FABRIC);
+}
+
+const Finding *finding_for_cell(const Machine *machine, int src, int dst)
+{
+    const Finding *worst = NULL;
+    for (int i = 0; i < machine->finding_count; i++) {
+        const Finding *finding = &machine->findings[i];
+        if (finding->severity > (worst ? worst->severity : SEVERITY_INFO) &&
+            finding_concerns_cell(machine, finding, src, dst))
+            worst = finding;
+    }
+    return worst;
+}

@@ -1,0 +1,132 @@
+/* Whether all the accelerators are there: by the user's word, a baseline, a fleet or the board. */
+#include "base/number.h"
+#include "health/rule.h"
+
+enum { COUNT, PARTITIONS };
+
+static const FindingKind kinds[] = {
+    [COUNT] = {"gpu-count",
+               SCOPE_NO_CELLS,
+               0,
+               {"A GPU has dropped off PCI, or is hidden from this process.",
+                "Compare lspci with a good node's, and power-cycle the node. If this many is "
+                "right, pass --expect-gpus."}},
+    [PARTITIONS] = {"partitions-differ",
+                    SCOPE_NO_CELLS,
+                    0,
+                    {"A card is in another partition mode, or the kernel ran out of render nodes "
+                     "for its last partitions.",
+                     "Compare the cards' modes with amd-smi partition, and look for errors from "
+                     "DRM in the kernel log."}},
+    {0},
+};
+
+static bool shows_switches_on_pci(const Machine *machine)
+{
+    for (int i = 0; i < machine->device_count; i++)
+        if (machine_is(machine, i, IS_FABRIC_SWITCH) &&
+            (machine_uplink(machine, i) || machine->simulated))
+            return true;
+    return false;
+}
+
+/* A job or a virtual machine may be given part of a board, but hardly all of it save one. */
+static bool board_is_short(const Machine *machine, const Board *board, int count)
+{
+    enum { LARGE_BOARD = 8 };
+    int on_last = count % board->gpus;
+    if (board->wiring == WIRING_BRIDGE || on_last == 0)
+        return false;
+    if (board->gpus >= LARGE_BOARD && on_last == board->gpus - 1)
+        return true;
+    if (is_from_other_tool(machine) || machine->host.virtual_pci == ANSWER_YES ||
+        board->wiring == WIRING_UNEVEN)
+        return false;
+    return !is_power_of_two(count) || shows_switches_on_pci(machine);
+}
+
+static void judge_boards(Judge *judge)
+{
+    const Device *devices = judge->machine->devices;
+    for (int i = 0; i < judge->cards.count; i++) {
+        const Board *board = devices[judge->cards.items[i]].board;
+        int count = 0, earlier = 0;
+        for (int j = 0; board && j < judge->cards.count; j++) {
+            count += devices[judge->cards.items[j]].board == board;
+            earlier += j < i && devices[judge->cards.items[j]].board == board;
+        }
+        if (!board || earlier || !board_is_short(judge->machine, board, count))
+            continue;
+        report(judge, &kinds[COUNT],
+               is_from_other_tool(judge->machine) ? SEVERITY_WARNING : SEVERITY_CRITICAL,
+               (DeviceList){0},
+               textf("%d %s%s found where the board (%s) has %d", count,
+                     accelerator_title(judge->machine), plural(count), board->name,
+                     board->gpus * (count / board->gpus + 1)),
+               textf("present: %s", names_of(judge, judge->cards)));
+    }
+}
+
+static void judge_total(Judge *judge)
+{
+    const FleetReference *fleet = judge->criteria.fleet;
+    int expected = judge->policy->expected_gpus, count = judge->cards.count;
+    const char *source = expected == 1 ? "was expected" : "were expected";
+    if (expected == judge->gpus.count)
+        return;
+    if (expected == UNKNOWN && judge->baseline) {
+        expected = machine_card_count(judge->baseline);
+        source = expected == 1 ? "is in the baseline" : "are in the baseline";
+    } else if (expected == UNKNOWN && fleet && count < fleet->gpus) {
+        expected = fleet->gpus;
+        source = "are usual in its group";
+    }
+    if (expected == UNKNOWN)
+        judge_boards(judge);
+    if (count >= expected)
+        return;
+    const char *title =
+        accelerator_title(judge->baseline && !count ? judge->baseline : judge->machine);
+    const char *partitions =
+        judge->gpus.count > count ? textf(" (%d partitions)", judge->gpus.count) : "";
+    report(judge, &kinds[COUNT], SEVERITY_CRITICAL, (DeviceList){0},
+           textf("%d %s%s%s found where %d %s", count, title, plural(count), partitions, expected,
+                 source),
+           textf("present: %s", names_of(judge, judge->cards)));
+}
+
+static int partitions_of(const Judge *judge, int card)
+{
+    int count = 0;
+    for (int i = 0; i < judge->gpus.count; i++)
+        count += card_of(judge->machine, judge->gpus.items[i]) == card;
+    return count;
+}
+
+static void judge_partitions(Judge *judge)
+{
+    int most = 0;
+    for (int i = 0; i < judge->cards.count && judge->gpus.count > judge->cards.count; i++)
+        most = GREATER(most, partitions_of(judge, judge->cards.items[i]));
+    for (int i = 0; i < judge->cards.count && most; i++) {
+        const Device *card = &judge->machine->devices[judge->cards.items[i]];
+        int count = partitions_of(judge, judge->cards.items[i]);
+        if (count < most && card->state != STATE_HIDDEN)
+            report(judge, &kinds[PARTITIONS], SEVERITY_INFO, one_device(judge->cards.items[i]),
+                   textf("the card at %s (%s) has %d partition%s where others have %d", card->pci,
+                         card->id, count, plural(count), most),
+                   textf("%d cards show %d partitions", judge->cards.count, judge->gpus.count));
+    }
+}
+
+static void judge_count(Judge *judge)
+{
+    /* A probe that never answered has counted nothing. */
+    if (judge->machine->host.trouble && !judge->cards.count)
+        return;
+    judge_total(judge);
+
+    judge_partitions(judge);
+}
+
+const Rule count_rule = {.kinds = kinds, .judge = judge_count};

@@ -1,0 +1,175 @@
+/* Accelerators and drivers that are missing, busy or untested. */
+#include "base/memory.h"
+#include "base/number.h"
+#include "health/rule.h"
+
+#include <stdlib.h>
+
+enum { MISSING, MISMATCH, HUNG, BUSY, DISPLAY, NOT_TESTED };
+
+static const FindingKind kinds[] = {
+    [MISSING] = {"gpu-missing",
+                 SCOPE_ANY_CELL,
+                 CLAIM_BIT(CLAIM_HOST_LINK),
+                 {"It has fallen off the bus, has no power, or its driver is not loaded.",
+                  "Look in the kernel log, and load the driver or power-cycle the node."}},
+    [MISMATCH] = {"driver-mismatch",
+                  SCOPE_ANY_CELL,
+                  0,
+                  {"The driver's packages were upgraded while the old module stayed loaded.",
+                   "Reboot, or reload the kernel module."}},
+    [HUNG] = {"driver-hung",
+              SCOPE_NO_CELLS,
+              0,
+              {"A GPU or its driver is wedged.", "Look in the kernel log, and reboot."}},
+    [BUSY] = {"gpu-busy",
+              SCOPE_NO_CELLS,
+              0,
+              {"Other work would be disturbed by a test, and would lower its figures.",
+               "Check again when it is idle. With --force a good figure still proves a link."}},
+    [DISPLAY] = {"display-adapter",
+                 SCOPE_NO_CELLS,
+                 0,
+                 {"It shows the console, and is not set up for computing.",
+                  "If it should compute, install its driver and runtime."}},
+    [NOT_TESTED] = {"not-tested",
+                    SCOPE_NO_CELLS,
+                    0,
+                    {"These cells say nothing, good or bad, about their links.",
+                     "Deal with the reason in the evidence, and check again."}},
+    {0},
+};
+
+static void report_states(Judge *judge, DeviceState state, const FindingKind *kind,
+                          const char *what)
+{
+    DeviceList found = {0};
+    const char *evidence = NULL;
+    for (int i = 0; i < judge->gpus.count; i++) {
+        const Device *gpu = &judge->machine->devices[judge->gpus.items[i]];
+        if (gpu->state != state)
+            continue;
+        add_device_once(&found, judge->gpus.items[i]);
+        evidence = text_or(evidence,
+                           textf("%s at %s: %s", gpu->id, text_or(gpu->pci, "an unknown address"),
+                                 text_or(gpu->reason, device_state_names[state])));
+    }
+    if (found.count)
+        report(judge, kind, SEVERITY_CRITICAL, found, textf("%s: %s", names_of(judge, found), what),
+               evidence);
+}
+
+static void judge_busy(Judge *judge)
+{
+    DeviceList busy = {0};
+    const char *names = NULL;
+    int processes = 0;
+    for (int i = 0; i < judge->gpus.count; i++) {
+        const Device *gpu = &judge->machine->devices[judge->gpus.items[i]];
+        if (gpu->processes <= 0)
+            continue;
+        add_device_once(&busy, judge->gpus.items[i]);
+        processes += gpu->processes;
+        bool repeats = false;
+        for (int j = 0; j < i; j++)
+            repeats |= text_equal(judge->machine->devices[judge->gpus.items[j]].process_names,
+                                  gpu->process_names);
+        if (!repeats)
+            names = text_join(names, ", ", gpu->process_names);
+    }
+    if (busy.count)
+        report(judge, &kinds[BUSY], SEVERITY_INFO, busy,
+               textf("%s %s busy", names_of(judge, busy), busy.count == 1 ? "is" : "are"),
+               text_or(names, textf("the driver lists %d other process%s", processes,
+                                    processes == 1 ? "" : "es")));
+}
+
+static void judge_displays(Judge *judge)
+{
+    const Machine *machine = judge->machine;
+    for (int i = 0; i < machine->device_count; i++)
+        if (machine_is(machine, i, IS_ACCELERATOR) && !list_has(judge->gpus, i))
+            report(judge, &kinds[DISPLAY], SEVERITY_INFO, one_device(i),
+                   textf("%s is the console's display adapter, and is left out",
+                         machine_id(machine, i)),
+                   machine->devices[i].reason);
+}
+
+static const char *cure_for(Cause cause)
+{
+    switch (cause) {
+    case CAUSE_OUT_OF_TIME:
+        return "Allow more time with --timeout.";
+    case CAUSE_SLOW_START:
+        return "Allow more time with --timeout, and keep the driver loaded: on NVIDIA, turn "
+               "persistence mode on.";
+    case CAUSE_RESOURCE_LIMIT:
+        return "Raise that limit for this process, and check again.";
+    case CAUSE_NO_MEMORY:
+        return "Free some memory, and check again.";
+    default:
+        return kinds[NOT_TESTED].advice.action;
+    }
+}
+
+/* Busy accelerators have a finding of their own. */
+static void judge_untested(Judge *judge)
+{
+    enum { MOST_REASONS = 6 };
+    const char *reasons[MOST_REASONS], *evidence = NULL;
+    Cause cause = CAUSE_UNKNOWN;
+    int untested = 0, reason_count = 0;
+    for (int i = 0; i < judge->machine->result_count; i++) {
+        const Result *result = &judge->machine->results[i];
+        bool spared = result->cause == CAUSE_BUSY &&
+                      (judge->machine->devices[result->key.src].processes > 0 ||
+                       judge->machine->devices[result->key.dst].processes > 0);
+        if (!result_is_untested(result) || spared)
+            continue;
+        cause = untested++ ? cause : result->cause;
+        int known = 0;
+        while (known < reason_count && !text_equal(reasons[known], result->reason))
+            known++;
+        if (known == reason_count && reason_count < MOST_REASONS)
+            evidence = text_join(evidence, "; ", reasons[reason_count++] = result->reason);
+    }
+    if (untested)
+        report(
+            judge, &kinds[NOT_TESTED], SEVERITY_INFO, (DeviceList){0},
+            textf("%d cell%s skipped, and not passed", untested, untested == 1 ? " was" : "s were"),
+            evidence)
+            ->action = cure_for(cause);
+}
+
+static void judge_probe(Judge *judge)
+{
+    const Host *host = &judge->machine->host;
+    if (host->trouble && !cause_is_of_surroundings(host->trouble_cause))
+        report(judge, &kinds[HUNG], SEVERITY_CRITICAL, (DeviceList){0},
+               "the GPU driver does not answer", host->trouble);
+    else if (host->trouble)
+        report(judge, &kinds[NOT_TESTED], SEVERITY_INFO, (DeviceList){0},
+               "the drivers could not be asked", host->trouble)
+            ->action = cure_for(host->trouble_cause);
+    if (judge->criteria.baseline && !judge->baseline)
+        report(judge, &kinds[NOT_TESTED], SEVERITY_INFO, (DeviceList){0},
+               "the baseline is of other GPUs, and was not used",
+               textf("it has %s, and this node %s",
+                     machine_product(judge->criteria.baseline)->family,
+                     machine_product(judge->machine)->family))
+            ->action = "Take the baseline from a good node of this model.";
+}
+
+static void judge_devices(Judge *judge)
+{
+    judge_probe(judge);
+    report_states(judge, STATE_NO_DRIVER, &kinds[MISSING], "on PCI, but no driver serves it");
+    report_states(judge, STATE_LOST, &kinds[MISSING], "lost to its driver");
+    report_states(judge, STATE_MISMATCH, &kinds[MISMATCH],
+                  "the driver and its libraries differ in version");
+    judge_busy(judge);
+    judge_displays(judge);
+    judge_untested(judge);
+}
+
+const Rule devices_rule = {.kinds = kinds, .judge = judge_devices};

@@ -1,0 +1,134 @@
+/* Copies that corrupted data, hung or failed. */
+#include "base/memory.h"
+#include "health/peer_facts.h"
+#include "health/rule.h"
+
+#include <stdlib.h>
+
+typedef enum { CORRUPTION, HANG, OTHER_FAILURE, NO_FAILURE } Failure;
+
+static const FindingKind kinds[] = {
+    [CORRUPTION] = {"data-corruption",
+                    SCOPE_ANY_CELL,
+                    CLAIM_BIT(CLAIM_DATA_INTEGRITY),
+                    {"A faulty GPU or link; between peers, often a translating IOMMU.",
+                     "Take the node out of service. If only peer copies fail, boot with iommu=pt "
+                     "and test again."}},
+    [HANG] = {"hang",
+              SCOPE_ANY_CELL,
+              0,
+              {"A wedged GPU; between peers, often a translating IOMMU or ACS.",
+               "Look for the driver's errors in the kernel log, and reboot."}},
+    [OTHER_FAILURE] = {"copy-failed",
+                       SCOPE_ANY_CELL,
+                       0,
+                       {"The driver reported an error, or the worker crashed in it.",
+                        "Read the evidence and the kernel log."}},
+    {0},
+};
+
+static Failure failure_of(const Machine *machine, const Result *result)
+{
+    if (machine->devices[result->key.src].state == STATE_LOST ||
+        machine->devices[result->key.dst].state == STATE_LOST)
+        return NO_FAILURE;
+    if (result->verified == ANSWER_NO)
+        return CORRUPTION;
+    /* The rule for the fabric reports the last of these. */
+    if (!status_is_failure(result->status) || result_is_untested(result) ||
+        result->cause == CAUSE_FABRIC_NOT_READY)
+        return NO_FAILURE;
+    return result->status == STATUS_TIMEOUT ? HANG : OTHER_FAILURE;
+}
+
+/*
+ * A GPU that fails by itself or with the host is to blame for its pairs too. Of the pairs that
+ * remain, one GPU is blamed if it is in them all; otherwise each GPU in them is.
+ */
+static DeviceList find_culprits(const Judge *judge, const Result *const *bad, int count)
+{
+    const Machine *machine = judge->machine;
+    DeviceList culprits = {0}, involved = {0};
+    /* Cells near the host come first: a far node's data may pass through another GPU. */
+    for (int far = 0; far < 2; far++) {
+        for (int i = 0; i < count; i++) {
+            Category category = category_of(machine, bad[i]->key.src, bad[i]->key.dst);
+            int own = category == CPU_TO_GPU ? bad[i]->key.dst : bad[i]->key.src,
+                other = bad[i]->key.src + bad[i]->key.dst - own;
+            bool near = other == own || other == machine->devices[own].closest_numa;
+            if (category != GPU_TO_GPU && !bad[i]->key.devices && near != far &&
+                !result_involves(machine, bad[i], culprits))
+                add_device_once(&culprits, own);
+        }
+    }
+    int *cells = NEW(int, machine->device_count), remaining = 0;
+    for (int i = 0; i < count; i++) {
+        if (result_involves(machine, bad[i], culprits))
+            continue;
+        remaining++;
+        for (int j = 0, device; (device = key_device_at(&bad[i]->key, j)) != NO_DEVICE; j++) {
+            if (!machine_is(machine, device, IS_ACCELERATOR))
+                continue;
+            cells[device]++;
+            add_device_once(&involved, device);
+        }
+    }
+    bool one_in_all = false;
+    for (int i = 0; i < involved.count; i++)
+        one_in_all |= cells[involved.items[i]] == remaining;
+    for (int i = 0; i < involved.count; i++)
+        if (!one_in_all || cells[involved.items[i]] == remaining)
+            add_device_once(&culprits, involved.items[i]);
+    free(cells);
+    free(involved.items);
+    return culprits;
+}
+
+static unsigned claims_of(const Machine *machine, const Result *result)
+{
+    const CellKey *key = &result->key;
+    if (category_of(machine, key->src, key->dst) != GPU_TO_GPU || key->peer == ANSWER_NO)
+        return key->src == key->dst ? CLAIM_BIT(CLAIM_DATA_INTEGRITY) : CLAIM_BIT(CLAIM_HOST_LINK);
+    bool fabric =
+        links_up_between(machine, card_of(machine, key->src), card_of(machine, key->dst)) > 0;
+    return CLAIM_BIT(CLAIM_PEER_ACCESS) | (fabric ? CLAIM_BIT(CLAIM_FABRIC_LINKS) : 0);
+}
+
+static void judge_failure(Judge *judge, Failure failure, const char *what)
+{
+    const Machine *machine = judge->machine;
+    const Result **bad = NULL;
+    int count = 0;
+    bool only_peers = true;
+    unsigned claims = 0;
+    for (int i = 0; i < machine->result_count; i++) {
+        if (failure_of(machine, &machine->results[i]) != failure)
+            continue;
+        APPEND(bad, count, &machine->results[i]);
+        only_peers &= machine->results[i].key.peer == ANSWER_YES;
+        claims |= claims_of(machine, &machine->results[i]);
+    }
+    if (count == 0)
+        return;
+    DeviceList culprits = find_culprits(judge, bad, count);
+    const char *evidence =
+        textf("%d cell%s, first %s: %s", count, plural(count), key_text(machine, &bad[0]->key),
+              text_or(bad[0]->reason, "no reason was given"));
+    if (only_peers)
+        evidence = text_join(textf("%s. Only peer copies do so", evidence), "; ",
+                             peer_evidence(machine, culprits));
+    disprove(judge,
+             report(judge, &kinds[failure], SEVERITY_CRITICAL, culprits,
+                    textf("%s: %s", names_of(judge, culprits), what), evidence),
+             claims);
+    free(bad);
+}
+
+static void judge_failures(Judge *judge)
+{
+    judge_failure(judge, CORRUPTION, "copied data arrived corrupt");
+    judge_failure(judge, HANG, "copies did not finish");
+    judge_failure(judge, OTHER_FAILURE, "copies failed");
+}
+
+const Rule failures_rule = {.kinds = kinds, .judge = judge_failures};

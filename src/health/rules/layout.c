@@ -1,0 +1,115 @@
+/* Facts about the node's design that explain figures and are no fault. */
+#include "health/peer_facts.h"
+#include "health/rule.h"
+#include "model/path_class.h"
+
+#include <stdlib.h>
+
+enum { VIRTUAL, NIC_FAR, NIC_SHARED, ACS, IOMMU };
+
+static const FindingKind kinds[] = {
+    [VIRTUAL] = {"virtual-pci",
+                 SCOPE_NO_CELLS,
+                 0,
+                 {"A hypervisor hides the real switches and sockets.",
+                  "Trust the measured figures; classes such as PHB say little here."}},
+    [NIC_FAR] = {"nic-far",
+                 SCOPE_NO_CELLS,
+                 0,
+                 {"No NIC shares a socket with the GPU.",
+                  "Expect its network traffic to cross the link between the CPUs, or move a NIC to "
+                  "its socket."}},
+    [NIC_SHARED] = {"nic-shared",
+                    SCOPE_NO_CELLS,
+                    0,
+                    {"There are fewer NICs than GPUs at that distance.",
+                     "Expect these GPUs to share that NIC's bandwidth."}},
+    [ACS] = {"acs-redirect",
+             SCOPE_NO_CELLS,
+             0,
+             {"Traffic to other GPUs and to NICs is sent up to the CPU, and not straight across "
+              "the switch.",
+              "Unless devices are passed to virtual machines, turn ACS off in the BIOS."}},
+    [IOMMU] =
+        {"iommu-translating",
+         SCOPE_NO_CELLS,
+         0,
+         {"Traffic between devices over PCIe is translated, which can slow it, hang it or lose it.",
+          "Boot with iommu=pt."}},
+    {0},
+};
+
+static void judge_nics(Judge *judge)
+{
+    const Machine *machine = judge->machine;
+    DeviceList far = {0}, sharing = {0}, used = {0};
+    const char *first_shared = NULL;
+    for (int i = 0; i < judge->gpus.count; i++) {
+        int gpu = judge->gpus.items[i], nic = machine->devices[gpu].closest_nic;
+        if (nic == NO_DEVICE || machine->devices[gpu].partition > 0)
+            continue;
+        if (crosses_sockets(machine, gpu, nic))
+            add_device_once(&far, gpu);
+        for (int j = 0; j < i && list_has(used, nic); j++) {
+            if (machine->devices[judge->gpus.items[j]].closest_nic != nic)
+                continue;
+            add_device_once(&sharing, judge->gpus.items[j]);
+            add_device_once(&sharing, gpu);
+            first_shared =
+                text_or(first_shared,
+                        textf("%s is the closest NIC of both %s and %s", machine_id(machine, nic),
+                              machine_id(machine, judge->gpus.items[j]), machine_id(machine, gpu)));
+        }
+        add_device_once(&used, nic);
+    }
+    free(used.items);
+    if (far.count)
+        report(judge, &kinds[NIC_FAR], SEVERITY_INFO, far,
+               textf("%s: the closest NIC is on another socket", names_of(judge, far)),
+               "the class of the path is SYS");
+    if (sharing.count)
+        report(judge, &kinds[NIC_SHARED], SEVERITY_INFO, sharing,
+               textf("%s share their closest NICs", names_of(judge, sharing)), first_shared);
+}
+
+/* These matter only where something can talk to an accelerator across PCIe. */
+static void judge_detours(Judge *judge)
+{
+    const Machine *machine = judge->machine;
+    DeviceList redirected = {0}, translated = {0};
+    for (int i = 0; i < judge->cards.count; i++) {
+        int gpu = judge->cards.items[i];
+        bool has_company =
+            machine->devices[gpu].closest_nic != NO_DEVICE &&
+            class_rank(machine_path(machine, gpu, machine->devices[gpu].closest_nic)->class_name) <
+                class_rank("PHB");
+        for (int j = 0; j < judge->cards.count; j++)
+            has_company |=
+                class_is_pcie(machine_path(machine, gpu, judge->cards.items[j])->class_name);
+        if (has_company && acs_redirects(machine, (DeviceList){&gpu, 1}))
+            add_device_once(&redirected, gpu);
+        if (has_company && iommu_translates(machine, (DeviceList){&gpu, 1}))
+            add_device_once(&translated, gpu);
+    }
+    if (redirected.count)
+        report(judge, &kinds[ACS], SEVERITY_INFO, redirected,
+               textf("%s: ACS redirects peer traffic", names_of(judge, redirected)),
+               textf("at %s", acs_redirects(machine, redirected)));
+    if (translated.count)
+        report(judge, &kinds[IOMMU], SEVERITY_INFO, translated,
+               textf("%s: the IOMMU translates", names_of(judge, translated)),
+               "the type of their IOMMU group is DMA");
+}
+
+static void judge_layout(Judge *judge)
+{
+    if (judge->machine->host.virtual_pci == ANSWER_YES) {
+        report(judge, &kinds[VIRTUAL], SEVERITY_INFO, (DeviceList){0}, "the PCI tree is virtual",
+               "a GPU has no real bridge above it");
+        return;
+    }
+    judge_nics(judge);
+    judge_detours(judge);
+}
+
+const Rule layout_rule = {.kinds = kinds, .judge = judge_layout};

@@ -1,0 +1,224 @@
+/* PCIe links that run below their width or generation, anywhere above a GPU or a fast NIC. */
+#include "base/memory.h"
+#include "base/number.h"
+#include "health/rule.h"
+#include "model/product.h"
+#include "model/rates.h"
+#include "model/route.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+enum { WIDTH, GENERATION, IDLE, SLOT };
+
+static const FindingKind kinds[] = {
+    [WIDTH] =
+        {"pcie-width",
+         SCOPE_OVER_PCIE,
+         CLAIM_BIT(CLAIM_HOST_LINK),
+         {"Some lanes did not train: something on the link is badly seated or damaged.",
+          "Power-cycle the node. If the link stays narrow, have the parts at both its ends "
+          "reseated."},
+         .on_card =
+             {"Some lanes did not train: a card, riser or cable is badly seated or damaged.",
+              "Reseat the card or its riser. If the fault stays with the slot, replace the riser."},
+         .on_board = {"Some lanes did not train: the module, the baseboard's connector or a "
+                      "retimer is at fault.",
+                      "Power-cycle the node. If the link stays narrow, have the GPU tray reseated, "
+                      "and then the module."}},
+    [GENERATION] =
+        {"pcie-generation",
+         SCOPE_OVER_PCIE,
+         CLAIM_BIT(CLAIM_HOST_LINK),
+         {"The link fell back because of poor signal quality, or firmware caps it.",
+          "Check the slot's speed in the BIOS, then have the parts at both its ends reseated."},
+         .on_card = {.action =
+                         "Check the slot's speed in the BIOS, then reseat the card or its riser."},
+         .on_board = {.action = "Check the BIOS and the retimers' firmware, and power-cycle the "
+                                "node. If it stays so, have the GPU tray reseated."}},
+    [IDLE] = {"pcie-idle",
+              SCOPE_NO_CELLS,
+              0,
+              {"Idle GPUs slow their links down to save power.",
+               "Measure the GPU to see its link under load."}},
+    [SLOT] = {"pcie-slot",
+              SCOPE_NO_CELLS,
+              0,
+              {"The slot, or the size of the virtual machine, offers less than the GPU can use.",
+               "If the node has a wider or newer slot, move it there; and check the BIOS for split "
+               "lanes or a capped speed."},
+              .on_board = {.action = "Compare with the node's specification: some hosts are a "
+                                     "generation older than their GPUs."}},
+    {0},
+};
+
+static void explain_cells_crossing(Judge *judge, const Link *link)
+{
+    for (int i = 0; i < judge->cell_count; i++) {
+        Cell *cell = &judge->cells[i];
+        Route route;
+        if (!cell_is_slow(cell))
+            continue;
+        route_of_result(judge->machine, cell->result, &route);
+        for (int hop = 0; hop < route.hop_count; hop++)
+            cell->explained |= route.hops[hop].link &&
+                               link_shares_lanes(judge->machine, route.hops[hop].link, link);
+    }
+}
+
+/* A cloud's smaller machines give every GPU fewer lanes than the card has, by design. */
+static bool is_narrow_by_design(const Judge *judge, const Link *link)
+{
+    if (judge->machine->host.virtual_pci != ANSWER_YES || 2 * link->width < link->max_width)
+        return false;
+    for (int i = 0; i < judge->gpus.count; i++) {
+        int gpu = judge->gpus.items[i], before = judge->in_baseline[gpu];
+        const Link *now = machine_uplink(judge->machine, gpu),
+                   *earlier = before == NO_DEVICE ? NULL : machine_uplink(judge->baseline, before);
+        if ((now && now->width > link->width) || (earlier && earlier->width > link->width))
+            return false;
+    }
+    return true;
+}
+
+typedef struct {
+    DeviceList idle, in_lesser_slots;
+    const Link *idle_link, *lesser_link;
+} Remarks;
+
+static void add_remark(DeviceList *list, const Link **example, const Link *link, DeviceList gpus)
+{
+    for (int i = 0; i < gpus.count; i++)
+        add_device_once(list, gpus.items[i]);
+    if (!*example)
+        *example = link;
+}
+
+static void judge_link(Judge *judge, const Link *link, DeviceList gpus, Remarks *remarks)
+{
+    const Machine *machine = judge->machine;
+    bool narrow = link->width > 0 && link->width<link->max_width, slow = link->generation> 0 &&
+                  link->generation < link->max_generation;
+    bool is_card = machine_is(machine, link->b, IS_ACCELERATOR);
+    /* Desktop cards also drop lanes when idle. */
+    bool dozing = !link->under_load && slow &&
+                  (!narrow || product_lacks_peer_access(&machine->devices[gpus.items[0]]));
+    bool by_design = narrow && !slow && is_narrow_by_design(judge, link);
+    if (dozing)
+        add_remark(&remarks->idle, &remarks->idle_link, link, gpus);
+    else if (by_design ||
+             (is_card && !narrow && !slow &&
+              ((link->max_width > 0 && link->max_width < link->card_width) ||
+               (link->max_generation > 0 && link->max_generation < link->card_generation))))
+        add_remark(&remarks->in_lesser_slots, &remarks->lesser_link, link, gpus);
+    if (dozing || !(narrow || slow))
+        return;
+    explain_cells_crossing(judge, link);
+    if (by_design)
+        return;
+
+    DeviceList named = {0};
+    for (int i = 0; i < gpus.count; i++)
+        add_device_once(&named, gpus.items[i]);
+    const char *subject = is_card ? textf("%s's PCIe link", names_of(judge, named))
+                                  : textf("the PCIe link above %s (%s)", names_of(judge, named),
+                                          device_place(machine, link->b));
+    const char *state = narrow
+                            ? textf("x%d of x%d", link->width, link->max_width)
+                            : textf("generation %d of %d", link->generation, link->max_generation);
+    report(judge, &kinds[narrow ? WIDTH : GENERATION], SEVERITY_WARNING, named,
+           textf("%s runs at %s", subject, state),
+           textf("%s to %s%s: %s, read %s", device_place(machine, link->a),
+                 device_place(machine, link->b),
+                 is_card && machine->devices[link->b].pci
+                     ? textf(" at %s", machine->devices[link->b].pci)
+                     : "",
+                 link_text(link), link->under_load ? "under load" : "while idle"));
+}
+
+/* A NIC never dozes. One that says it can do no better is held against others of its model. */
+static void judge_nic(Judge *judge, const Link *link)
+{
+    const Machine *machine = judge->machine;
+    const Device *nic = &machine->devices[link->b];
+    double designed = link_limit(link), usual = 0;
+    for (int i = 0; i < machine->device_count; i++) {
+        const Device *other = &machine->devices[i];
+        const Link *slot = machine_uplink(machine, i);
+        bool same_model = nic->pci_device_id > 0 ? other->pci_device_id == nic->pci_device_id
+                                                 : nic->name && text_equal(nic->name, other->name);
+        if (slot && device_is(other, IS_NIC) && same_model)
+            usual = fmax(usual, link_limit(slot));
+    }
+    if (designed < usual * limit(LIMIT_CARD_SLOT_SHARE))
+        designed = usual;
+    bool invented = link->origin == ORIGIN_IMPORTED || machine->host.virtual_pci == ANSWER_YES;
+    if (invented || designed < limit(LIMIT_FAST_NIC_GB_PER_S) || !(link_limit_now(link) < designed))
+        return;
+    bool narrow = link->width < link->max_width || link->generation == link->max_generation;
+    Finding *finding =
+        report(judge, &kinds[narrow ? WIDTH : GENERATION], SEVERITY_WARNING, one_device(link->b),
+               textf("%s's PCIe link runs at %.0f %% of its rate", nic->id,
+                     100 * link_limit_now(link) / designed),
+               textf("%s to %s at %s: %s", device_place(machine, link->a), nic->id,
+                     text_or(nic->pci, "an unknown address"), link_text(link)));
+    finding->action = kinds[narrow ? WIDTH : GENERATION].on_card.action;
+}
+
+/* A file that names the model and not the slot can still show that the slot is a lesser one. */
+static void judge_unknown_slots(Judge *judge)
+{
+    DeviceList gpus = {0};
+    const Cell *example = NULL;
+    for (const Cell *cell = judge->cells; cell < judge->cells + judge->cell_count; cell++) {
+        if (cell->like.route != ROUTE_HOST || cell->result->key.engine != ENGINE_DMA ||
+            cell_is_slow(cell) || cell->like.bytes ||
+            !(cell->result->gb_per_s < cell->tolerance.design * cell->references[BY_MODEL]))
+            continue;
+        add_device_once(&gpus, cell_accelerator(cell));
+        example = example ? example : cell;
+    }
+    if (example)
+        report(
+            judge, &kinds[SLOT], SEVERITY_INFO, gpus,
+            textf("%s: the host rate is that of a narrower or older slot", names_of(judge, gpus)),
+            textf("%s: %s GB/s, where this model gives %s in a full slot",
+                  key_text(judge->machine, &example->result->key),
+                  figure_text(example->result->gb_per_s),
+                  figure_text(example->references[BY_MODEL])));
+}
+
+static void judge_pcie(Judge *judge)
+{
+    const Machine *machine = judge->machine;
+    Remarks remarks = {0};
+    judge_unknown_slots(judge);
+    for (int i = 0; i < machine->link_count; i++) {
+        const Link *link = &machine->links[i];
+        if (!link_is(link, HAS_LANES) || machine->devices[link->b].partition > 0 ||
+            host_fabric_link(machine, link->b) || machine->devices[link->b].has_host_fabric ||
+            (machine->devices[link->b].product && machine->devices[link->b].product->host_link))
+            continue;
+        if (machine_is(machine, link->b, IS_NIC))
+            judge_nic(judge, link);
+        DeviceList gpus = gpus_below(machine, link);
+        if (gpus.count && list_has(judge->gpus, gpus.items[0]))
+            judge_link(judge, link, gpus, &remarks);
+        free(gpus.items);
+    }
+    if (remarks.idle_link)
+        report(judge, &kinds[IDLE], SEVERITY_INFO, remarks.idle,
+               textf("%s: PCIe is idle, so its speed is not judged", names_of(judge, remarks.idle)),
+               link_text(remarks.idle_link));
+    const Link *lesser = remarks.lesser_link;
+    if (lesser)
+        report(judge, &kinds[SLOT], SEVERITY_INFO, remarks.in_lesser_slots,
+               textf("%s: the slot offers less than the card can use",
+                     names_of(judge, remarks.in_lesser_slots)),
+               lesser->card_generation > 0
+                   ? textf("%s, where the card has PCIe %d x%d", link_text(lesser),
+                           lesser->card_generation, lesser->card_width)
+                   : link_text(lesser));
+}
+
+const Rule pcie_rule = {.kinds = kinds, .judge = judge_pcie};

@@ -1,0 +1,97 @@
+#include "health/tolerances.h"
+
+/* By route; steady, then unsteady. */
+static const Tolerance tolerances[ROUTE_KINDS][2] = {
+    [ROUTE_FABRIC] = {{"fabric", 0.70, 0.84, 0.80, 0.85,
+                       "AMD passes an MI300X pair at 0.71; a healthy MI350X pair dipped to 0.81"},
+                      {"fabric, both ways", 0.55, 0.76, 0.68, 0.76,
+                       "healthy A100 pairs span 0.81; an MI350X pair dipped to 0.72"}},
+    [ROUTE_FORWARDED] = {{"forwarded", 0.28, 0.84, 0.60, 0.85,
+                          "no published figure; as through a CPU"},
+                         {"forwarded, both ways", 0.22, 0.76, 0.55, 0.76, "as through a CPU"}},
+    [ROUTE_HOST] = {{"host", 0.70, 0.84, 0.84, 0.85,
+                     "Azure passes at 0.81 to 0.89; eight healthy RTX 4090 span 0.90"},
+                    {"host, unsteady", 0.55, 0.62, 0.62, 0.72,
+                     "kernel reads of eight healthy H800 span 0.72; one H200 wanders by 0.79"}},
+    [ROUTE_FAR_HOST] =
+        {{"far host", 0.28, 0.38, 0.38, 0.72,
+          "a healthy MI100 gives 0.40 of its near rate, and 0.45 of its twin's far one"},
+         {"far host, unsteady", 0.22, 0.30, 0.30, 0.62,
+          "the same MI100 gives 0.48 of its near rate"}},
+    [ROUTE_SWITCH] = {{"switch", 0.70, 0.84, 0.80, 0.85, "as to the host: the same link"},
+                      {"switch, both ways", 0.55, 0.76, 0.68, 0.76, "as over a fabric"}},
+    [ROUTE_CPU] = {{"CPU", 0.28, 0.84, 0.60, 0.85,
+                    "NCCL plans 0.4 across Sapphire Rapids; six healthy PCIe 5 cards span 0.89"},
+                   {"CPU, both ways", 0.22, 0.76, 0.55, 0.76,
+                    "healthy pairs across sockets give 0.72 to 0.79 of those on one"}},
+    [ROUTE_STAGED] = {{"staged", 0.28, 0.80, 0.35, 0.72,
+                       "healthy A100 pairs that share a switch give 0.57 of the others"},
+                      {"staged, both ways", 0.22, 0.46, 0.28, 0.62,
+                       "healthy M60 pairs span 0.52, and A100 pairs 0.37"}},
+    [ROUTE_DETOUR] = {{"detour", 0.20, 0.55, 0.25, 0.62,
+                       "no job takes this way; one RTX A6000 of three gave 0.59"},
+                      {"detour, both ways", 0.16, 0.40, 0.20, 0.55,
+                       "healthy A100 pairs span 0.37"}},
+    [ROUTE_LOCAL] = {{"local", 0.49, 0.84, 0.84, 0.85,
+                      "memory rates are of the data sheet; only H100 and H200 were measured"},
+                     {"local, both ways", 0.49, 0.76, 0.76, 0.76, "as one way"}},
+    [ROUTE_MEMORY] = {{"memory", 0, 0, 0, 0.72,
+                       "nothing is known of a host's memory but its own past"},
+                      {"memory, both ways", 0, 0, 0, 0.72, "as one way"}},
+};
+
+const Limit limits[LIMIT_COUNT] = {
+    [LIMIT_CRITICAL_SHARE] = {"critical share", 0.2, "a choice: below it a part is critical"},
+    [LIMIT_ABOVE_LINK] = {"above the link", 1.10,
+                          "drivers quote some links a little below their real rate"},
+    [LIMIT_ANY_SLOT_GB_PER_S] = {"any slot, GB/s", 2.5,
+                                 "less than PCIe 2 x8 gives; real x1 risers gave 0.8"},
+    [LIMIT_CARD_SLOT_SHARE] = {"a card's slot", 0.115,
+                               "a quarter of the lanes, one generation older, is 0.125"},
+    [LIMIT_MODULE_SLOT_SHARE] = {"a module's slot", 0.2,
+                                 "healthy AWS p5 nodes give 0.26, under a narrow uplink"},
+    [LIMIT_FULL_SHARE] = {"full share", 0.9,
+                          "the spread of healthy GPUs; a part that reaches it is cleared"},
+    [LIMIT_LAYOUT_SHARE] = {"layout share", 0.6,
+                            "above it, an unknown layout may be the cause: sockets give 0.72"},
+    [LIMIT_BRIDGE_GB_PER_S] = {"a bridge, GB/s", 36,
+                               "NCCL plans 18 for each of two of the slowest NVLinks"},
+    [LIMIT_BRIDGE_FACTOR] = {"a bridge over PCIe", 1.8, "an RTX 3090's bridge gives twice PCIe 4"},
+    [LIMIT_PEER_GAIN_SHARE] = {"peer against staged", 0.7,
+                               "healthy V100 give 0.93; RTX 4090 that hurt a job, 0.45"},
+    [LIMIT_PEER_COLLAPSE_SHARE] =
+        {"the same across sockets", 0.25,
+         "healthy Intel sockets may give 0.54; an IOMMU gave 0.08 to 0.2"},
+    [LIMIT_CONTROL_SHARE] = {"the link alone", 0.70,
+                             "an H100 on a saturated host gave 0.87 and more"},
+    [LIMIT_BUSY_CPU_SHARE] = {"a busy host", 0.5,
+                              "a choice: this share of its CPUs run other work"},
+    [LIMIT_COPY_START_SECONDS] = {"starting a copy, s", 20e-6, "ten times what an H200 takes"},
+    [LIMIT_FILLING_SECONDS] = {"filling a link, s", 200e-6,
+                               "a copy this long loses at most a tenth to its start"},
+    [LIMIT_PCIE_ERRORS] = {"PCIe errors in a run", 10,
+                           "a healthy card had one replay since reset; DCGM's test allows 80"},
+    [LIMIT_PCIE_ERRORS_A_SECOND] = {"PCIe errors a second", 0.52, "DCGM allows 31 a minute"},
+    [LIMIT_FABRIC_ERRORS] = {"fabric errors in a run", 1, "DCGM fails one replay or recovery"},
+    [LIMIT_CORRECTIONS_A_SECOND] = {"fabric corrections a second", 100,
+                                    "DCGM's limit on CRC errors, as recalled"},
+    [LIMIT_FABRIC_START_SECONDS] =
+        {"a fabric's start after boot, s", 600,
+         "NVSentinel waits 90 s from the driver's start, which follows the boot"},
+    [LIMIT_EVEN_LINKS] = {"links of an even design", 4,
+                          "only cube meshes and POWER9 are uneven, with up to 3 a pair"},
+    [LIMIT_FAST_NIC_GB_PER_S] = {"a fast NIC's slot, GB/s", 15,
+                                 "100 Gb/s needs it; boards wire lesser NICs narrowly on purpose"},
+    [LIMIT_NODE_TYPE_SHARE] = {"a type of node", 0.25,
+                               "a choice: this share of a fleet with half the GPUs was built so"},
+};
+
+Tolerance tolerance_for(const Policy *policy, RouteKind route, bool unsteady)
+{
+    Tolerance tolerance = tolerances[route][unsteady];
+    tolerance.design *= policy->expected_share / DEFAULT_POLICY.expected_share;
+    tolerance.siblings *= policy->sibling_share / DEFAULT_POLICY.sibling_share;
+    tolerance.alone *= policy->sibling_share / DEFAULT_POLICY.sibling_share;
+    tolerance.history *= policy->baseline_share / DEFAULT_POLICY.baseline_share;
+    return tolerance;
+}

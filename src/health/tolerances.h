@@ -1,0 +1,73 @@
+/* Every limit that the judge applies, with the evidence for it. docs/rates.md lists them. */
+#pragma once
+
+#include "health/policy.h"
+
+/* The kinds of route, which differ in how much their figures vary on healthy machines. */
+typedef enum {
+    ROUTE_FABRIC,
+    ROUTE_FORWARDED, /* over a fabric, through other accelerators */
+    ROUTE_HOST,
+    ROUTE_FAR_HOST, /* to another socket's memory */
+    ROUTE_SWITCH,   /* between peers, without leaving the PCIe switches */
+    ROUTE_CPU,      /* between peers through a CPU, or by a way that is not known */
+    ROUTE_STAGED,   /* through host memory, for want of peer access */
+    ROUTE_DETOUR,   /* through host memory, though there is peer access */
+    ROUTE_LOCAL,
+    ROUTE_MEMORY, /* between NUMA nodes */
+    ROUTE_KINDS
+} RouteKind;
+
+/* The least share of each reference that is healthy; 0 where that reference says nothing. */
+typedef struct {
+    const char *name;
+    double design;
+    double siblings; /* for all of one part's cells together */
+    double alone;    /* of siblings, for one cell by itself */
+    double history;  /* a baseline, or a fleet's median */
+    const char *evidence;
+} Tolerance;
+
+/* Scaled by the settings. `unsteady` is for both ways at once, and for threads that read the host.
+ */
+Tolerance tolerance_for(const Policy *policy, RouteKind route, bool unsteady);
+
+typedef enum {
+    LIMIT_CRITICAL_SHARE,
+    LIMIT_ABOVE_LINK,
+    LIMIT_ANY_SLOT_GB_PER_S,
+    LIMIT_CARD_SLOT_SHARE,
+    LIMIT_MODULE_SLOT_SHARE,
+    LIMIT_FULL_SHARE,
+    LIMIT_LAYOUT_SHARE,
+    LIMIT_BRIDGE_GB_PER_S,
+    LIMIT_BRIDGE_FACTOR,
+    LIMIT_PEER_GAIN_SHARE,
+    LIMIT_PEER_COLLAPSE_SHARE,
+    LIMIT_CONTROL_SHARE,
+    LIMIT_BUSY_CPU_SHARE,
+    LIMIT_COPY_START_SECONDS,
+    LIMIT_FILLING_SECONDS,
+    LIMIT_PCIE_ERRORS,
+    LIMIT_PCIE_ERRORS_A_SECOND,
+    LIMIT_FABRIC_ERRORS,
+    LIMIT_CORRECTIONS_A_SECOND,
+    LIMIT_FABRIC_START_SECONDS,
+    LIMIT_EVEN_LINKS,
+    LIMIT_FAST_NIC_GB_PER_S,
+    LIMIT_NODE_TYPE_SHARE,
+    LIMIT_COUNT
+} LimitName;
+
+typedef struct {
+    const char *name;
+    double value;
+    const char *evidence;
+} Limit;
+
+extern const Limit limits[LIMIT_COUNT];
+
+static inline double limit(LimitName name)
+{
+    return limits[name].value;
+}

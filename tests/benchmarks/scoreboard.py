@@ -1,0 +1,225 @@
+#!/usr/bin/env python3
+"""Holds the judge against real machines' output, as it is and with faults put into it.
+
+scoreboard.py [--verbose] FOLDER...
+
+Each folder has a SOURCES.tsv that lists its files. The exit code is 1 after a false alarm, a wrong
+verdict, or a fault of half the rate or worse that the file could show and that was not placed.
+"""
+import argparse
+import copy
+import csv
+import json
+import os
+import re
+import subprocess
+import sys
+from collections import Counter
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Callable, Iterator, Optional
+
+GPUTOPO = Path(os.environ.get("GPUTOPO_BUILD", Path(__file__).resolve().parents[2] / "build")) / "gputopo"
+FACTORS = (0.78, 0.5, 0.1)
+MUST_PLACE = 0.5
+ACCELERATORS = ("gpu", "npu")
+# Tables without a verdict column describe a faulty machine in these words.
+FAULT_WORDS = re.compile(r"Cause(?: \(author\))?: (?:PCIe|P2P)|GPUs \d and \d slow|half the staged rate")
+MODULES = re.compile(r"SXM|HBM3|H800|H200|B200|B300|MI3\d\d")
+
+Node = dict[str, Any]
+
+
+def run(arguments: list[str], text: Optional[str] = None) -> Optional[Node]:
+    done = subprocess.run([str(GPUTOPO), *arguments, "--format", "json", "--settings", os.devnull],
+                          input=text, capture_output=True, encoding="utf-8", check=False)
+    node: Optional[Node] = json.loads(done.stdout) if done.stdout.startswith("{") else None
+    return node
+
+
+def gpus_of(node: Node) -> list[str]:
+    return [device["id"] for device in node["devices"] if device["kind"] in ACCELERATORS]
+
+
+def faults_of(node: Node) -> list[Node]:
+    return [finding for finding in node["findings"] if finding["severity"] != "info"]
+
+
+def named_by(node: Node) -> set[str]:
+    return {name for finding in faults_of(node) for name in finding["devices"]} & set(gpus_of(node))
+
+
+def verdict_holds(node: Node, verdict: str) -> bool:
+    status = node["verdict"]["status"]
+    if verdict.startswith("either"):
+        return True
+    if verdict.startswith(("ok", "given with")):
+        return bool(status == "ok")
+    codes = {finding["code"] for finding in faults_of(node)}
+    alone = re.search(r"([a-z-]+) alone", verdict)
+    return (status in (("critical",) if verdict.startswith("critical") else ("warning", "critical"))
+            and set(re.findall(r"gpu\d+", verdict)) <= named_by(node) and (not alone or codes == {alone[1]}))
+
+
+@dataclass
+class Fault:
+    kind: str
+    gpus: set[str]
+    touches: Callable[[str, str], bool]
+
+
+def faults_for(gpus: list[str]) -> Iterator[Fault]:
+    def among(chosen: set[str]) -> Callable[[str, str], bool]:
+        return lambda src, dst: src in chosen or dst in chosen
+
+    def between(pair: set[str]) -> Callable[[str, str], bool]:
+        return lambda src, dst: {src, dst} == pair
+
+    def out_of(gpu: str) -> Callable[[str, str], bool]:
+        return lambda src, dst: src == gpu and dst != gpu
+
+    for gpu in sorted({gpus[0], gpus[len(gpus) // 2], gpus[-1]}) if len(gpus) > 1 else []:
+        yield Fault("one GPU", {gpu}, among({gpu}))
+        yield Fault("one direction", {gpu}, out_of(gpu))
+    for pair in sorted({(gpus[0], gpus[1]), (gpus[0], gpus[-1])}) if len(gpus) > 1 else []:
+        yield Fault("one pair", set(pair), between(set(pair)))
+    for half in (gpus[:len(gpus) // 2], gpus[1::2]) if len(gpus) >= 4 else ():
+        yield Fault("half the GPUs", set(half), among(set(half)))
+    yield Fault("all of them", set(gpus), among(set(gpus)))
+
+
+def rates_of(node: Node) -> list[Node]:
+    return [result for result in node["results"] if result["test"] == "bandwidth" and result["gb_per_s"]
+            and result["src"] != result["dst"] and {result["src"], result["dst"]} & set(gpus_of(node))]
+
+
+def slow_rates(node: Node, fault: Fault, factor: float) -> bool:
+    changed = False
+    for result in rates_of(node):
+        ways = [(result["src"], result["dst"]), (result["dst"], result["src"])][:1 + (result["mode"] == "bi")]
+        share = sum(factor if fault.touches(*way) else 1 for way in ways) / len(ways)
+        result["gb_per_s"] *= share
+        changed |= share < 1 and result["mode"] == "uni"
+    return changed
+
+
+def rates_can_tell(node: Node, fault: Fault, factor: float) -> bool:
+    """Whether the file holds a healthy figure of the same kind, or names a model that fixes one."""
+    gpus, rates = gpus_of(node), [result for result in rates_of(node) if result["mode"] == "uni"]
+    names = [device["name"] or "" for device in node["devices"] if device["id"] in gpus]
+    refused = {(path["src"], path["dst"]) for path in node["paths"] if path["peer_access"] is False}
+    direct = any(result["peer"] and (result["src"], result["dst"]) not in refused for result in rates)
+    to_host = any(result["src"] not in gpus or result["dst"] not in gpus for result in rates)
+    if direct and all(MODULES.search(name) for name in names):
+        return True
+    if fault.kind == "one pair" and len(gpus) > 2:
+        return direct or factor < 0.3
+    if fault.kind == "one direction" or (fault.kind in ("one GPU", "half the GPUs") and len(gpus) > 2):
+        return True
+    if fault.kind == "one GPU" and to_host and len(set(names)) == 1:
+        return True
+    touched = [result["gb_per_s"] for result in rates if fault.touches(result["src"], result["dst"])]
+    return max(touched) * factor < 2.5
+
+
+def lose_links(node: Node, fault: Fault, factor: float) -> bool:
+    """In a table of classes NV18 becomes NV14; in a graph the bundles lose as many."""
+    changed = False
+    for item in node["links"] + node["paths"]:
+        count = item.get("count") if item.get("kind") == "nvlink" else None
+        stated = re.fullmatch(r"NV(\d+)", item.get("class") or "")
+        if fault.kind == "one direction" or not (count or stated) or not fault.touches(
+                item.get("a") or item["src"], item.get("b") or item["dst"]):
+            continue
+        left = int((int(stated[1]) if stated else count or 0) * factor)
+        item.update({"class": f"NV{left}" if left else "SYS"} if stated else {"count": left})
+        changed |= bool(count) or not any(link["kind"] == "nvlink" for link in node["links"])
+    return changed
+
+
+def links_can_tell(node: Node, fault: Fault, factor: float) -> bool:
+    """Whether a model is named, or an even fabric keeps some of its whole pairs."""
+    gpus = gpus_of(node)
+    classes = Counter(path["class"] for path in node["paths"] if {path["src"], path["dst"]} <= set(gpus))
+    even = len(classes) == 1 and len(gpus) > 2
+    named = all(device["name"] for device in node["devices"] if device["id"] in gpus)
+    return even and (named or (fault.kind != "all of them" and (factor > 0.1 or len(gpus) > 4)))
+
+
+def outcome_of(node: Node, fault: Fault) -> str:
+    named = named_by(node)
+    if not faults_of(node):
+        return "missed"
+    # With one partner, a fault between the two is all that can be seen.
+    return "placed" if named == fault.gpus or (len(gpus_of(node)) == 2 and named >= fault.gpus) else "misplaced"
+
+
+class Board:
+    def __init__(self, verbose: bool) -> None:
+        self.verbose = verbose
+        self.files: Counter[str] = Counter()
+        self.trials: Counter[tuple[str, str, float, str]] = Counter()
+        self.failures: list[str] = []
+
+    def inject(self, name: str, healthy: Node) -> None:
+        ways = (("rates", slow_rates, rates_can_tell), ("links", lose_links, links_can_tell))
+        for fault in faults_for(gpus_of(healthy)) if gpus_of(healthy) else []:
+            for factor in FACTORS:
+                for what, spoil, can_tell in ways:
+                    node = copy.deepcopy(healthy)
+                    judged = spoil(node, fault, factor) and run(["check", "--from", "-"], json.dumps(node))
+                    if not judged:
+                        continue
+                    outcome, tells = outcome_of(judged, fault), can_tell(healthy, fault, factor)
+                    self.trials[what, fault.kind, factor,
+                                outcome if tells or outcome == "placed" else "cannot tell"] += 1
+                    line = (f"{name}: {what} of {fault.kind} {sorted(fault.gpus)} at {factor}: {outcome}; "
+                            f"{judged['verdict']['summary'][:200]}")
+                    if outcome != "placed" and tells and factor <= MUST_PLACE:
+                        self.failures.append(line)
+                    elif outcome != "placed" and self.verbose:
+                        print(line)
+
+    def judge(self, path: Path, entry: dict[str, str]) -> None:
+        verdict = entry.get("verdict") or ("fault" if FAULT_WORDS.search(entry["right_reading"]) else "ok")
+        node = run(["check", "--from", str(path)]) if path.suffix != ".bz2" else None
+        if not node:
+            self.files["not read"] += 1
+        elif not verdict_holds(node, verdict):
+            self.files["false alarms" if verdict.startswith("ok") else "wrong verdicts"] += 1
+            self.failures.append(f"{entry['file']}: wanted {verdict}; {node['verdict']}")
+        else:
+            self.files["healthy" if verdict.startswith("ok") else "faulty or open"] += 1
+            if verdict.startswith("ok"):
+                self.inject(entry["file"], node)
+
+    def show(self) -> None:
+        print(", ".join(f"{self.files[kind]} {kind}" for kind in
+                        ("healthy", "faulty or open", "false alarms", "wrong verdicts", "not read")))
+        print("\nPlaced / missed / misplaced, and in brackets those that the file cannot show:\n")
+        print("| Fault | " + " | ".join(f"At {100 * factor:.0f} %" for factor in FACTORS) + " |")
+        print("|---" * (len(FACTORS) + 1) + "|")
+        for what, kind in dict.fromkeys(sorted((key[:2] for key in self.trials), key=lambda key: key[0][0] != "r")):
+            counts = [[self.trials[what, kind, factor, outcome] for outcome in
+                       ("placed", "missed", "misplaced", "cannot tell")] for factor in FACTORS]
+            print(f"| {what.capitalize()} of {kind} | "
+                  + " | ".join("{} / {} / {} ({})".format(*row) for row in counts) + " |")
+        print(*self.failures, sep="\n", file=sys.stderr)
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folders", type=Path, nargs="+")
+    parser.add_argument("--verbose", action="store_true", help="list every fault that was not placed")
+    options = parser.parse_args()
+    board = Board(options.verbose)
+    for folder in options.folders:
+        with open(folder / "SOURCES.tsv", encoding="utf-8") as table:
+            for entry in csv.DictReader(table, delimiter="\t", quoting=csv.QUOTE_NONE):
+                board.judge(folder / entry["file"], entry)
+    board.show()
+    return 1 if board.failures else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())
