@@ -60,7 +60,7 @@ static void first_stage(void *context, int task)
         return;
     }
     helper->machine->host.time = time_text_now();
-    probe_numa(helper->machine);
+    probe_numa(helper->machine, some_vendor_makes_numa_nodes());
     probe_pci(helper->machine);
     send_machine(helper, "partial");
 }

@@ -13,6 +13,14 @@ const VendorProbe *vendor_probe(VendorId vendor)
     return probes[vendor];
 }
 
+bool some_vendor_makes_numa_nodes(void)
+{
+    for (VendorId vendor = 0; vendor < VENDOR_COUNT; vendor++)
+        if (vendor_probe(vendor)->makes_numa_nodes && vendor_probe(vendor)->makes_numa_nodes())
+            return true;
+    return false;
+}
+
 DeviceKind pci_device_kind(unsigned class_code, unsigned vendor_id, unsigned device_id)
 {
     if (pci_class_is_network(class_code))

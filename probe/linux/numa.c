@@ -1,13 +1,16 @@
 #include "base/sysfs.h"
 #include "probe/linux/pci_tree.h"
+#include "model/vendor.h"
 #include "probe/linux/sources.h"
 #include "probe/linux/topology.h"
-#include "probe/vendors.h"
+
 
 #include <math.h>
 #include <stdlib.h>
 #include <sys/utsname.h>
 #include <unistd.h>
+
+static bool drivers_make_nodes;
 
 static hwloc_obj_t next_node(hwloc_obj_t node)
 {
@@ -25,10 +28,7 @@ static bool has_own_cpus(hwloc_obj_t node)
 /* hwloc knows the memory only of those accelerators that this container was given. */
 static bool is_accelerator_memory(hwloc_obj_t node)
 {
-    bool found = text_equal(node->subtype, "GPUMemory");
-    for (VendorId vendor = 0; vendor < VENDOR_COUNT && !found && !has_own_cpus(node); vendor++)
-        found = vendor_probe(vendor)->makes_numa_nodes && vendor_probe(vendor)->makes_numa_nodes();
-    return found;
+    return text_equal(node->subtype, "GPUMemory") || (drivers_make_nodes && !has_own_cpus(node));
 }
 
 static bool is_allowed(hwloc_obj_t node)
@@ -96,8 +96,9 @@ static void describe_host(Machine *machine)
     }
 }
 
-void probe_numa(Machine *machine)
+void probe_numa(Machine *machine, bool accelerators_have_nodes)
 {
+ drivers_make_nodes = accelerators_have_nodes;
     Backend backend = {.name = "host",
                        .found = topology() != NULL,
                        .version = "hwloc " HWLOC_VERSION,

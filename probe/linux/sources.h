@@ -4,7 +4,7 @@
 #include "probe/vendor_probe.h"
 
 /* numa.c: NUMA nodes, from hwloc. */
-void probe_numa(Machine *machine);
+void probe_numa(Machine *machine, bool accelerators_have_nodes);
 /* The device for a NUMA node that a PCI device hangs from, added if a cpuset hides it. */
 int numa_of_pci(Machine *machine, const char *pci);
 /* An accelerator that a driver reports, added if sysfs does not show it. */

@@ -1,16 +1,29 @@
 #include "base/memory.h"
 
-#include "base/ulimit.h"
-
+#include <stdio.h>
 #include <stdlib.h>
 
 enum { FIRST_CAPACITY = 4 };
 
+static void give_up(const char *what)
+{
+    fprintf(stderr, "gputopo: %s\n", what);
+    exit(EXIT_FAILURE);
+}
+
+static void (*exhausted)(const char *what) = give_up;
+
+void memory_on_exhaustion(void (*end_program)(const char *what))
+{
+    exhausted = end_program;
+}
+
 void *allocated(void *memory)
 {
-    if (!memory)
-        starve("out of memory");
-    return memory;
+    if (memory)
+ return memory;
+ exhausted("out of memory");
+ abort();
 }
 
 void *allocate(size_t count, size_t item_size)

@@ -5,6 +5,9 @@
 
 #define COUNT_OF(array) ((int)(sizeof(array) / sizeof((array)[0])))
 
+/* Replaces the plain message and exit. `end_program` must not return. */
+void memory_on_exhaustion(void (*end_program)(const char *what));
+
 /* Passes on what another allocator returned, unless that is NULL. */
 void *allocated(void *memory) __attribute__((returns_nonnull));
 /* Zeroed memory for `count` items; never NULL. */

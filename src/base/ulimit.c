@@ -121,8 +121,7 @@ Problem ulimit_on_files(int needed)
 
 void starve(const char *what)
 {
-    /* Several threads may run out at once. The first one speaks, and the others wait for the end.
-     */
+    /* Several threads may run out at once. The first speaks, and the others wait for the end. */
     static pthread_mutex_t ending = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
     pthread_mutex_lock(&ending);
     Words limit = too_tight();

@@ -38,7 +38,7 @@ static Outcome run_and_spoil(Transfer *transfer)
 static Result measure_here(Test test, Mode mode, const BenchBackend *backend)
 {
     Machine *machine = machine_new();
-    probe_numa(machine);
+    probe_numa(machine, false);
     CellRequest cell = request_for((CellKey){.test = test, .mode = mode, .engine = ENGINE_CPU});
     cell.forward_gb_per_s = cell.reverse_gb_per_s = 1;
     cell.bytes = test == TEST_LATENCY ? UNKNOWN : 4 * MIB;
