@@ -1,9 +1,8 @@
 #include "base/sysfs.h"
-#include "probe/linux/pci_tree.h"
 #include "model/vendor.h"
+#include "probe/linux/pci_tree.h"
 #include "probe/linux/sources.h"
 #include "probe/linux/topology.h"
-
 
 #include <math.h>
 #include <stdlib.h>
@@ -98,7 +97,7 @@ static void describe_host(Machine *machine)
 
 void probe_numa(Machine *machine, bool accelerators_have_nodes)
 {
- drivers_make_nodes = accelerators_have_nodes;
+    drivers_make_nodes = accelerators_have_nodes;
     Backend backend = {.name = "host",
                        .found = topology() != NULL,
                        .version = "hwloc " HWLOC_VERSION,

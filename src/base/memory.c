@@ -21,9 +21,9 @@ void memory_on_exhaustion(void (*end_program)(const char *what))
 void *allocated(void *memory)
 {
     if (memory)
- return memory;
- exhausted("out of memory");
- abort();
+        return memory;
+    exhausted("out of memory");
+    abort();
 }
 
 void *allocate(size_t count, size_t item_size)

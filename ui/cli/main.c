@@ -1,6 +1,6 @@
 #include "base/interrupt.h"
-#include "base/ulimit.h"
 #include "base/memory.h"
+#include "base/ulimit.h"
 #include "bench/runner.h"
 #include "model/json_arena.h"
 #include "probe/probe.h"
@@ -41,7 +41,7 @@ static int run(const Options *options)
 int main(int count, char **arguments)
 {
     memory_on_exhaustion(starve);
- json_arena_install();
+    json_arena_install();
     if (count == 2 && text_equal(arguments[1], WORKER_ROLE))
         worker_main();
     if (count == 2 && text_equal(arguments[1], PROBE_ROLE))
