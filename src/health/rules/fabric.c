@@ -283,10 +283,12 @@ static void judge_states(Judge *judge, DeviceList excused)
         if (device->dropped_fabric_links > 0 || device->fabric == FABRIC_DEGRADED) {
             add_device_once(&degraded, gpu);
             evidence =
-                text_or(evidence, device->dropped_fabric_links > 0
-                                      ? textf("the driver says that %d of %s's links went down",
-                                              device->dropped_fabric_links, device->id)
-                                      : textf("the driver calls %s's fabric degraded", device->id));
+                text_or(evidence,
+                        device->dropped_fabric_links > 0
+                            ? textf("the driver says that %d of %s's links went down",
+                                    device->dropped_fabric_links, device->id)
+                            : text_join(textf("the driver calls %s's fabric degraded", device->id),
+                                        ": ", device->reason));
         } else if (device->fabric_ports > 0 && device->state == STATE_READY &&
                    fabric_total(machine, gpu).count <= 0) {
             add_device_once(&unwired, gpu);
