@@ -78,17 +78,7 @@ void session_judge(Session *session)
 
 Verdict session_verdict(const Session *session)
 {
-    if (session->hurried)
-        return (Verdict){VERDICT_UNKNOWN, textf("not tested: %s", session->trouble)};
     return health_verdict(session->machine, &session->policy);
-}
-
-static void take_trouble(Session *session)
-{
-    const Host *host = &session->machine->host;
-    session->trouble = host->trouble;
-    session->hurried = host->trouble && host->trouble_cause != CAUSE_STALLED &&
-                       host->trouble_cause != CAUSE_WORKER_ENDED;
 }
 
 static void end_probe(Session *session, Cause cause, Problem trouble)
@@ -97,9 +87,8 @@ static void end_probe(Session *session, Cause cause, Problem trouble)
     probe_stop(&session->probe);
     session->readings_taken = session->readings_asked;
     if (session->probing) {
-        host->trouble = trouble;
+        session->trouble = host->trouble = trouble;
         host->trouble_cause = cause;
-        take_trouble(session);
     } else {
         host->watch_trouble = trouble;
     }
@@ -124,7 +113,7 @@ static void step_probe(Session *session)
         if (event.kind == PROBE_MACHINE) {
             session_adopt(session, event.machine);
             session->probing = !event.complete;
-            take_trouble(session);
+            session->trouble = event.machine->host.trouble;
         } else if (event.kind == PROBE_READINGS) {
             readings_take(session, event.readings, event.reading_count);
         } else {

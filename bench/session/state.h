@@ -12,7 +12,6 @@ struct Session {
     int generation;
     bool probing;
     Problem trouble; /* the probe ended early */
-    bool hurried;    /* and had too little time for the driver to be blamed */
     Policy policy;
     bool changed, verdict_stale;
 

@@ -1,7 +1,7 @@
 """The CUDA back end, on the doubles."""
 import signal
 
-from support.fake_node import NvidiaTest, nvswitch_gpus, pcie_gpus
+from support.fake_node import NvidiaTest, grace_gpus, nvswitch_gpus, pcie_gpus
 from support.product import is_running, wait_until
 
 
@@ -196,7 +196,7 @@ class Faults(NvidiaTest):
         self.assertIn("confidential", node.result("numa0", "gpu0", mode="uni")["reason"])
         self.assertEqual((node.faults(), self.opened_gpus()), ([], []))
         self.node(nvswitch_gpus(1), protected_pcie=True)
-        node = self.check(None)
+        node = self.check(3)
         self.assertEqual(node.result("numa0", "gpu0", mode="uni")["cause"], "unsupported")
         self.assertEqual(node.faults(), [])
 
@@ -228,18 +228,21 @@ class Changes(NvidiaTest):
         self.assertEqual(self.check(0).device("gpu1")["fabric"], "ready")
 
     def test_crc_errors_are_told_from_replays(self):
-        node = self.changing(None, {"nvlink_crc_errors": 5, "nvlink_replays": 1}, nvlink_crc_errors=3)
+        node = self.changing(1, {"nvlink_crc_errors": 5, "nvlink_replays": 1}, nvlink_crc_errors=3)
         self.assertEqual([(gpu["new_fabric_errors"], gpu["new_fabric_corrections"])
                           for gpu in map(node.device, node.ids("gpu"))], [(0, 0), (18 * 3, 18 * 2)])
+        self.assertEqual(node.faults(), [("link-errors", "gpu1")])
+        self.assertEqual(self.changing(0, {"nvlink_crc_errors": 1}).faults(), [])
 
     def test_c2c_errors_count(self):
-        self.node(pcie_gpus(1, c2c=10, later={"c2c_crc_errors": 2, "c2c_replays": 1}), 1)
-        gpu = self.check(None).device("gpu0")
+        self.node(grace_gpus(1, later={"c2c_crc_errors": 2, "c2c_replays": 1}), 1)
+        gpu = self.check(1).device("gpu0")
         self.assertEqual((gpu["new_fabric_errors"], gpu["new_fabric_corrections"]), (30, 20))
 
     def test_links_that_drop(self):
-        node = self.changing(None, {"nvlinks": [None] * 2 + nvswitch_gpus(1)[0]["nvlinks"][2:]})
+        node = self.changing(1, {"nvlinks": [None] * 2 + nvswitch_gpus(1)[0]["nvlinks"][2:]})
         self.assertEqual([node.device(gpu)["dropped_fabric_links"] for gpu in node.ids("gpu")], [0, 2])
+        self.assertEqual(node.faults(), [("links-lost", "gpu1")])
 
     def test_links_that_fall_asleep_have_not_dropped(self):
         node = self.changing(0, {"asleep": list(range(18))})
@@ -248,4 +251,4 @@ class Changes(NvidiaTest):
     def test_a_gpu_that_comes_to_need_a_reset(self):
         node = self.changing(2, {"recovery_action": 1})
         self.assertIn("reset", node.device("gpu1")["reason"])
-        self.assertEqual([fault[1:] for fault in node.faults()], [("gpu1",)])
+        self.assertEqual(node.faults(), [("gpu-missing", "gpu1")])

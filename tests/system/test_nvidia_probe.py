@@ -1,5 +1,5 @@
 """What the probe makes of sysfs, NVML and CUDA, on the doubles."""
-from support.fake_node import NvidiaTest, nvswitch_gpus, pcie_gpus
+from support.fake_node import NvidiaTest, grace_gpus, nvswitch_gpus, pcie_gpus
 
 
 class Probe(NvidiaTest):
@@ -108,28 +108,36 @@ class Probe(NvidiaTest):
         node = self.json("topo")
         self.assertEqual([node.device(gpu).get("boot_display") for gpu in node.ids("gpu")], [None, True])
 
-    def emulated_uplink(self, vendor, speed, width):
-        self.node(nvswitch_gpus(1, nvlinks=[], fabric_state=0), 1)
+    def test_only_a_boot_display_may_lack_a_driver(self):
+        for shown, code, faults in ((1, 0, []), (0, 2, [("gpu-missing", "gpu1")])):
+            gpus = pcie_gpus(2)
+            gpus[0].update(driver="nouveau", device_id=0x128b)
+            self.node(gpus, whole=True)
+            self.sysfs.put(f"sys/bus/pci/devices/{gpus[0]['pci']}", boot_vga=shown)
+            self.assertEqual(self.check(code).faults(), faults)
+
+    def emulated_uplink(self, vendor, speed, width, rate):
+        self.node(nvswitch_gpus(1, nvlinks=[], fabric_state=0, host_rate=rate), 1)
         self.sysfs.put("sys/bus/pci/devices/0001:00:01.0", vendor="0x1b36")
         self.sysfs.put("sys/bus/pci/devices/0001:01:00.0", vendor=vendor, current_link_width=width,
                        current_link_speed=speed, max_link_width=width, max_link_speed=speed)
-        node = self.check(None)
+        node = self.check(0)
         link = next(link for link in node["links"] if link["b"] == "pci-switch0")
         return node, (link.get("generation"), link.get("width"))
 
     def test_an_emulated_switchs_link_is_unknown(self):
-        node, state = self.emulated_uplink("0x104c", "2.5 GT/s PCIe", 1)
+        node, state = self.emulated_uplink("0x104c", "2.5 GT/s PCIe", 1, 55)
         self.assertEqual((state, node.faults()), ((None, None), []))
         self.assert_near(node.path("numa0", "gpu0")["limit_gb_per_s"], 63)
 
     def test_amazons_switch_gives_the_real_uplink(self):
-        node, state = self.emulated_uplink("0x1d0f", "16.0 GT/s PCIe", 8)
+        node, state = self.emulated_uplink("0x1d0f", "16.0 GT/s PCIe", 8, 14)
         self.assertEqual(state, (4, 8))
         self.assert_near(node.path("numa0", "gpu0")["limit_gb_per_s"], 15.75)
 
     def test_c2c_without_numa_affinity(self):
-        self.node(pcie_gpus(1, name="NVIDIA GH200 480GB", c2c=10, numa=-1, width=1, host_rate=370))
-        node = self.check(None)
+        self.node(grace_gpus(1, numa=-1))
+        node = self.check(0)
         self.assertIs(node.device("gpu0")["has_host_fabric"], True)
         self.assertNotIn("width", node.links("gpu0", "pcie")[0])
         self.assertEqual(node.faults(), [])
@@ -154,6 +162,10 @@ class Probe(NvidiaTest):
             gpu = self.json("topo").device("gpu0")
             self.assertEqual(gpu["fabric"], state)
             self.assertEqual("reduced bandwidth" in gpu.get("reason", ""), state == "degraded")
+            node = self.check({"ready": 0, "degraded": 1, "failed": 2}[state], "--passive")
+            self.assertEqual([fault[0] for fault in node.faults()],
+                             {"ready": [], "degraded": ["links-lost"], "failed": ["fabric-not-ready"]}[state])
+        self.assertIn("reduced bandwidth", node.finding("links-lost")["evidence"])
 
 
 class Users(NvidiaTest):
@@ -165,7 +177,7 @@ class Users(NvidiaTest):
 
     def test_listed_processes_are_named(self):
         self.assertEqual(self.users(processes=2, used_mib=9000), (2, "python (4000), process (4001)"))
-        self.assertIn("python", self.check(3).device("gpu0")["process_names"])
+        self.assertIn("python", self.check(3).finding("gpu-busy")["evidence"])
 
     def test_a_job_in_another_container_is_left_alone(self):
         self.assertEqual(self.users(used_mib=20480), (1, "an unlisted process that holds 20 GiB"))

@@ -41,6 +41,7 @@ class Starts(NvidiaTest):
         self.node(nvswitch_gpus(1), cuda_start_seconds=600)
         node = self.check(3, "--timeout 3")
         self.assertEqual((causes(node), node.faults()), ({"slow-start"}, []))
+        self.assertIn("persistence mode", node.finding("not-tested")["action"])
 
     def test_a_short_limit_cannot_tell_a_wedged_driver_from_a_slow_one(self):
         self.node(pcie_gpus(2), wedged=True)
@@ -77,8 +78,9 @@ class Watching(NvidiaTest):
     def test_a_probe_that_goes_away_in_mid_run(self):
         for ending, words in ((signal.SIGKILL, "ended"), (signal.SIGSTOP, "did not answer")):
             self.node(pcie_gpus(1, fault="replays", later={"query_signal": int(ending)}))
-            node = self.check(None)
+            node = self.check(3)
             self.assertIn(words, node["host"]["watch_trouble"])
+            self.assertEqual((node.state("error-counters", "gpu0"), node.faults()), ("unproven", []))
             self.assert_all_verified(node)
 
 
@@ -121,6 +123,13 @@ class Limits(NvidiaTest):
         for tasks in (1, 3):
             with self.subTest(tasks):
                 self.assert_named(resource.RLIMIT_NPROC, tasks, f"ulimit -u allows {tasks} processes")
+
+    def test_a_cgroups_lower_limit_on_tasks_is_the_one_named(self):
+        self.node(nvswitch_gpus(2))
+        self.sysfs.put("proc/self", cgroup="0::/jobs/one")
+        self.sysfs.put("sys/fs/cgroup/jobs/one", **{"pids.max": "max"})
+        self.sysfs.put("sys/fs/cgroup/jobs", **{"pids.max": 2})
+        self.assertIn("the cgroup's pids.max allows 2 ", self.limited(resource.RLIMIT_NPROC, 3).stdout)
 
     def test_address_space(self):
         for kib in (30000, 100000, 4194304):

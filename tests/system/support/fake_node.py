@@ -32,6 +32,11 @@ def nvswitch_gpus(count=8, **facts):
     return gpus
 
 
+def grace_gpus(count, **facts):
+    return pcie_gpus(count, **{"name": "NVIDIA GH200 480GB", "device_id": 0x2342, "c2c": 10, "width": 1,
+                               "host_rate": 370, **facts})
+
+
 def amd_gpus(count, xgmi=True, architecture="gfx942", **facts):
     gpus = pcie_gpus(count, per_switch=1, **{
         "driver": "amdgpu", "name": "AMD Instinct MI300X", "vendor": 0x1002, "device_id": 0x74a1,
