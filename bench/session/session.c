@@ -17,14 +17,11 @@ static void forget_machine(Session *session)
     free(session->loaded);
     free(session->loaded_when_asked);
     free(session->history.items);
-    session->activity = NULL;
-    session->loaded = session->loaded_when_asked = NULL;
     session->history = (HistoryList){0};
 }
 
-void session_adopt(Session *session, Machine *machine)
+static void take_machine(Session *session, Machine *machine)
 {
-    forget_machine(session);
     session->machine = session->runner.machine = machine;
 
     session->generation++;
@@ -45,12 +42,18 @@ void session_adopt(Session *session, Machine *machine)
         session->policy.expected_gpus = session->setup.expected_gpus;
 }
 
+void session_adopt(Session *session, Machine *machine)
+{
+    forget_machine(session);
+    take_machine(session, machine);
+}
+
 static void begin(Session *session, SessionSetup setup)
 {
     *session = (Session){.setup = setup,
                          .generation = session->generation,
                          .runner = {.on_result = run_take_result, .context = session}};
-    session_adopt(session, machine_new());
+    take_machine(session, machine_new());
 }
 
 Session *session_new(SessionSetup setup)
