@@ -1,7 +1,9 @@
 #include "bench/expand.h"
 
+#include "base/memory.h"
 #include "bench/kinds/method.h"
 #include "model/path_class.h"
+#include "model/route.h"
 #include "model/series.h"
 
 #include <stdlib.h>
@@ -26,26 +28,44 @@ void expand_cells(const Machine *machine, const BenchOptions *options, Selection
     free(expansion.devices.items);
 }
 
+static int fitness(const Device *device)
+{
+    return (device->state == STATE_READY) * (1 + (device->processes <= 0));
+}
+
+/* A card's partitions share its links, so the first that is ready and idle stands for them all. */
+static bool stands_for_card(const Machine *machine, int device)
+{
+    int card = first_partition(machine, device), chosen = card;
+    for (int i = 0; i < machine->device_count; i++)
+        if (first_partition(machine, i) == card &&
+            fitness(&machine->devices[i]) > fitness(&machine->devices[chosen]))
+            chosen = i;
+    return chosen == device;
+}
+
 /* Pairs that have peer access over PCIe are tried without it too, to see whether it helps. */
 CellList expand_check(const Machine *machine, BenchOptions options)
 {
     Selection all = selection_new(machine), pcie_peers = selection_new(machine);
     selection_add_all(all, machine);
     bool has_gpus = machine_count(machine, IS_ACCELERATOR) > 0;
+    bool *checked = NEW(bool, machine->device_count);
+    for (int i = 0; i < machine->device_count; i++)
+        checked[i] = machine_is(machine, i, IS_HOST) ? machine->devices[i].state == STATE_READY
+                                                     : stands_for_card(machine, i);
     for (int src = 0; src < machine->device_count; src++) {
         for (int dst = 0; dst < machine->device_count; dst++) {
             const Path *path = machine_path(machine, src, dst);
-            bool usable = !device_is(&machine->devices[src], IS_HOST) ||
-                          machine->devices[src].state == STATE_READY;
-            usable &= !device_is(&machine->devices[dst], IS_HOST) ||
-                      machine->devices[dst].state == STATE_READY;
+            bool wanted = checked[src] && checked[dst];
             *selection_at(all, src, dst) &=
-                usable && (!has_gpus || category_of(machine, src, dst) != CPU_TO_CPU);
-            *selection_at(pcie_peers, src, dst) = path->peer_access == ANSWER_YES &&
+                wanted && (!has_gpus || category_of(machine, src, dst) != CPU_TO_CPU);
+            *selection_at(pcie_peers, src, dst) = wanted && path->peer_access == ANSWER_YES &&
                                                   device_can(&machine->devices[src], CAN_STAGE) &&
                                                   class_is_pcie(path->class_name);
         }
     }
+    free(checked);
     CellList cells = {0};
     expand_cells(machine, &options, all, &cells);
     options.no_peer = true;

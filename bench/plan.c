@@ -5,6 +5,7 @@
 #include "bench/kinds/method.h"
 #include "bench/simulated/simulated.h"
 #include "model/rates.h"
+#include "model/route.h"
 #include "model/series.h"
 
 #include <stdlib.h>
@@ -182,10 +183,7 @@ static Planner planner_for(const Machine *machine)
     Planner planner = {machine, NEW(int, count), NEW(int, count), 0, count, count + 1, count + 2};
     DeviceList gpus = machine_list(machine, IS_ACCELERATOR);
     for (int i = 0; i < count; i++)
-        planner.card[i] =
-            machine->devices[i].partition > 0 && machine->devices[i].pci
-                ? machine_find_pci(machine, machine->devices[i].kind, machine->devices[i].pci)
-                : i;
+        planner.card[i] = first_partition(machine, i);
     for (; planner.gpu_count < gpus.count; planner.gpu_count++)
         planner.seat[gpus.items[planner.gpu_count]] = planner.gpu_count;
     free(gpus.items);

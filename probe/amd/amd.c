@@ -2,6 +2,7 @@
 
 #include "base/number.h"
 #include "model/product.h"
+#include "model/route.h"
 
 /* KFD's link weights. */
 enum { WEIGHT_SAME_PACKAGE = 13, WEIGHT_PER_XGMI_HOP = 15 };
@@ -46,11 +47,13 @@ void amd_add_link(Machine *machine, int gpu, int other, AmdLink link)
         link.weight % WEIGHT_PER_XGMI_HOP == 0 ? GREATER(1, link.weight / WEIGHT_PER_XGMI_HOP) : 1;
     if (!to_cpu)
         path->class_name = "XGMI";
-    if (path->hops > 1 || machine_link(machine, gpu, other, LINK_XGMI))
+    /* KFD links every two partitions, but wires join only cards. */
+    int card = first_partition(machine, gpu), far_end = first_partition(machine, other);
+    if (path->hops > 1 || card == far_end || machine_link(machine, card, far_end, LINK_XGMI))
         return;
 
     const Product *product = product_of(&machine->devices[gpu]);
-    Link *added = machine_add_link(machine, gpu, other, LINK_XGMI);
+    Link *added = machine_add_link(machine, card, far_end, LINK_XGMI);
     added->origin = ORIGIN_REPORTED;
     added->count =
         link.least_mb_per_s > 0 ? (int)GREATER(1, link.most_mb_per_s / link.least_mb_per_s) : 1;

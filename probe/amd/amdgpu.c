@@ -2,11 +2,13 @@
 #include "base/memory.h"
 #include "base/number.h"
 #include "base/sysfs.h"
+#include "model/route.h"
 #include "probe/amd/amd.h"
+#include "probe/amd/xgmi_ports.h"
 #include "probe/linux/counters.h"
 
+#include <math.h>
 #include <stdlib.h>
-#include <string.h>
 #include <unistd.h>
 
 #define CARD "/sys/bus/pci/devices/%s"
@@ -61,34 +63,6 @@ static int read_temperature(const char *pci)
     return millidegrees < 0 ? UNKNOWN : (int)(millidegrees / 1000);
 }
 
-static double sum_kibibytes(const unsigned char *counters, int count)
-{
-    double sum = 0;
-    for (int i = 0; i < count; i++) {
-        uint64_t counter;
-        memcpy(&counter, counters + (size_t)i * sizeof counter, sizeof counter);
-        sum += counter == UINT64_MAX ? 0 : (double)counter * 1024;
-    }
-    return sum;
-}
-
-/* gpu_metrics 1.4 to 1.8 hold eight totals of bytes read over XGMI, then eight of bytes written. */
-static void read_xgmi_traffic(const char *pci, Reading *reading)
-{
-    enum { FORMAT_AT = 2, CONTENT_AT = 3, FIRST_CONTENT = 4, LINKS = 8, TOTALS_SIZE = LINKS * 8 };
-    static const size_t totals_at[] = {104, 176, 128, 136, 136};
-    unsigned char metrics[4096];
-    size_t size = system_bytes(system_path(CARD "/gpu_metrics", pci), metrics, sizeof metrics);
-    int layout =
-        size > CONTENT_AT && metrics[FORMAT_AT] == 1 ? metrics[CONTENT_AT] - FIRST_CONTENT : -1;
-    if (layout < 0 || layout >= COUNT_OF(totals_at) ||
-        size < totals_at[layout] + 2 * (size_t)TOTALS_SIZE)
-        return;
-    const unsigned char *totals = metrics + totals_at[layout];
-    set_fabric_traffic(reading, sum_kibibytes(totals + TOTALS_SIZE, LINKS),
-                       sum_kibibytes(totals, LINKS));
-}
-
 /* The driver counts packets for a second; it knows only their largest size, so this is a ceiling.
  */
 static void read_pcie_traffic(const char *pci, Reading *reading)
@@ -103,6 +77,21 @@ static void read_pcie_traffic(const char *pci, Reading *reading)
     reading->pcie_out = (double)(sent * payload) / 1e9;
 }
 
+static void read_errors(const char *pci, const GpuMetrics *metrics, Reading *reading)
+{
+    /* Where the table has the replays, their own file always reads 0. */
+    int64_t replays = metrics->pcie_replays != UNKNOWN
+                          ? metrics->pcie_replays
+                          : system_number(system_path(CARD "/pcie_replay_count", pci));
+    if (replays >= 0)
+        reading->pcie_errors = GREATER(reading->pcie_errors, 0) + replays;
+    SystemPath xgmi_errors = system_path(CARD "/ras/xgmi_wafl_err_count", pci);
+    int64_t corrected = system_keyed_number(xgmi_errors, "ce"),
+            uncorrected = system_keyed_number(xgmi_errors, "ue");
+    if (corrected >= 0 && uncorrected >= 0)
+        reading->fabric_errors = corrected + uncorrected;
+}
+
 void read_amdgpu(const Machine *machine, Reading *reading, bool traffic)
 {
     const Device *device = &machine->devices[reading->device];
@@ -112,20 +101,21 @@ void read_amdgpu(const Machine *machine, Reading *reading, bool traffic)
     uint16_t vendor = 0;
     system_bytes(system_path(CARD "/config", device->pci), &vendor, sizeof vendor);
     reading->lost = vendor == UINT16_MAX;
-    int64_t replays = system_number(system_path(CARD "/pcie_replay_count", device->pci));
-    if (replays >= 0)
-        reading->pcie_errors = GREATER(reading->pcie_errors, 0) + replays;
-    SystemPath xgmi_errors = system_path(CARD "/ras/xgmi_wafl_err_count", device->pci);
-    int64_t corrected = system_keyed_number(xgmi_errors, "ce"),
-            uncorrected = system_keyed_number(xgmi_errors, "ue");
-    if (corrected >= 0 && uncorrected >= 0)
-        reading->fabric_errors = corrected + uncorrected;
+    GpuMetrics metrics = gpu_metrics_read(device->pci);
+    read_errors(device->pci, &metrics, reading);
+    int card = first_partition(machine, reading->device);
+    int wires = fabric_total(machine, card).max_count,
+        down = xgmi_wires_down(machine, card, &metrics);
+    if (wires > 0 && down != UNKNOWN)
+        reading->fabric_links = GREATER(wires - down, 0);
     read_processes(device, reading);
     if (!traffic || reading->lost)
         return;
     reading->utilisation = (int)system_number(system_path(CARD "/gpu_busy_percent", device->pci));
     reading->memory_used = system_number(system_path(CARD "/mem_info_vram_used", device->pci));
     reading->temperature = read_temperature(device->pci);
-    read_xgmi_traffic(device->pci, reading);
+    if (!isnan(metrics.xgmi_bytes_written + metrics.xgmi_bytes_read))
+        set_fabric_traffic(reading, metrics.xgmi_bytes_written, metrics.xgmi_bytes_read);
+    reading->pcie_both_ways = metrics.pcie_gb_per_s;
     read_pcie_traffic(device->pci, reading);
 }

@@ -3,19 +3,30 @@
 
 #ifdef HAVE_HSA
 #include "base/memory.h"
+#include "model/product.h"
 #include "probe/amd/hsa_api.h"
 
+#include <limits.h>
 #include <stdlib.h>
+#include <string.h>
+
+/* The runtime takes its names from libdrm, which has one name for every chip that it does not know.
+ */
+static const char *best_name(const Device *device, const HsaAgent *agent)
+{
+    const char *name = hsa_agent_text(agent->agent, HSA_AMD_AGENT_INFO_PRODUCT_NAME);
+    bool generic = !name || text_equal(name, "AMD Radeon Graphics");
+    return generic && (device->name || product_of(device)) ? device->name : name;
+}
 
 static int add_gpu(Machine *machine, const HsaAgent *agent)
 {
     int index = amd_ensure_gpu(machine, agent->location);
     Device *device = &machine->devices[index];
     set_state(device, STATE_READY, NULL);
-    device->name =
-        text_or(hsa_agent_text(agent->agent, HSA_AMD_AGENT_INFO_PRODUCT_NAME), device->name);
     device->architecture = agent->architecture;
     device->pci_device_id = (int)hsa_agent_number(agent->agent, HSA_AMD_AGENT_INFO_CHIP_ID);
+    device->name = best_name(device, agent);
     device->compute_units =
         (int)hsa_agent_number(agent->agent, HSA_AMD_AGENT_INFO_COMPUTE_UNIT_COUNT);
     const char *uuid = hsa_agent_text(agent->agent, HSA_AMD_AGENT_INFO_UUID);
@@ -108,6 +119,15 @@ static int add_agents(Machine *machine)
     return gpus;
 }
 
+/* The runtime reports only the specification's version. Its file's name has its own, and ROCm's. */
+static const char *library_version(void)
+{
+    char path[PATH_MAX];
+    const char *name = realpath(hsa()->library.path, path) ? strrchr(path, '/') : NULL,
+               *suffix = name ? strstr(name, ".so.") : NULL;
+    return suffix ? text_share(suffix + strlen(".so.")) : NULL;
+}
+
 static Backend ask_runtime(Machine *machine)
 {
     Backend backend = {.name = "hsa",
@@ -121,16 +141,40 @@ static Backend ask_runtime(Machine *machine)
                                text_or(kfd_access(&state), hsa()->problem));
     if (!backend.found)
         return backend;
-    uint16_t major = 0, minor = 0;
-    hsa()->hsa_system_get_info(HSA_SYSTEM_INFO_VERSION_MAJOR, &major);
-    hsa()->hsa_system_get_info(HSA_SYSTEM_INFO_VERSION_MINOR, &minor);
-    machine->host.software[VENDOR_AMD].runtime = backend.version = textf("%u.%u", major, minor);
+    machine->host.software[VENDOR_AMD].runtime = backend.version = library_version();
     int gpus = add_agents(machine);
     backend.detail = textf("%d GPU%s, through %s", gpus, plural(gpus), hsa()->library.path);
     return backend;
 }
 
+static bool lists(const char *list, const char *word)
+{
+    return strstr(textf(", %s, ", list), textf(", %s, ", word));
+}
+
+static void note_missing_kernels(const Probing *probing)
+{
+    Machine *machine = probing->machine;
+    const char *missing = probing->thorough ? text_share(AMD_ARCHITECTURES_MISSING) : NULL;
+    for (int i = 0; i < machine->device_count; i++) {
+        const Device *device = &machine->devices[i];
+        if (is_accelerator_of(device, VENDOR_AMD) && device->architecture &&
+            !lists(AMD_ARCHITECTURES_BUILT, device->architecture) &&
+            !lists(text_or(missing, ""), device->architecture))
+            missing = text_join(missing, ", ", device->architecture);
+    }
+    if (missing)
+        machine_note(machine, textf("this build has no kernels for %s: such AMD GPUs have no "
+                                    "latency test and no kernel engine",
+                                    missing));
+}
+
 #else
+
+static void note_missing_kernels(const Probing *probing)
+{
+    (void)probing;
+}
 
 static Backend ask_runtime(Machine *machine)
 {
@@ -148,6 +192,8 @@ void probe_hsa(Probing *probing)
     bool wanted = probing->thorough;
     for (int i = 0; i < machine->device_count; i++)
         wanted |= is_accelerator_of(&machine->devices[i], VENDOR_AMD);
-    if (wanted)
-        machine_add_backend(machine, ask_runtime(machine));
+    if (!wanted)
+        return;
+    machine_add_backend(machine, ask_runtime(machine));
+    note_missing_kernels(probing);
 }

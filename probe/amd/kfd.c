@@ -2,7 +2,10 @@
 #include "base/memory.h"
 #include "base/number.h"
 #include "base/sysfs.h"
+#include "model/route.h"
+#include "model/schema.h"
 #include "probe/amd/amd.h"
+#include "probe/amd/xgmi_ports.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -59,6 +62,27 @@ static void check_render_node(Device *device, int64_t minor)
         set_state(device, STATE_HIDDEN, "it is outside this container or job");
 }
 
+/* The graphics of a Ryzen, by gfx_target_version. Its PCIe figures describe no wire. */
+static bool is_integrated(int64_t target)
+{
+    static const int64_t targets[] = {90002,  90012,  100303, 100305, 100306,
+                                      110003, 110500, 110501, 110502, 110503};
+    for (int i = 0; i < COUNT_OF(targets); i++)
+        if (targets[i] == target)
+            return true;
+    return false;
+}
+
+static void make_on_chip(Link *uplink)
+{
+    Link link = {0};
+    record_reset(link_fields, &link);
+    link.a = uplink->a;
+    link.b = uplink->b;
+    link.kind = LINK_INTERNAL;
+    *uplink = link;
+}
+
 static int add_gpu(Machine *machine, int node)
 {
     int64_t domain = property(node, "domain");
@@ -75,6 +99,8 @@ static int add_gpu(Machine *machine, int node)
     if (target > 0)
         device->architecture = textf("gfx%d%x%x", (int)(target / 10000),
                                      (unsigned)(target / 100 % 100), (unsigned)(target % 100));
+    if (is_integrated(target))
+        make_on_chip(machine_uplink(machine, index));
     if (simds_per_unit > 0)
         device->compute_units = (int)(property(node, "simd_count") / simds_per_unit);
     if (machine->measurable)
@@ -105,6 +131,39 @@ static void add_links(Machine *machine, const int *devices, int node, const char
     free(links.names);
 }
 
+/* A kernel that lists peer routes leaves out those that it does not allow. */
+static void deny_unlinked_peers(Machine *machine, const int *devices, int node)
+{
+    if (property(node, "p2p_links_count") < 0)
+        return;
+    for (int other = 0; other < MAX_DEVICES; other++) {
+        if (!machine_is(machine, devices[other], IS_ACCELERATOR) || devices[other] == devices[node])
+            continue;
+        Path *path = machine_edit_path(machine, devices[node], devices[other]);
+        if (path->peer_access)
+            continue;
+        path->peer_access = ANSWER_NO;
+        path->peer_reason =
+            "the kernel has no route for it; it needs XGMI, or a large BAR and PCIe peer support";
+    }
+}
+
+static void read_ports(Machine *machine, const int *devices)
+{
+    DeviceList cards = {0};
+    bool listed[MAX_DEVICES] = {false};
+    for (int node = 0; node < MAX_DEVICES; node++) {
+        if (!machine_is(machine, devices[node], IS_ACCELERATOR))
+            continue;
+        int card = first_partition(machine, devices[node]);
+        if (!listed[card])
+            APPEND(cards.items, cards.count, card);
+        listed[card] = true;
+    }
+    xgmi_mark_links_down(machine, cards);
+    free(cards.items);
+}
+
 void probe_kfd(Probing *probing)
 {
     Machine *machine = probing->machine;
@@ -125,7 +184,9 @@ void probe_kfd(Probing *probing)
             continue;
         add_links(machine, devices, node, "io_links");
         add_links(machine, devices, node, "p2p_links");
+        deny_unlinked_peers(machine, devices, node);
     }
+    read_ports(machine, devices);
     if (nodes.count)
         machine->host.software[VENDOR_AMD].driver =
             text_or(system_text(system_path("/sys/module/amdgpu/version")), "in the kernel");

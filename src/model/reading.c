@@ -16,6 +16,7 @@ const Field reading_fields[] = {
     FIELD(Reading, width, INT, WHEN_KNOWN),
     FIELD(Reading, pcie_out, REAL, WHEN_KNOWN),
     FIELD(Reading, pcie_in, REAL, WHEN_KNOWN),
+    FIELD(Reading, pcie_both_ways, REAL, WHEN_KNOWN),
     FIELD(Reading, fabric_out, REAL, WHEN_KNOWN),
     FIELD(Reading, fabric_in, REAL, WHEN_KNOWN),
     FIELD(Reading, fabric_links, INT, WHEN_KNOWN),
@@ -111,10 +112,13 @@ void activity_add(Activity *activity, const Machine *machine, const Reading *rea
     double capacity =
         uplink ? pcie_rate(GREATER(uplink->generation, uplink->max_generation), uplink->width)
                : NAN;
-    trace_add(&activity->pcie, fmax(reading->pcie_in, reading->pcie_out) / capacity);
-    trace_add(&activity->fabric, fabric.count > 0 ? fmax(reading->fabric_in, reading->fabric_out) /
-                                                        link_limit_now(&fabric)
-                                                  : NAN);
+    double busier = fmax(reading->pcie_in, reading->pcie_out);
+    if (isnan(busier))
+        busier = reading->pcie_both_ways > capacity ? capacity : reading->pcie_both_ways;
+    trace_add(&activity->pcie, busier / capacity);
+    trace_add(&activity->fabric,
+              fabric.count > 0 ? fmax(reading->fabric_in, reading->fabric_out) / link_limit_now(&fabric)
+                               : NAN);
 }
 
 const History *history_of(const HistoryList *list, const CellKey *key)

@@ -6,6 +6,12 @@
 
 #include <stdlib.h>
 
+int first_partition(const Machine *machine, int device)
+{
+    const Device *own = &machine->devices[device];
+    return own->partition > 0 && own->pci ? machine_find_pci(machine, own->kind, own->pci) : device;
+}
+
 static void add_hop(Route *route, int from, int to, const Link *link)
 {
     if (route->hop_count < MAX_HOPS)
@@ -40,9 +46,12 @@ static Hop hop_to_switches(const Machine *machine, int device)
 Link fabric_total_of(const Machine *machine, int device, LinkKind kind)
 {
     Link total = {.count = UNKNOWN};
+    int card = first_partition(machine, device);
     const Link *link;
-    for (int i = 0; (link = machine_link_at(machine, device, i)); i++) {
-        if (link->kind != kind || machine_is(machine, link_other_end(link, device), IS_HOST))
+    for (int i = 0; (link = machine_link_at(machine, card, i)); i++) {
+        int other = link_other_end(link, card);
+        if (link->kind != kind || machine_is(machine, other, IS_HOST) ||
+            first_partition(machine, other) != other)
             continue;
         if (total.count == UNKNOWN) {
             total = *link;
@@ -121,12 +130,13 @@ typedef struct {
 
 const Link *host_fabric_link(const Machine *machine, int device)
 {
+    if (!machine_is(machine, device, IS_ACCELERATOR))
+        return NULL;
+    int card = first_partition(machine, device);
     const Link *link;
-    for (int i = 0; machine_is(machine, device, IS_ACCELERATOR) &&
-                    (link = machine_link_at(machine, device, i));
-         i++)
+    for (int i = 0; (link = machine_link_at(machine, card, i)); i++)
         if (link_is(link, IS_FABRIC) && link->count != 0 &&
-            machine_is(machine, link_other_end(link, device), IS_HOST))
+            machine_is(machine, link_other_end(link, card), IS_HOST))
             return link;
     return NULL;
 }
@@ -170,12 +180,24 @@ static void over_tree(const Machine *machine, int src, int dst, bool via_memory,
         add_hop(route, down.devices[i], down.devices[i - 1], down.links[i - 1]);
 }
 
-void route_find(const Machine *machine, int src, int dst, Route *route)
+static void start_route(Route *route, bool known)
 {
-    route->known = true;
+    route->known = known;
+    route->class_within_card = NULL;
     route->hop_count = 0;
-    if (src == dst)
+}
+
+/* A route between two cards begins and ends at the partitions that it was asked for. */
+static void name_ends(Route *route, int src, int dst)
+{
+    if (route->hop_count == 0)
         return;
+    route->hops[0].from = src;
+    route->hops[route->hop_count - 1].to = dst;
+}
+
+static void between_cards(const Machine *machine, int src, int dst, Route *route)
+{
     const Link *direct = direct_link(machine, src, dst);
     if (direct) {
         add_hop(route, src, dst, direct);
@@ -193,9 +215,27 @@ void route_find(const Machine *machine, int src, int dst, Route *route)
     over_tree(machine, src, dst, to_memory, route);
 }
 
+void route_find(const Machine *machine, int src, int dst, Route *route)
+{
+    start_route(route, true);
+    if (src == dst)
+        return;
+    int from = first_partition(machine, src), to = first_partition(machine, dst);
+    const Link *inner = from == to ? direct_link(machine, src, dst) : NULL;
+    if (from != to)
+        between_cards(machine, from, to, route);
+    else if (inner)
+        add_hop(route, src, dst, inner);
+    else
+        route->class_within_card = machine_path(machine, src, dst)->class_name;
+    name_ends(route, src, dst);
+}
+
 void route_through_host(const Machine *machine, int src, int dst, Route *route)
 {
-    over_tree(machine, src, dst, true, route);
+    start_route(route, true);
+    over_tree(machine, first_partition(machine, src), first_partition(machine, dst), true, route);
+    name_ends(route, src, dst);
 }
 
 /* Other tools print figures for "peer access on" even where it could not be turned on. */
@@ -217,8 +257,7 @@ void route_of_cell(const Machine *machine, const CellKey *key, Route *route)
 void route_of_result(const Machine *machine, const Result *result, Route *route)
 {
     if (result->key.devices) {
-        route->known = false;
-        route->hop_count = 0;
+        start_route(route, false);
     } else if (result_is_staged(machine, result)) {
         route_through_host(machine, result->key.src, result->key.dst, route);
     } else {
@@ -246,7 +285,7 @@ static const char *fabric_class(const Route *route)
 const char *route_class(const Machine *machine, const Route *route)
 {
     if (!route->known || route->hop_count == 0)
-        return NULL;
+        return route->class_within_card;
     const char *fabric = fabric_class(route);
     if (fabric)
         return fabric;
@@ -288,7 +327,7 @@ const char *route_text(const Machine *machine, const Route *route)
     if (!route->known)
         return "not known";
     if (route->hop_count == 0)
-        return "within its own memory";
+        return route->class_within_card ? "within one card" : "within its own memory";
     const char *text = device_place(machine, route->hops[0].from), *previous = NULL;
     for (int i = 0; i < route->hop_count; i++) {
         const Hop *hop = &route->hops[i];

@@ -13,9 +13,13 @@ typedef struct {
 
 typedef struct {
     bool known;
+    const char *class_within_card; /* between two partitions of a card, where no link is crossed */
     int hop_count;
     Hop hops[MAX_HOPS];
 } Route;
+
+/* A card's links are those of its first partition. Any other device stands for itself. */
+int first_partition(const Machine *machine, int device);
 
 /* The best route: a fabric where one joins the two, otherwise the PCI tree. */
 void route_find(const Machine *machine, int src, int dst, Route *route);
@@ -30,7 +34,7 @@ void route_of_result(const Machine *machine, const Result *result, Route *route)
 bool result_is_staged(const Machine *machine, const Result *result);
 /* A hop's link with the hop's counts. */
 Link hop_link(const Hop *hop);
-/* A GPU's links of one fabric to its peers, taken together; `count` is UNKNOWN when it has none. */
+/* A card's links of one fabric to its peers, taken together; `count` is UNKNOWN when it has none. */
 Link fabric_total_of(const Machine *machine, int device, LinkKind kind);
 /* The same for the fabric of which it has most. */
 Link fabric_total(const Machine *machine, int device);

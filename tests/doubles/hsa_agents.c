@@ -48,10 +48,8 @@ hsa_status_t hsa_status_string(hsa_status_t status, const char **status_string)
 
 hsa_status_t hsa_system_get_info(hsa_system_info_t attribute, void *value)
 {
-    if (attribute == HSA_SYSTEM_INFO_TIMESTAMP_FREQUENCY)
-        return GIVE(uint64_t, TICKS_PER_SECOND);
-    RULE(attribute <= HSA_SYSTEM_INFO_VERSION_MINOR, "an attribute that the double lacks");
-    return GIVE(uint16_t, 1);
+    RULE(attribute == HSA_SYSTEM_INFO_TIMESTAMP_FREQUENCY, "an attribute that the double lacks");
+    return GIVE(uint64_t, TICKS_PER_SECOND);
 }
 
 hsa_status_t hsa_iterate_agents(hsa_status_t (*callback)(hsa_agent_t, void *), void *data)
