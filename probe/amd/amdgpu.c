@@ -2,9 +2,8 @@
 #include "base/memory.h"
 #include "base/number.h"
 #include "base/sysfs.h"
-#include "model/route.h"
 #include "probe/amd/amd.h"
-#include "probe/amd/xgmi_ports.h"
+#include "probe/amd/gpu_metrics.h"
 #include "probe/linux/counters.h"
 
 #include <math.h>
@@ -103,11 +102,7 @@ void read_amdgpu(const Machine *machine, Reading *reading, bool traffic)
     reading->lost = vendor == UINT16_MAX;
     GpuMetrics metrics = gpu_metrics_read(device->pci);
     read_errors(device->pci, &metrics, reading);
-    int card = first_partition(machine, reading->device);
-    int wires = fabric_total(machine, card).max_count,
-        down = xgmi_wires_down(machine, card, &metrics);
-    if (wires > 0 && down != UNKNOWN)
-        reading->fabric_links = GREATER(wires - down, 0);
+    reading->fabric_links = metrics.ports_up;
     read_processes(device, reading);
     if (!traffic || reading->lost)
         return;

@@ -4,6 +4,7 @@
 #include "base/number.h"
 #include "base/sysfs.h"
 #include "model/route.h"
+#include "probe/amd/gpu_metrics.h"
 
 #include <stdlib.h>
 
@@ -26,11 +27,12 @@ static int wires_of(const Machine *machine, int card)
 }
 
 /* A port that was never wired may read as down too. */
-int xgmi_wires_down(const Machine *machine, int card, const GpuMetrics *metrics)
+static int wires_down(const Machine *machine, int card)
 {
-    if (metrics->ports_up == UNKNOWN)
-        return UNKNOWN;
-    return CLAMP(wires_of(machine, card) - metrics->ports_up, 0, metrics->ports_down);
+    GpuMetrics metrics = gpu_metrics_read(machine->devices[card].pci);
+    return metrics.ports_down > 0
+               ? CLAMP(wires_of(machine, card) - metrics.ports_up, 0, metrics.ports_down)
+               : 0;
 }
 
 /* How many of a link's wires could be among those that its far end misses. */
@@ -66,11 +68,8 @@ static bool settle(Machine *machine, int card, int *missing)
 void xgmi_mark_links_down(Machine *machine, DeviceList cards)
 {
     int *missing = NEW(int, machine->device_count);
-    for (int i = 0; i < cards.count; i++) {
-        GpuMetrics metrics = gpu_metrics_read(machine->devices[cards.items[i]].pci);
-        int down = xgmi_wires_down(machine, cards.items[i], &metrics);
-        missing[cards.items[i]] = GREATER(down, 0);
-    }
+    for (int i = 0; i < cards.count; i++)
+        missing[cards.items[i]] = wires_down(machine, cards.items[i]);
     for (bool found = true; found;) {
         found = false;
         for (int i = 0; i < cards.count; i++)

@@ -17,18 +17,21 @@ static Role traffic_role(double share)
     return (Role)(ROLE_CHANGE + GREY + (int)lround(CLAMP(share, 0, 1) * GREY));
 }
 
-static void draw_link(Pane pane, Link link, double out, double in, const Trace *trace)
+static void draw_link(Pane pane, Link link, double out, double in, double both, const Trace *trace)
 {
     pane_text(pane_part(pane, ID_WIDTH, 0, LINK_WIDTH - 1, 1), 0, 0,
               link_is_degraded(&link) ? ROLE_WARNING | BOLD : ROLE_GOOD, link_text(&link));
     int x = ID_WIDTH + LINK_WIDTH;
     double share = trace->count ? trace->values[trace->count - 1] : NAN;
-    if (isnan(out) && isnan(in)) {
+    if (isnan(out) && isnan(in) && isnan(both)) {
         pane_text(pane, x, 0, ROLE_MUTED,
                   trace->count > 1 ? "the driver reports no traffic figures" : "…");
         return;
     }
-    pane_print(pane, x, 0, ROLE_TEXT, "out %5.1f  in %5.1f", out, in);
+    if (isnan(out) && isnan(in))
+        pane_print(pane, x, 0, ROLE_TEXT, "both ways %5.1f", both);
+    else
+        pane_print(pane, x, 0, ROLE_TEXT, "out %5.1f  in %5.1f", out, in);
     if (!isnan(share))
         pane_print(pane, x + RATES_WIDTH - 7, 0, traffic_role(share), "%3.0f %% ", 100 * share);
     x += RATES_WIDTH;
@@ -80,12 +83,13 @@ static void draw_gpu(const Screen *screen, Pane pane, int gpu, bool selected)
         now.generation = reading->generation;
         now.width = reading->width;
         now.under_load = false;
-        draw_link(pane_below(pane, 1), now, reading->pcie_out, reading->pcie_in, &activity->pcie);
+        draw_link(pane_below(pane, 1), now, reading->pcie_out, reading->pcie_in,
+                  reading->pcie_both_ways, &activity->pcie);
     }
     if (fabric.count != UNKNOWN) {
         fabric.count = reading->fabric_links == UNKNOWN ? fabric.count : reading->fabric_links;
         draw_link(pane_below(pane, 1 + (uplink != NULL)), fabric, reading->fabric_out,
-                  reading->fabric_in, &activity->fabric);
+                  reading->fabric_in, NAN, &activity->fabric);
     }
 }
 
