@@ -143,11 +143,13 @@ static Problem add_endpoint(Export *export, const Element *object)
     int first = MAX_NESTING;
     for (const Element *at = object; first > 0 && function_of(at).address; at = at->parent)
         chain[--first] = function_of(at);
-    int device = pci_tree_add(machine, kind, chain + first, MAX_NESTING - first,
-                              node_around(machine, object), ORIGIN_IMPORTED);
+    int length = MAX_NESTING - first;
+    const char *holder = pci_fold_card(chain + first, &length);
+    int device = pci_tree_add(machine, kind, chain + first, length, node_around(machine, object),
+                              ORIGIN_IMPORTED);
     describe(export, device, object);
     remember(export, object, device);
-    note_speed(machine, device, object);
+    note_speed(machine, device, text_equal(holder, own.address) ? object : object->parent->parent);
     for (const Element *at = object->parent; function_of(at).address; at = at->parent)
         note_speed(machine, machine_find_pci(machine, DEVICE_PCI_SWITCH, function_of(at).address),
                    at);

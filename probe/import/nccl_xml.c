@@ -71,9 +71,20 @@ static void describe(Device *device, const Element *pci)
             text_join(device->interfaces, " ", text_until(xml_text(net, "name"), " "));
 }
 
-static Problem add_pci(Graph *graph, const Element *pci, int above, int numa)
+/* The GPU of which an element is only the bridge, or else the element itself. */
+static const Element *without_card_bridge(const Element *pci)
+{
+    const Element *only = xml_child(pci, "pci");
+    bool folds = only && !only->next && device_kind_is(kind_of(only), IS_ACCELERATOR) &&
+                 pci_is_card_bridge((unsigned)xml_number(pci, "vendor"),
+                                    (unsigned)xml_number(pci, "device"));
+    return folds ? only : pci;
+}
+
+static Problem add_pci(Graph *graph, const Element *slot, int above, int numa)
 {
     Machine *machine = graph->machine;
+    const Element *pci = without_card_bridge(slot);
     DeviceKind kind = kind_of(pci);
     const char *address = pci_normalise(xml_text(pci, "busid"));
     if (!kind)
@@ -89,10 +100,10 @@ static Problem add_pci(Graph *graph, const Element *pci, int above, int numa)
         machine->devices[device].closest_numa = numa;
         graph->elements[device] = xml_child(pci, "gpu");
         Link *link = machine_add_link(machine, above, device, LINK_PCIE);
-        int width = xml_number(pci, "link_width");
+        int width = xml_number(slot, "link_width");
         link->origin = ORIGIN_IMPORTED;
         link->max_generation =
-            pcie_generation(strtod(text_or(xml_text(pci, "link_speed"), ""), NULL));
+            pcie_generation(strtod(text_or(xml_text(slot, "link_speed"), ""), NULL));
         link->max_width = width > 0 && width <= MOST_LANES ? width : UNKNOWN;
     }
     for (const Element *child = pci->child; child && !problem; child = child->next)

@@ -10,6 +10,9 @@
 #include <string.h>
 #include <unistd.h>
 
+/* By device: the function whose registers describe its link, where that is not its own. */
+static const char *link_holders[MAX_DEVICES];
+
 static SystemPath attribute(const char *address, const char *name)
 {
     return system_path("/sys/bus/pci/devices/%s/%s", address, name);
@@ -149,8 +152,10 @@ static void add_endpoint(Machine *machine, DeviceKind kind, const char *address)
     int length = read_chain(address, chain);
     if (length == 0 || machine->device_count + length + 2 > MAX_DEVICES)
         return;
+    const char *holder = pci_fold_card(chain, &length);
     int index =
         pci_tree_add(machine, kind, chain, length, numa_of_pci(machine, address), ORIGIN_REPORTED);
+    link_holders[index] = text_equal(holder, address) ? NULL : holder;
     Device *device = &machine->devices[index];
     if (device_is(device, IS_NIC))
         device->interfaces = interface_names(address);
@@ -185,23 +190,31 @@ void probe_pci(Machine *machine)
     free(listing.names);
 }
 
-void read_pci(const Machine *machine, Reading *reading)
+static void add_errors(const char *address, Reading *reading)
 {
     static const char *const counters[][2] = {{"aer_dev_correctable", "TOTAL_ERR_COR"},
                                               {"aer_dev_nonfatal", "TOTAL_ERR_NONFATAL"},
                                               {"aer_dev_fatal", "TOTAL_ERR_FATAL"}};
-    const char *address = machine->devices[reading->device].pci;
-    if (!address)
-        return;
-    PciFunction function = identify(address);
-    if (!machine_is(machine, reading->device, IS_PCI_SWITCH) ||
-        !pci_switch_is_invented(&function)) {
-        reading->generation = read_generation(address, "current_link_speed");
-        reading->width = read_width(address, "current_link_width");
-    }
     for (int i = 0; i < COUNT_OF(counters); i++) {
         int64_t errors = system_keyed_number(attribute(address, counters[i][0]), counters[i][1]);
         if (errors >= 0)
             reading->pcie_errors = GREATER(reading->pcie_errors, 0) + errors;
     }
+}
+
+void read_pci(const Machine *machine, Reading *reading)
+{
+    const char *address = machine->devices[reading->device].pci,
+               *holder = link_holders[first_partition(machine, reading->device)];
+    if (!address)
+        return;
+    PciFunction function = identify(address);
+    if (!machine_is(machine, reading->device, IS_PCI_SWITCH) ||
+        !pci_switch_is_invented(&function)) {
+        reading->generation = read_generation(text_or(holder, address), "current_link_speed");
+        reading->width = read_width(text_or(holder, address), "current_link_width");
+    }
+    add_errors(address, reading);
+    if (holder)
+        add_errors(holder, reading);
 }

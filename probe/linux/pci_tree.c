@@ -37,6 +37,29 @@ bool pci_switch_is_invented(const PciFunction *upstream_port)
     return is_emulated(upstream_port) && upstream_port->vendor_id != AMAZON;
 }
 
+/* Every switch with ATI's id is on a card. Vega 10, MI200 and MI300 have one with AMD's id. */
+bool pci_is_card_bridge(unsigned vendor_id, unsigned device_id)
+{
+    return vendor_id == 0x1002 ||
+           (vendor_id == 0x1022 &&
+            (device_id == 0x1470 || device_id == 0x14c7 || device_id == 0x1500));
+}
+
+const char *pci_fold_card(PciFunction *chain, int *length)
+{
+    PciFunction endpoint = chain[*length - 1], *bridge = &chain[GREATER(*length - 3, 0)];
+    if (*length < 3 || !pci_class_is_accelerator(endpoint.class_code) ||
+        !pci_is_card_bridge(bridge->vendor_id, bridge->device_id))
+        return endpoint.address;
+    const char *holder = bridge->address;
+    bridge->address = endpoint.address;
+    bridge->class_code = endpoint.class_code;
+    bridge->vendor_id = endpoint.vendor_id;
+    bridge->device_id = endpoint.device_id;
+    *length -= 2;
+    return holder;
+}
+
 static int lesser_known(int own, int other)
 {
     return own > 0 && other > 0 ? LESSER(own, other) : own;

@@ -17,6 +17,14 @@ bool pci_class_is_accelerator(unsigned class_code);
  */
 bool pci_switch_is_invented(const PciFunction *upstream_port);
 
+/* Whether it is the upstream port of a switch that is part of a GPU's own chip. */
+bool pci_is_card_bridge(unsigned vendor_id, unsigned device_id);
+/*
+ * Takes a card's own two bridges out of a chain, and gives the endpoint the link above them, which
+ * is the slot's. Returns the address of the function that holds the endpoint's link.
+ */
+const char *pci_fold_card(PciFunction *chain, int *length);
+
 /*
  * Adds an endpoint and what lies above it, and returns the endpoint. `chain` runs from the
  * function on the root bus down to the endpoint. `numa` may be NO_DEVICE.

@@ -1,6 +1,7 @@
 """KFD and the HSA back end, on the doubles; and the real runtime without a GPU."""
 import ctypes.util
 import os
+import shutil
 import unittest
 
 from support.fake_node import AmdTest, amd_gpus
@@ -58,6 +59,47 @@ class Probe(AmdTest):
             self.wrapper = ("setpriv", "--inh-caps=-all", "--bounding-set=-dac_override,-dac_read_search")
         self.assertEqual(self.json("topo", **NO_RUNTIME).device("gpu0")["state"], "no-permission")
 
+    def test_the_runtimes_version_is_its_files(self):
+        self.node(amd_gpus(1))
+        shutil.copy(self.env["GPUTOPO_HSA_LIBRARY"], self.folder / "libhsa-runtime64.so.1.14.60303")
+        (self.folder / "libhsa-runtime64.so.1").symlink_to("libhsa-runtime64.so.1.14.60303")
+        node = self.json("topo", GPUTOPO_HSA_LIBRARY=str(self.folder / "libhsa-runtime64.so.1"))
+        self.assertEqual(node["host"]["hsa_runtime"], "1.14.60303")
+
+    def test_a_route_that_the_kernel_leaves_out_means_no_peer_access(self):
+        for properties, access in (("p2p_links_count 0", False), ("", None)):
+            gpus = amd_gpus(4, properties=properties)
+            for i, gpu in enumerate(gpus):
+                gpu["xgmi"] = [i ^ 1]
+            self.node(gpus)
+            node = self.json("topo", **NO_RUNTIME)
+            self.assertIs(node.path("gpu0", "gpu1")["peer_access"], True)
+            self.assertIs(node.path("gpu0", "gpu2")["peer_access"], access)
+
+    def test_a_generic_name_is_the_last_choice(self):
+        gpus = amd_gpus(3, name="AMD Radeon Graphics", xgmi=False)
+        gpus[0]["device_id"] = gpus[2]["device_id"] = 0x0bad
+        self.node(gpus)
+        self.sysfs.put("sys/bus/pci/devices/0000:1a:00.0", product_name="Instinct MI50 32GB")
+        node = self.json("topo")
+        self.assertEqual([node.device(gpu)["name"] for gpu in node.ids("gpu")],
+                         ["Instinct MI50 32GB", "MI300X", "AMD Radeon Graphics"])
+
+    def test_a_ryzens_graphics_have_no_pcie_link(self):
+        gpus = amd_gpus(2, xgmi=False, architecture="gfx1100", name="AMD Radeon RX 7900 XTX",
+                        device_id=0x744c, target=110000, generation=4, max_generation=4, host_rate=26)
+        gpus[1].update(name="AMD Radeon Graphics", device_id=0x164e, target=100306, host_rate=9)
+        self.node(gpus)
+        node = self.json("topo")
+        self.assertEqual([len(node.links(gpu, "pcie")) for gpu in node.ids("gpu")], [1, 0])
+
+    def test_a_gpu_without_kernels_is_named(self):
+        self.node(amd_gpus(1, architecture="gfx803"))
+        for command in ("doctor", "topo"):
+            self.assertRegex(" ".join(self.json(command)["notes"]), "no kernels for .*gfx803")
+        self.node(amd_gpus(1))
+        self.assertNotIn("no kernels", " ".join(self.json("topo")["notes"]))
+
     def test_busy_gpus_are_left_alone(self):
         for device_id, folder, files in ((0x74a1, "77", {"vram_1001": 1 << 30}),
                                          (0x74a0, "77/queues/0", {"gpuid": 1001})):
@@ -93,6 +135,13 @@ class Copies(AmdTest):
         for architecture in ("gfx906", "gfx908", "gfx90a", "gfx942", "gfx1030", "gfx1100"):
             self.node(amd_gpus(1, architecture=architecture))
             self.assert_all_verified(self.bench("numa0:gpu0 --engine kernel"))
+
+    def test_gfx950_has_kernels_or_doctor_says_that_it_has_none(self):
+        self.node(amd_gpus(1))
+        lacking = "gfx950" in " ".join(self.json("doctor")["notes"])
+        self.node(amd_gpus(1, architecture="gfx950"))
+        result = self.bench("numa0:gpu0 --engine kernel --mode bi", int(lacking))["results"][0]
+        self.assertEqual(result["status"], "skipped" if lacking else "ok")
 
     def test_dma_works_on_an_unknown_architecture(self):
         self.node(amd_gpus(1, architecture="gfx803"))

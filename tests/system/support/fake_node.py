@@ -10,7 +10,7 @@ DOUBLES = BUILD / "tests/doubles"
 SPEEDS = {1: "2.5", 2: "5.0", 3: "8.0", 4: "16.0", 5: "32.0"}
 NVSWITCHES = [f"0000:f{i}:00.0" for i in range(4)]
 ELF_MACHINES = {"gfx906": 0x2f, "gfx908": 0x30, "gfx90a": 0x3f, "gfx942": 0x4c, "gfx1030": 0x36,
-                "gfx1100": 0x41, "gfx803": 0x2a}
+                "gfx1100": 0x41, "gfx950": 0x4f, "gfx803": 0x2a}
 
 
 def pcie_gpus(count, per_switch=2, **facts):
@@ -47,6 +47,22 @@ def amd_gpus(count, xgmi=True, architecture="gfx942", **facts):
         if xgmi:
             gpu["xgmi"] = [other for other in range(count) if other != i]
     return gpus
+
+
+def partitioned(cards, each):
+    """KFD's view of cards in a partitioned mode: a GPU for each partition, and all of them linked."""
+    gpus = [{**card, "location": card["location"] + partition, "partition": partition}
+            for card in cards for partition in range(each)]
+    for i, gpu in enumerate(gpus):
+        gpu["xgmi"] = [other for other in range(len(gpus)) if other != i]
+    return gpus
+
+
+def xgmi_link(gpu, other):
+    """Its weight and rate."""
+    if "partition" not in gpu:
+        return 15, 64000
+    return (13, 819200) if gpu["pci"] == other["pci"] else (41, 0)
 
 
 class Sysfs:
@@ -102,7 +118,17 @@ class Sysfs:
             if "acs" in facts:
                 capability = bytes([0x0d, 0, 1, 0, 0, 0, 0x1d * facts["acs"], 0])
                 self.put(above, config=(bytes(256) + capability).ljust(4096, b"\0"))
+            if "own_bridge" in facts:
+                above = self.add_own_bridges(above, facts)
         return self.add_function(above, facts["pci"], kind, facts)
+
+    def add_own_bridges(self, slot, facts):
+        """The switch inside a GPU's chip. `own_bridge` describes its upstream port."""
+        self.put(slot, max_link_width=facts.get("slot_width", 16))
+        bus, bridge = f"{facts['switch']:04x}", {"numa": facts["numa"], **facts["own_bridge"]}
+        above = self.add_function(slot, f"{bus}:03:00.0", "0x060400", bridge)
+        return self.add_function(above, f"{bus}:04:00.0", "0x060400",
+                                 {"vendor": bridge["vendor"], "device_id": bridge["device_id"] + 1})
 
     def add_gpu(self, gpu, flat):
         folder = self.add_endpoint(gpu, "0x030200", flat)
@@ -127,14 +153,15 @@ class Sysfs:
             self.put("dev/dri", **{f"renderD{128 + i}": ""})
             self.put(folder, gpu_id=1000 + i, properties=(
                 f"simd_count 16\nsimd_per_cu 4\nlocation_id {gpu['location']}\ndomain 0\n"
-                f"device_id {gpu['device_id']}\ngfx_target_version 90402\n"
-                f"drm_render_minor {128 + i}"))
-            links = [("io_links", numa_nodes + other, 11, 15) for other in gpu.get("xgmi", [])]
-            links += gpu.get("cpu_links", [("io_links", gpu["numa"], 2, 20)])
-            for number, (kind, to, medium, weight) in enumerate(links):
+                f"device_id {gpu['device_id']}\ngfx_target_version {gpu.get('target', 90402)}\n"
+                f"drm_render_minor {128 + i}\n{gpu.get('properties', '')}"))
+            links = [("io_links", numa_nodes + other, 11, *xgmi_link(gpu, gpus[other]))
+                     for other in gpu.get("xgmi", [])]
+            links += [(*link, 64000) for link in gpu.get("cpu_links", [("io_links", gpu["numa"], 2, 20)])]
+            for number, (kind, to, medium, weight, rate) in enumerate(links):
                 self.put(f"{folder}/{kind}/{number}", properties=(
-                    f"type {medium}\nnode_to {to}\nweight {weight}\nmin_bandwidth 64000\n"
-                    "max_bandwidth 64000\nflags 1"))
+                    f"type {medium}\nnode_to {to}\nweight {weight}\nmin_bandwidth {rate}\n"
+                    f"max_bandwidth {rate}\nflags 1"))
 
 
 class DoubledTest(ProductTest):
