@@ -1,9 +1,11 @@
 """AMD cards as their driver shows them: partitions, their own bridges, and gpu_metrics."""
 import itertools
+import re
 
 from support.fake_node import AmdTest, amd_gpus, partitioned
 from support.gpu_metrics import UNSET, gpu_metrics
-from support.product import ProductTest
+from support.product import ProductTest, needs, wait_until
+from support.terminal import Terminal
 
 MI250_BRIDGE = {"vendor": 0x1022, "device_id": 0x14c7, "generation": 4, "max_generation": 4}
 NAVI_BRIDGE = {"vendor": 0x1002, "device_id": 0x1478, "generation": 4, "max_generation": 4}
@@ -25,6 +27,7 @@ class Partitions(AmdTest):
         across, within = node.path("gpu3", "gpu61"), node.path("gpu3", "gpu5")
         self.assertEqual((across["class"], across["limit_gb_per_s"]), ("XGMI", 64))
         self.assertEqual((within["class"], within["expected_gb_per_s"]), ("XGMI", None))
+        self.assertEqual(self.gputopo("topo").stdout.count("XGMI 4 x7 to 7 GPUs"), 64)
 
     def test_a_check_takes_one_partition_of_each_card(self):
         self.node(partitioned(amd_gpus(8), 8))
@@ -126,6 +129,22 @@ class Metrics(AmdTest):
             self.sysfs.put("sys/bus/pci/devices/0000:1a:00.0", pcie_replay_count=0,
                            gpu_metrics=gpu_metrics(version, replays=1200 + version))
             self.assertEqual(self.json("topo").device("gpu0")["pcie_errors"], 1200 + version)
+
+    @needs("tmux")
+    def test_live_traffic_in_every_version(self):
+        self.node(amd_gpus(2))
+        terminal = Terminal(self, "")
+        terminal.wait_for("XGMI")
+        terminal.keys("8")
+        for version in range(4, 10):
+            def shown():
+                written = next(totals)
+                self.sysfs.put("sys/bus/pci/devices/0000:1a:00.0", gpu_metrics=gpu_metrics(
+                    version, megabits=8000 * version, read_kib=5, written_kib=written))
+                return re.search(rf"both ways +{version}\.0.*\n.*out +[1-9][\d.]* +in +0\.0", terminal.screen())
+            totals = itertools.count(version << 32, 1 << 20)
+            wait_until(shown, terminal.screen)
+        terminal.quit()
 
     def test_a_table_that_is_cut_short_or_older_gives_nothing(self):
         self.node(amd_gpus(1))

@@ -64,8 +64,9 @@ static const char *describe_links_of(const Machine *machine, int device, LinkKin
     const char *far_end = NULL;
     const Link *link;
     for (int i = 0; (link = machine_link_at(machine, device, i)); i++) {
-        const Device *other = &machine->devices[link_other_end(link, device)];
-        if (link->kind != kind || device_is(other, IS_HOST))
+        int end = link_other_end(link, device);
+        const Device *other = &machine->devices[end];
+        if (link->kind != kind || device_is(other, IS_HOST) || first_partition(machine, end) != end)
             continue;
         peers += device_is(other, IS_ACCELERATOR);
         if (!far_end || device_is(other, IS_ACCELERATOR))
@@ -75,8 +76,9 @@ static const char *describe_links_of(const Machine *machine, int device, LinkKin
                  peers ? textf("%d %s%s", peers, far_end, plural(peers)) : far_end);
 }
 
-const char *describe_fabric(const Machine *machine, int device)
+const char *describe_fabric(const Machine *machine, int gpu)
 {
+    int device = first_partition(machine, gpu);
     const Link *to_host = host_fabric_link(machine, device);
     const char *text = to_host ? textf("%s to %s", link_text(to_host),
                                        machine_id(machine, link_other_end(to_host, device)))
