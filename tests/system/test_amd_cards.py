@@ -93,7 +93,8 @@ class OwnBridgesInFiles(ProductTest):
         self.assertEqual(node.device("gpu0")["pci"], "0000:4e:00.0")
 
     def test_hwloc(self):
-        objects = [("Bridge", "00:01.1", "0604 [1022:1483]", 7.9), ("Bridge", "01:00.0", "0604 [1002:1478]", 7.9),
+        objects = [("Bridge", "00:01.1", "0604 [1022:1483]", 7.9),
+                   ("Bridge", "01:00.0", "0604 [1002:1478]", 7.9),
                    ("Bridge", "02:00.0", "0604 [1002:1479]", 31.5),
                    ("PCIDev", "03:00.0", "0300 [1002:744c]", 31.5)]
         self.write("node.xml", '<topology version="2.0"><object type="Machine" cpuset="0x1" nodeset="0x1">'
@@ -141,7 +142,8 @@ class Metrics(AmdTest):
                 written = next(totals)
                 self.sysfs.put("sys/bus/pci/devices/0000:1a:00.0", gpu_metrics=gpu_metrics(
                     version, megabits=8000 * version, read_kib=5, written_kib=written))
-                return re.search(rf"both ways +{version}\.0.*\n.*out +[1-9][\d.]* +in +0\.0", terminal.screen())
+                return re.search(rf"both ways +{version}\.0.*\n.*out +[1-9][\d.]* +in +0\.0",
+                                 terminal.screen())
             totals = itertools.count(version << 32, 1 << 20)
             wait_until(shown, terminal.screen)
         terminal.quit()

@@ -37,8 +37,8 @@ class Recordings(ProductTest):
         cards = collections.Counter(gpu["pci"] for gpu in self.gpus)
         self.assertEqual((sorted(cards.values()), cards["0000:e5:00.0"]), ([7] + [8] * 7, 7))
         self.assertEqual({gpu["compute_units"] for gpu in self.gpus}, {38})
-        self.assertEqual(sorted(tuple(sorted(node.device(link[end])["pci"] for end in "ab")) for link in self.wires),
-                         list(itertools.combinations(sorted(cards), 2)))
+        ends = [tuple(sorted(node.device(link[end])["pci"] for end in "ab")) for link in self.wires]
+        self.assertEqual(sorted(ends), list(itertools.combinations(sorted(cards), 2)))
 
     def test_vega_10_on_an_old_kernel(self):
         self.replay("vega10")

@@ -10,7 +10,7 @@ const char *describe_machine(const Machine *machine);
 /* A device's name, size and the like, without its id and address; NULL when nothing is known. */
 const char *describe_device(const Machine *machine, int index);
 /* "NVLink 4 x18 to NVSwitch"; NULL for a device with no fabric. */
-const char *describe_fabric(const Machine *machine, int device);
+const char *describe_fabric(const Machine *machine, int gpu);
 /* Why there is no GPU; NULL if there is one. */
 const char *describe_no_gpu(const Machine *machine);
 /* "24.1 -> + 24.9 <- = 49.0 GB/s", or the status and its reason. */
