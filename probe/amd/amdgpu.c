@@ -87,8 +87,10 @@ static void read_errors(const char *pci, const GpuMetrics *metrics, Reading *rea
     SystemPath xgmi_errors = system_path(CARD "/ras/xgmi_wafl_err_count", pci);
     int64_t corrected = system_keyed_number(xgmi_errors, "ce"),
             uncorrected = system_keyed_number(xgmi_errors, "ue");
-    if (corrected >= 0 && uncorrected >= 0)
-        reading->fabric_errors = corrected + uncorrected;
+    if (corrected < 0 || uncorrected < 0)
+        return;
+    reading->fabric_errors = corrected + uncorrected;
+    reading->fabric_corrections = corrected;
 }
 
 void read_amdgpu(const Machine *machine, Reading *reading, bool traffic)

@@ -10,8 +10,8 @@ typedef struct {
     const char *reason;                              /* why it is lost, if it still answers */
     int generation, width;                           /* of the PCIe link above it */
     double pcie_out, pcie_in, fabric_out, fabric_in; /* GB/s */
-    double pcie_both_ways; /* GB/s, where the two directions are not told apart */
-    int fabric_links, dropped_fabric_links;          /* up now, and how many fewer than at first */
+    double pcie_both_ways;                  /* GB/s, where the two directions are not told apart */
+    int fabric_links, dropped_fabric_links; /* up now, and how many fewer than at first */
     FabricState fabric;
     int64_t pcie_errors, fabric_errors;
     int64_t fabric_corrections; /* of the fabric errors, those mended without a replay */

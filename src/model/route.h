@@ -34,7 +34,7 @@ void route_of_result(const Machine *machine, const Result *result, Route *route)
 bool result_is_staged(const Machine *machine, const Result *result);
 /* A hop's link with the hop's counts. */
 Link hop_link(const Hop *hop);
-/* A card's links of one fabric to its peers, taken together; `count` is UNKNOWN when it has none. */
+/* A card's links of one fabric to its peers, as one; `count` is UNKNOWN when it has none. */
 Link fabric_total_of(const Machine *machine, int device, LinkKind kind);
 /* The same for the fabric of which it has most. */
 Link fabric_total(const Machine *machine, int device);

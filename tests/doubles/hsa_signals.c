@@ -1,6 +1,7 @@
 /* The HSA double's signals and DMA copies, with modelled times. */
 #include "hsa_double.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -72,6 +73,11 @@ hsa_status_t hsa_amd_profiling_async_copy_enable(bool enable)
 {
     LOCKED;
     timing = enable;
+    /* A transfer is about to start, which is when a node's "changes" replace files of its sysfs. */
+    const char *path;
+    json_t *replacement;
+    json_object_foreach(node_value("changes"), path, replacement)
+        rename(json_string_value(replacement), path);
     return HSA_STATUS_SUCCESS;
 }
 

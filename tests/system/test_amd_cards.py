@@ -1,6 +1,7 @@
 """AMD cards as their driver shows them: partitions, their own bridges, and gpu_metrics."""
 import itertools
 import re
+from pathlib import Path
 
 from support.fake_node import AmdTest, amd_gpus, partitioned
 from support.gpu_metrics import UNSET, gpu_metrics
@@ -163,6 +164,19 @@ class Metrics(AmdTest):
             node = self.check(1, "--passive")
             self.assertEqual((self.lowered(node), self.dropped(node)), ({("gpu2", "gpu5"): (0, 1)}, {}))
             self.assertEqual(node.faults(), [("links-lost", "gpu2", "gpu5")])
+
+    def test_what_changes_during_a_run(self):
+        card = self.root / "sys/bus/pci/devices/0000:22:00.0"
+        self.node(amd_gpus(3), changes={str(card / name): str(self.root / "later" / Path(name).name)
+                                        for name in ("gpu_metrics", "ras/xgmi_wafl_err_count")})
+        self.sysfs.put(card, gpu_metrics=gpu_metrics(9, [1, 1] + [UNSET] * 6, replays=4))
+        self.sysfs.put(card / "ras", xgmi_wafl_err_count="ue: 1\nce: 10")
+        self.sysfs.put("later", gpu_metrics=gpu_metrics(9, [1, 0] + [UNSET] * 6, replays=904),
+                       xgmi_wafl_err_count="ue: 3\nce: 15")
+        node = self.check(None)
+        gpu = node.device("gpu1")
+        self.assertEqual([gpu[key] for key in ("dropped_fabric_links", "new_pcie_errors", "new_fabric_errors",
+                                               "new_fabric_corrections")], [1, 900, 7, 5])
 
     def test_wires_of_one_partitioned_card(self):
         self.node_with_ports(partitioned(amd_gpus(8), 2), (1, 1, 0, 7))
