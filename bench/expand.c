@@ -2,8 +2,8 @@
 
 #include "base/memory.h"
 #include "bench/kinds/method.h"
+#include "model/design.h"
 #include "model/path_class.h"
-#include "model/route.h"
 #include "model/series.h"
 
 #include <stdlib.h>
@@ -36,9 +36,9 @@ static int fitness(const Device *device)
 /* A card's partitions share its links, so the first that is ready and idle stands for them all. */
 static bool stands_for_card(const Machine *machine, int device)
 {
-    int card = first_partition(machine, device), chosen = card;
+    int card = card_of(machine, device), chosen = card;
     for (int i = 0; i < machine->device_count; i++)
-        if (first_partition(machine, i) == card &&
+        if (card_of(machine, i) == card &&
             fitness(&machine->devices[i]) > fitness(&machine->devices[chosen]))
             chosen = i;
     return chosen == device;

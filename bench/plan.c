@@ -4,6 +4,7 @@
 #include "base/number.h"
 #include "bench/kinds/method.h"
 #include "bench/simulated/simulated.h"
+#include "model/design.h"
 #include "model/rates.h"
 #include "model/route.h"
 #include "model/series.h"
@@ -183,7 +184,7 @@ static Planner planner_for(const Machine *machine)
     Planner planner = {machine, NEW(int, count), NEW(int, count), 0, count, count + 1, count + 2};
     DeviceList gpus = machine_list(machine, IS_ACCELERATOR);
     for (int i = 0; i < count; i++)
-        planner.card[i] = first_partition(machine, i);
+        planner.card[i] = card_of(machine, i);
     for (; planner.gpu_count < gpus.count; planner.gpu_count++)
         planner.seat[gpus.items[planner.gpu_count]] = planner.gpu_count;
     free(gpus.items);

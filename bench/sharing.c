@@ -1,6 +1,7 @@
 #include "bench/sharing.h"
 
 #include "base/memory.h"
+#include "model/design.h"
 #include "model/rates.h"
 
 #include <stdlib.h>
@@ -16,10 +17,9 @@ double *link_loads_new(const Machine *machine)
 double *link_load_at(const Machine *machine, double *loads, const Hop *hop)
 {
     /* A hop through NVSwitches names one switch for all, so only its GPU end is exact. */
-    bool forward =
-        machine_is(machine, hop->link->a, IS_FABRIC_SWITCH)
-            ? hop->to == hop->link->b
-            : hop->from == hop->link->a || first_partition(machine, hop->from) == hop->link->a;
+    bool forward = machine_is(machine, hop->link->a, IS_FABRIC_SWITCH)
+                       ? hop->to == hop->link->b
+                       : hop->from == hop->link->a || card_of(machine, hop->from) == hop->link->a;
     return &loads[2 * (hop->link - machine->links) + forward];
 }
 
@@ -46,8 +46,8 @@ static const char *fullest_link(const Machine *machine, double *loads, const Res
     if (most < FULL)
         return "no link is full: memory, the CPU or the copy engines";
     Link link = hop_link(fullest);
-    return textf("%s to %s (%s)", device_place(machine, first_partition(machine, fullest->from)),
-                 device_place(machine, first_partition(machine, fullest->to)), link_text(&link));
+    return textf("%s to %s (%s)", device_place(machine, card_of(machine, fullest->from)),
+                 device_place(machine, card_of(machine, fullest->to)), link_text(&link));
 }
 
 void name_limiting_links(const Machine *machine, Result *flows, int count)

@@ -1,8 +1,8 @@
 #include "probe/amd/amd.h"
 
 #include "base/number.h"
+#include "model/design.h"
 #include "model/product.h"
-#include "model/route.h"
 
 /* KFD's link weights. */
 enum { WEIGHT_SAME_PACKAGE = 13, WEIGHT_PER_XGMI_HOP = 15 };
@@ -48,7 +48,7 @@ void amd_add_link(Machine *machine, int gpu, int other, AmdLink link)
     if (!to_cpu)
         path->class_name = "XGMI";
     /* KFD links every two partitions, but wires join only cards. */
-    int card = first_partition(machine, gpu), far_end = first_partition(machine, other);
+    int card = card_of(machine, gpu), far_end = card_of(machine, other);
     if (path->hops > 1 || card == far_end || machine_link(machine, card, far_end, LINK_XGMI))
         return;
 

@@ -2,7 +2,7 @@
 #include "base/memory.h"
 #include "base/number.h"
 #include "base/sysfs.h"
-#include "model/route.h"
+#include "model/design.h"
 #include "model/schema.h"
 #include "probe/amd/amd.h"
 #include "probe/amd/xgmi_ports.h"
@@ -155,7 +155,7 @@ static void read_ports(Machine *machine, const int *devices)
     for (int node = 0; node < MAX_DEVICES; node++) {
         if (!machine_is(machine, devices[node], IS_ACCELERATOR))
             continue;
-        int card = first_partition(machine, devices[node]);
+        int card = card_of(machine, devices[node]);
         if (!listed[card])
             APPEND(cards.items, cards.count, card);
         listed[card] = true;

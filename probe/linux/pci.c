@@ -1,6 +1,7 @@
 #include "base/memory.h"
 #include "base/number.h"
 #include "base/sysfs.h"
+#include "model/design.h"
 #include "model/route.h"
 #include "probe/linux/pci_tree.h"
 #include "probe/linux/sources.h"
@@ -205,7 +206,7 @@ static void add_errors(const char *address, Reading *reading)
 void read_pci(const Machine *machine, Reading *reading)
 {
     const char *address = machine->devices[reading->device].pci,
-               *holder = link_holders[first_partition(machine, reading->device)];
+               *holder = link_holders[card_of(machine, reading->device)];
     if (!address)
         return;
     PciFunction function = identify(address);

@@ -168,7 +168,7 @@ static bool audit_fabric(const Audit *audit, int gpu, Proof *proof)
                              !design_links_between(judge->machine, gpu, other)))
             continue;
         partners++;
-        if (judge->machine->devices[other].state == STATE_HIDDEN)
+        if (card_is_hidden(judge->machine, other))
             hidden++;
         else
             unmeasured += !*good_pair(audit, gpu, other) || !*good_pair(audit, other, gpu);
@@ -193,7 +193,7 @@ static Proof audit_peer_access(const Audit *audit, int gpu)
     int visible = 0, refused = 0;
     for (int i = 0; i < judge->cards.count; i++) {
         int other = judge->cards.items[i];
-        if (other == gpu || judge->machine->devices[other].state == STATE_HIDDEN)
+        if (other == gpu || card_is_hidden(judge->machine, other))
             continue;
         visible++;
         refused +=
@@ -285,7 +285,7 @@ void settle_coverage(const Judge *judge, Machine *machine)
             Proof proof = ruling->proof;
             if (!ruling->settled && !audit_claim(&audit, gpu, claim, &proof))
                 continue;
-            if (!ruling->settled && machine->devices[gpu].state == STATE_HIDDEN)
+            if (!ruling->settled && card_is_hidden(machine, gpu))
                 proof = unproven("hidden from this process", true);
             else if (proof.state == PROOF_UNPROVEN && machine->host.trouble)
                 proof = unproven(machine->host.trouble, false);

@@ -297,7 +297,9 @@ ShortfallList find_shortfalls(const Judge *judge, DeviceList excused)
     for (int i = 0; i < judge->cards.count; i++) {
         int gpu = judge->cards.items[i];
         DeviceState state = judge->machine->devices[gpu].state;
-        if (list_has(excused, gpu) || (state != STATE_UNKNOWN && state != STATE_READY))
+        bool served = state == STATE_UNKNOWN || state == STATE_READY ||
+                      (state == STATE_HIDDEN && !card_is_hidden(judge->machine, gpu));
+        if (list_has(excused, gpu) || !served)
             continue;
         check_host_link(judge->machine, gpu, &found);
         DeviceList *list = is_switched(judge, gpu) ? &switched : &direct;

@@ -20,6 +20,16 @@ int card_of(const Machine *machine, int device)
     return first;
 }
 
+bool card_is_hidden(const Machine *machine, int card)
+{
+    if (machine->devices[card].state != STATE_HIDDEN)
+        return false;
+    for (int i = 0; i < machine->device_count; i++)
+        if (machine->devices[i].state != STATE_HIDDEN && card_of(machine, i) == card)
+            return false;
+    return true;
+}
+
 DeviceList machine_cards(const Machine *machine)
 {
     DeviceList cards = machine_list(machine, IS_ACCELERATOR);

@@ -22,6 +22,8 @@ bool fabric_was_probed(const Machine *machine, int device);
 int card_of(const Machine *machine, int device);
 /* The accelerators, with one partition for each card. The caller frees `items`. */
 DeviceList machine_cards(const Machine *machine);
+/* A job may be given any of a card's partitions, so it is hidden only if they all are. */
+bool card_is_hidden(const Machine *machine, int card);
 /* How many of those there are, less any that drives_display_only(). */
 int machine_card_count(const Machine *machine);
 /* An unserved console adapter, of no known model, beside other accelerators that are served. */

@@ -116,9 +116,9 @@ void activity_add(Activity *activity, const Machine *machine, const Reading *rea
     if (isnan(busier))
         busier = reading->pcie_both_ways > capacity ? capacity : reading->pcie_both_ways;
     trace_add(&activity->pcie, busier / capacity);
-    trace_add(&activity->fabric,
-              fabric.count > 0 ? fmax(reading->fabric_in, reading->fabric_out) / link_limit_now(&fabric)
-                               : NAN);
+    trace_add(&activity->fabric, fabric.count > 0 ? fmax(reading->fabric_in, reading->fabric_out) /
+                                                        link_limit_now(&fabric)
+                                                  : NAN);
 }
 
 const History *history_of(const HistoryList *list, const CellKey *key)

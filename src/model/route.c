@@ -2,15 +2,10 @@
 
 #include "base/memory.h"
 #include "base/number.h"
+#include "model/design.h"
 #include "model/path_class.h"
 
 #include <stdlib.h>
-
-int first_partition(const Machine *machine, int device)
-{
-    const Device *own = &machine->devices[device];
-    return own->partition > 0 && own->pci ? machine_find_pci(machine, own->kind, own->pci) : device;
-}
 
 static void add_hop(Route *route, int from, int to, const Link *link)
 {
@@ -46,12 +41,12 @@ static Hop hop_to_switches(const Machine *machine, int device)
 Link fabric_total_of(const Machine *machine, int device, LinkKind kind)
 {
     Link total = {.count = UNKNOWN};
-    int card = first_partition(machine, device);
+    int card = card_of(machine, device);
     const Link *link;
     for (int i = 0; (link = machine_link_at(machine, card, i)); i++) {
         int other = link_other_end(link, card);
         if (link->kind != kind || machine_is(machine, other, IS_HOST) ||
-            first_partition(machine, other) != other)
+            card_of(machine, other) != other)
             continue;
         if (total.count == UNKNOWN) {
             total = *link;
@@ -132,7 +127,7 @@ const Link *host_fabric_link(const Machine *machine, int device)
 {
     if (!machine_is(machine, device, IS_ACCELERATOR))
         return NULL;
-    int card = first_partition(machine, device);
+    int card = card_of(machine, device);
     const Link *link;
     for (int i = 0; (link = machine_link_at(machine, card, i)); i++)
         if (link_is(link, IS_FABRIC) && link->count != 0 &&
@@ -220,7 +215,7 @@ void route_find(const Machine *machine, int src, int dst, Route *route)
     start_route(route, true);
     if (src == dst)
         return;
-    int from = first_partition(machine, src), to = first_partition(machine, dst);
+    int from = card_of(machine, src), to = card_of(machine, dst);
     const Link *inner = from == to ? direct_link(machine, src, dst) : NULL;
     if (from != to)
         between_cards(machine, from, to, route);
@@ -234,7 +229,7 @@ void route_find(const Machine *machine, int src, int dst, Route *route)
 void route_through_host(const Machine *machine, int src, int dst, Route *route)
 {
     start_route(route, true);
-    over_tree(machine, first_partition(machine, src), first_partition(machine, dst), true, route);
+    over_tree(machine, card_of(machine, src), card_of(machine, dst), true, route);
     name_ends(route, src, dst);
 }
 

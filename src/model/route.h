@@ -1,4 +1,4 @@
-/* The links that data crosses between two devices. */
+/* The links that data crosses between two devices. A partition's are those of its card. */
 #pragma once
 
 #include "model/machine.h"
@@ -17,9 +17,6 @@ typedef struct {
     int hop_count;
     Hop hops[MAX_HOPS];
 } Route;
-
-/* A card's links are those of its first partition. Any other device stands for itself. */
-int first_partition(const Machine *machine, int device);
 
 /* The best route: a fabric where one joins the two, otherwise the PCI tree. */
 void route_find(const Machine *machine, int src, int dst, Route *route);

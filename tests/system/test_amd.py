@@ -87,11 +87,13 @@ class Probe(AmdTest):
 
     def test_a_ryzens_graphics_have_no_pcie_link(self):
         gpus = amd_gpus(2, xgmi=False, architecture="gfx1100", name="AMD Radeon RX 7900 XTX",
-                        device_id=0x744c, target=110000, generation=4, max_generation=4, host_rate=26)
+                        device_id=0x744c, target=110000, generation=4, max_generation=4, host_rate=26,
+                        peer_rate=9)
         gpus[1].update(name="AMD Radeon Graphics", device_id=0x164e, target=100306, host_rate=9)
         self.node(gpus)
         node = self.json("topo")
         self.assertEqual([len(node.links(gpu, "pcie")) for gpu in node.ids("gpu")], [1, 0])
+        self.assertEqual(self.check(0).faults(), [])
 
     def test_a_gpu_without_kernels_is_named(self):
         self.node(amd_gpus(1, architecture="gfx803"))

@@ -35,13 +35,32 @@ class Partitions(AmdTest):
         node = self.check(0)
         self.assertEqual(measured(node), {f"gpu{8 * card}" for card in range(8)})
         self.assertEqual(self.opened_gpus(), list(range(0, 64, 8)))
+        self.assertEqual({proof["state"] for proof in node["coverage"]}, {"proven"})
+
+    def test_cards_are_counted(self):
+        self.node(partitioned(amd_gpus(8), 2))
+        self.check(0, "--passive --expect-gpus 8")
+        self.check(0, "--passive --expect-gpus 16")
+        self.node(partitioned(amd_gpus(7), 2))
+        self.assertEqual(self.check(2, "--passive --expect-gpus 8").faults(), [("gpu-count",)])
+
+    def test_a_baseline_that_links_every_two_partitions(self):
+        self.node(partitioned(amd_gpus(4), 2))
+        node = self.json("topo")
+        wire = wires(node)["gpu0", "gpu2"]
+        node["links"] += [{**wire, "a": a, "b": b} for a, b in itertools.combinations(node.ids("gpu"), 2)
+                          if (a, b) not in wires(node)]
+        self.write("earlier.json", node)
+        self.assertEqual(self.check(0, "--passive --baseline earlier.json").faults(), [])
+        self.assertEqual(self.gputopo("topo --from earlier.json").stdout.count("x3 to 3 GPUs"), 8)
 
     def test_it_takes_one_that_it_may_use(self):
         self.node(partitioned(amd_gpus(2), 4))
         self.sysfs.put("sys/class/kfd/kfd/proc/77", vram_1004=1 << 30)
-        node = self.check(None, ROCR_VISIBLE_DEVICES="2,3,4,5")
+        node = self.check(0, ROCR_VISIBLE_DEVICES="2,3,4,5")
         self.assertEqual(measured(node), {"gpu2", "gpu5"})
         self.assert_all_verified(node)
+        self.assertEqual({proof["state"] for proof in node["coverage"]}, {"proven"})
 
     def test_flows_of_partitions_fill_one_wire(self):
         self.node(partitioned(amd_gpus(2, peer_rate=12), 4))
@@ -60,7 +79,7 @@ class OwnBridges(AmdTest):
     def test_the_link_is_the_slots(self):
         self.node(amd_gpus(1, own_bridge={**NAVI_BRIDGE, "width": 4}, slot_width=4, host_rate=6,
                            name="AMD Radeon RX 7900 XTX", device_id=0x744c))
-        node = self.check(None, "--passive")
+        node = self.check(0, "--passive")
         link, = node.links("gpu0", "pcie")
         self.assertEqual([link[key] for key in ("generation", "width", "max_width", "card_width")],
                          [4, 4, 4, 16])
@@ -173,7 +192,9 @@ class Metrics(AmdTest):
         self.sysfs.put(card / "ras", xgmi_wafl_err_count="ue: 1\nce: 10")
         self.sysfs.put("later", gpu_metrics=gpu_metrics(9, [1, 0] + [UNSET] * 6, replays=904),
                        xgmi_wafl_err_count="ue: 3\nce: 15")
-        node = self.check(None)
+        node = self.check(1)
+        self.assertEqual(node.finding("links-lost")["devices"], ["gpu1"])
+        self.assertEqual(node.finding("link-errors")["devices"], ["gpu1"])
         gpu = node.device("gpu1")
         self.assertEqual([gpu[key] for key in ("dropped_fabric_links", "new_pcie_errors", "new_fabric_errors",
                                                "new_fabric_corrections")], [1, 900, 7, 5])
@@ -181,11 +202,15 @@ class Metrics(AmdTest):
     def test_wires_of_one_partitioned_card(self):
         self.node_with_ports(partitioned(amd_gpus(8), 2), (1, 1, 0, 7))
         self.assertEqual(set(self.lowered(self.json("topo"))), {("gpu0", "gpu2"), ("gpu2", "gpu14")})
+        for variables in ({}, {"ROCR_VISIBLE_DEVICES": "1,3,5,7,9,11,13,15"}):
+            self.assertIn("gpu2", self.check(1, "--passive", **variables).finding("links-lost")["devices"])
 
     def test_far_ends_that_cannot_be_told(self):
         self.node_with_ports(amd_gpus(8), (0, 1, 2, 3))
         node = self.json("topo")
         self.assertEqual((self.lowered(node), self.dropped(node)), ({}, {f"gpu{i}": 1 for i in range(4)}))
+        self.assertEqual(self.check(1, "--passive").faults(),
+                         [("links-lost", "gpu0", "gpu1", "gpu2", "gpu3")])
 
     def test_wires_to_cards_outside_a_container(self):
         self.node(amd_gpus(2))
@@ -200,3 +225,4 @@ class Metrics(AmdTest):
             self.node_with_ports(amd_gpus(cards), down, spare=spare)
             node = self.json("topo")
             self.assertEqual((self.lowered(node), self.dropped(node)), ({}, {}))
+            self.check(0, "--passive")

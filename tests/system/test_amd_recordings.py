@@ -2,6 +2,7 @@
 import collections
 import itertools
 import os
+import shutil
 import tarfile
 import unittest
 from pathlib import Path
@@ -39,6 +40,20 @@ class Recordings(ProductTest):
         self.assertEqual({gpu["compute_units"] for gpu in self.gpus}, {38})
         ends = [tuple(sorted(node.device(link[end])["pci"] for end in "ab")) for link in self.wires]
         self.assertEqual(sorted(ends), list(itertools.combinations(sorted(cards), 2)))
+        verdict = self.json("check --passive --expect-gpus 8")
+        self.assertEqual(verdict.faults(), [])
+        self.assertIn("0000:e5:00.0", verdict.finding("partitions-differ")["message"])
+
+    def test_an_mi210_that_has_left_its_hive(self):
+        self.replay("mi210-two-hives")
+        nodes = self.folder / "mi210-two-hives/sys/devices/virtual/kfd/kfd/topology/nodes"
+        for link in list(nodes.glob("*/io_links/*")):
+            facts = dict(line.split() for line in (link / "properties").read_text().splitlines())
+            if facts["type"] == "11" and "2" in (facts["node_from"], facts["node_to"]):
+                shutil.rmtree(link)
+        node = self.json("check --passive", 2)
+        self.assertEqual([node.device(gpu)["pci"] for gpu in node.finding("links-lost")["devices"]],
+                         ["0000:63:00.0"])
 
     def test_vega_10_on_an_old_kernel(self):
         self.replay("vega10")

@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "base/number.h"
+#include "model/design.h"
 #include "model/rates.h"
 
 #include <math.h>
@@ -66,7 +67,7 @@ static const char *describe_links_of(const Machine *machine, int device, LinkKin
     for (int i = 0; (link = machine_link_at(machine, device, i)); i++) {
         int end = link_other_end(link, device);
         const Device *other = &machine->devices[end];
-        if (link->kind != kind || device_is(other, IS_HOST) || first_partition(machine, end) != end)
+        if (link->kind != kind || device_is(other, IS_HOST) || card_of(machine, end) != end)
             continue;
         peers += device_is(other, IS_ACCELERATOR);
         if (!far_end || device_is(other, IS_ACCELERATOR))
@@ -78,7 +79,7 @@ static const char *describe_links_of(const Machine *machine, int device, LinkKin
 
 const char *describe_fabric(const Machine *machine, int gpu)
 {
-    int device = first_partition(machine, gpu);
+    int device = card_of(machine, gpu);
     const Link *to_host = host_fabric_link(machine, device);
     const char *text = to_host ? textf("%s to %s", link_text(to_host),
                                        machine_id(machine, link_other_end(to_host, device)))
