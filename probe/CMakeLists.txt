@@ -1,2 +1,2 @@
-gputopo_library(probe USES gputopo_model lib::hwloc ${CMAKE_DL_LIBS})
+gputopo_library(probe USES gputopo_model lib::hwloc lib::zlib ${CMAKE_DL_LIBS})
 gputopo_subfolders()

@@ -3,10 +3,13 @@
  * and writes answers, one a line:
  *   "quick" or "thorough" -> "partial SNAPSHOT" at once, then "complete SNAPSHOT"
  *   "links" or "traffic"  -> "readings [READING, ...]"
- * Until the snapshot is complete, it says "alive" after each slow step.
+ * Until the snapshot is complete, it says "alive" after each slow step. "record" is "thorough",
+ * with "answer [QUESTION, ANSWER]" for all that is read. "replay ANSWERS" may end in "damaged
+ * PROBLEM".
  */
 #include "base/memory.h"
 #include "base/number.h"
+#include "base/source.h"
 #include "base/threads.h"
 #include "base/ulimit.h"
 #include "model/derive.h"
@@ -18,6 +21,7 @@
 #include "probe/vendors.h"
 
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 typedef struct {
@@ -59,7 +63,7 @@ static void first_stage(void *context, int task)
         heartbeat();
         return;
     }
-    helper->machine->host.time = time_text_now();
+    helper->machine->host.time = source_text("time", time_text_now);
     probe_numa(helper->machine, some_vendor_makes_numa_nodes());
     probe_pci(helper->machine);
     send_machine(helper, "partial");
@@ -179,6 +183,36 @@ static void send_readings(const Helper *helper)
     send_line("readings", json_to_line(list));
 }
 
+static void send_answer(const char *question, json_t *answer)
+{
+    send_line("answer", json_to_line(json_pack("[sO]", question, answer)));
+}
+
+static void refuse_recording(Problem problem)
+{
+    send_line("damaged", allocated(strdup(problem)));
+    _exit(EXIT_FAILURE);
+}
+
+/* Sets the source of answers. False if there is no request. */
+static bool take_first_request(bool *thorough)
+{
+    static const char REPLAY[] = "replay ";
+    char *request = NULL;
+    size_t room;
+    bool asked = getline(&request, &room, stdin) > 0;
+    *thorough = asked && !starts_with(request, "quick");
+    if (asked && starts_with(request, "record"))
+        source_record(send_answer);
+    if (asked && starts_with(request, REPLAY)) {
+        /* Libraries read variables of their own, and this machine's must not count. */
+        clearenv();
+        source_replay(json_loads(request + strlen(REPLAY), 0, NULL), refuse_recording);
+    }
+    free(request);
+    return asked;
+}
+
 void probe_helper_main(void)
 {
     /* With fewer, a file that cannot be opened would pass for one that is not there. */
@@ -187,12 +221,13 @@ void probe_helper_main(void)
     if (ulimit_on_files(LEAST_FILES))
         starve("cannot read the machine");
     Helper helper = {.machine = machine_new()};
-    topology_prepare();
-    char request[32];
-    if (fgets(request, sizeof request, stdin)) {
+    bool thorough;
+    if (take_first_request(&thorough)) {
+        topology_prepare();
         in_parallel(2, first_stage, &helper);
-        second_stage(&helper, starts_with(request, "thorough"));
+        second_stage(&helper, thorough);
     }
+    char request[32];
     while (fgets(request, sizeof request, stdin)) {
         take_readings(&helper, starts_with(request, "traffic"));
         for (int i = 0; i < helper.watched.count; i++)

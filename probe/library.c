@@ -1,7 +1,10 @@
 #include "probe/library.h"
 
+#include "base/source.h"
+
 #include <dlfcn.h>
 #include <link.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -32,7 +35,7 @@ static bool try_place(Library *library, const char *file, const char *place)
     return true;
 }
 
-Library library_open(const char *soname, const char *override, const char *const *folders)
+static Library search(const char *soname, const char *override, const char *const *folders)
 {
     const char *chosen = text_share(getenv(override));
     Library library = {.problem = textf("%s was not found", text_or(chosen, soname))};
@@ -51,9 +54,44 @@ Library library_open(const char *soname, const char *override, const char *const
     return library;
 }
 
+Library library_open(const char *soname, const char *override, const char *const *folders)
+{
+    Exchange exchange;
+    Library library = {0};
+    if (exchange_begin(&exchange, "library %s", soname))
+        library = search(soname, override, folders);
+    library.path = exchange_text(&exchange, "path", library.path);
+    library.searched = exchange_text(&exchange, "searched", library.searched);
+    library.problem = exchange_text(&exchange, "problem", library.problem);
+    exchange_end(&exchange);
+    if (source_is_replay()) {
+        static char replayed;
+        library.handle = library.path ? &replayed : NULL;
+        library.problem =
+            library.path ? NULL : text_or(library.problem, textf("%s was not recorded", soname));
+    }
+    return library;
+}
+
+/* Stands for each function of a replayed library, until its vendor's folder puts its own there. */
+static void unreplayable(void)
+{
+    fputs("the probe called a function that bypasses the recording\n", stderr);
+    abort();
+}
+
 bool library_bind(const Library *library, const char *symbol, void *slot)
 {
-    void *address = dlsym(library->handle, symbol);
-    memcpy(slot, &address, sizeof address);
-    return address != NULL;
+    Exchange exchange;
+    void (*function)(void) = unreplayable;
+    if (exchange_begin(&exchange, "symbol %s", symbol)) {
+        void *address = dlsym(library->handle, symbol);
+        memcpy(&function, &address, sizeof address);
+    }
+    /* A function that a later release needs does not make a recorded library too old. */
+    if (!exchange_status(&exchange, "found", function != NULL, true))
+        function = NULL;
+    exchange_end(&exchange);
+    memcpy(slot, &function, sizeof function);
+    return function != NULL;
 }

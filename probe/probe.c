@@ -1,5 +1,6 @@
 #include "probe/probe.h"
 
+#include "base/file.h"
 #include "base/memory.h"
 #include "base/number.h"
 #include "base/sysfs.h"
@@ -11,16 +12,61 @@
 #include <string.h>
 #include <unistd.h>
 
-Problem probe_start(Probe *probe, bool thorough)
+static void start_helper(Probe *probe, const char *request)
+{
+    *probe = (Probe){0};
+    probe->unstarted = child_start_self(&probe->child, PROBE_ROLE);
+    child_send_line(&probe->child, request);
+}
+
+static Problem start_on_this_machine(Probe *probe, const char *request)
 {
     *probe = (Probe){0};
     /* hwloc would fall back to describing this machine, which is not what was asked. */
     const char *recording = getenv("HWLOC_FSROOT");
     if (recording && *recording && access(system_path("/sys").text, X_OK) != 0)
         return textf("HWLOC_FSROOT is %s, which holds no sys folder", recording);
-    probe->unstarted = child_start_self(&probe->child, PROBE_ROLE);
-    child_send_line(&probe->child, thorough ? "thorough" : "quick");
+    start_helper(probe, request);
     return NULL;
+}
+
+Problem probe_start(Probe *probe, bool thorough)
+{
+    return start_on_this_machine(probe, thorough ? "thorough" : "quick");
+}
+
+Problem probe_start_recording(Probe *probe, json_t *answers)
+{
+    Problem problem = start_on_this_machine(probe, "record");
+    probe->answers = answers;
+    return problem;
+}
+
+void probe_start_replay(Probe *probe, const json_t *answers)
+{
+    Bytes request;
+    FILE *out = bytes_open(&request);
+    fputs("replay ", out);
+    json_dumpf(answers, out, JSON_COMPACT);
+    fclose(out);
+    start_helper(probe, request.data);
+    free(request.data);
+}
+
+/* False if the line holds none. */
+static bool take_answer(const Probe *probe, const char *line)
+{
+    static const char WORD[] = "answer ";
+    if (!starts_with(line, WORD))
+        return false;
+    json_t *pair = json_loads(line + strlen(WORD), 0, NULL);
+    const char *question = json_string_value(json_array_get(pair, 0));
+    if (question && !json_object_get(probe->answers, question))
+        json_object_set_new(probe->answers, question, json_array());
+    if (question)
+        json_array_append(json_object_get(probe->answers, question), json_array_get(pair, 1));
+    json_decref(pair);
+    return true;
 }
 
 static ProbeEvent end_event(Probe *probe, Cause cause, Problem problem)
@@ -91,8 +137,10 @@ ProbeEvent probe_next(Probe *probe)
     char *json;
     do
         json = child_next_line(&probe->child);
-    while (text_equal(json, "alive"));
+    while (text_equal(json, "alive") || take_answer(probe, json));
     const char *word = json ? strsep(&json, " ") : NULL;
+    if (text_equal(word, "damaged"))
+        return end_event(probe, CAUSE_UNKNOWN, text_share(json));
     if (json)
         return text_equal(word, "readings") ? readings_event(probe, json)
                                             : machine_event(probe, word, json);

@@ -27,6 +27,7 @@ typedef struct {
     Child child;
     Problem unstarted; /* why there is no child */
     json_t *indexes;
+    json_t *answers; /* borrowed, while recording */
     Reading *readings;
     int accelerators; /* that sysfs shows */
     bool complete;
@@ -34,6 +35,10 @@ typedef struct {
 
 /* A thorough probe starts every runtime, even those that the topology does not need. */
 Problem probe_start(Probe *probe, bool thorough);
+/* A thorough probe, which adds each answer that it gets to the question's list in `answers`. */
+Problem probe_start_recording(Probe *probe, json_t *answers);
+/* A thorough probe that asks those answers, and not this machine. */
+void probe_start_replay(Probe *probe, const json_t *answers);
 /* Ends a probe whose drivers have made no progress for longer than any start takes. */
 ProbeEvent probe_next(Probe *probe);
 /* Asks for link states, errors and processes; with `traffic`, for the slower figures too. */

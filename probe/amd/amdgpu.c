@@ -1,6 +1,7 @@
 /* The changing state of an AMD GPU, from the amdgpu driver's sysfs files. */
 #include "base/memory.h"
 #include "base/number.h"
+#include "base/source.h"
 #include "base/sysfs.h"
 #include "probe/amd/amd.h"
 #include "probe/amd/gpu_metrics.h"
@@ -35,7 +36,8 @@ static bool is_working_on(int pid, const Device *device, int64_t gpu_id)
         return system_number(system_path(PROCESSES "/%d/vram_%lld", pid, (long long)gpu_id)) >
                WORKING_BYTES;
     /* gputopo's helper and worker are children of one process. */
-    bool ours = system_keyed_number(system_path("/proc/%d/status", pid), "PPid") == getppid();
+    bool ours = system_keyed_number(system_path("/proc/%d/status", pid), "PPid") ==
+                source_number("parent process", getppid);
     return !ours && has_queue_on(pid, gpu_id);
 }
 

@@ -3,6 +3,7 @@
 
 #ifdef HAVE_HSA
 #include "base/memory.h"
+#include "base/source.h"
 #include "model/product.h"
 #include "probe/amd/hsa_api.h"
 
@@ -141,7 +142,8 @@ static Backend ask_runtime(Machine *machine)
                                text_or(kfd_access(&state), hsa()->problem));
     if (!backend.found)
         return backend;
-    machine->host.software[VENDOR_AMD].runtime = backend.version = library_version();
+    machine->host.software[VENDOR_AMD].runtime = backend.version =
+        source_text("hsa version", library_version);
     int gpus = add_agents(machine);
     backend.detail = textf("%d GPU%s, through %s", gpus, plural(gpus), hsa()->library.path);
     return backend;

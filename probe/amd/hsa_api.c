@@ -1,9 +1,9 @@
 #include "probe/amd/hsa_api.h"
 
 #include "base/memory.h"
+#include "base/source.h"
 
 #include <pthread.h>
-#include <stdlib.h>
 
 static Hsa api;
 
@@ -83,7 +83,7 @@ static void bind(const char *symbol, void *slot)
 
 static void load(void)
 {
-    const char *root = text_share(getenv("ROCM_PATH"));
+    const char *root = text_share(source_variable("ROCM_PATH"));
     const char *const folders[] = {textf("%s/lib", text_or(root, "/opt/rocm")),
                                    root ? "/opt/rocm/lib" : NULL, NULL};
     api.library = library_open("libhsa-runtime64.so.1", "GPUTOPO_HSA_LIBRARY", folders);
@@ -93,6 +93,8 @@ static void load(void)
 #define BIND(name) bind(#name, &api.name);
     HSA_FUNCTIONS(BIND)
 #undef BIND
+    if (!source_is_live())
+        hsa_use_source(&api);
     if (!api.problem)
         api.problem = hsa_problem(api.hsa_init(), "hsa_init");
     if (!api.problem)

@@ -63,6 +63,8 @@ typedef struct {
 
 /* Opens and starts the runtime on the first call. */
 const Hsa *hsa(void);
+/* Makes the functions that the probe calls record or replay their answers. */
+void hsa_use_source(Hsa *api);
 /* NULL for success, else "what: the runtime's words". */
 Problem hsa_problem(hsa_status_t status, const char *what);
 /* The agent of a GPU or of a NUMA node; NULL when the runtime shows none. */

@@ -24,20 +24,14 @@ int64_t kfd_gpu_id(int device)
     return gpu_ids[device];
 }
 
-static int open_error(SystemPath path)
-{
-    int descriptor = open(path.text, O_RDWR | O_CLOEXEC);
-    return descriptor < 0 ? errno : close(descriptor);
-}
-
 Problem kfd_access(DeviceState *state)
 {
-    int error = open_error(system_path("/dev/kfd"));
+    int error = system_open_error(system_path("/dev/kfd"), O_RDWR);
     if (error == EACCES) {
         *state = STATE_NO_PERMISSION;
         return "this user may not open /dev/kfd; join the group that owns it, render or video";
     }
-    if (error && access(system_path(NODES).text, F_OK) == 0 &&
+    if (error && !system_access_error(system_path(NODES), F_OK) &&
         (error == ENOENT || error == EPERM)) {
         *state = STATE_HIDDEN;
         return "the driver is loaded, but this container has no /dev/kfd";
@@ -54,7 +48,7 @@ static int64_t property(int node, const char *key)
 static void check_render_node(Device *device, int64_t minor)
 {
     SystemPath path = system_path("/dev/dri/renderD%d", (int)minor);
-    int error = open_error(path);
+    int error = system_open_error(path, O_RDWR);
     if (error == EACCES)
         set_state(device, STATE_NO_PERMISSION,
                   textf("this user may not open %s; join the group that owns it", path.text));

@@ -1,7 +1,6 @@
+#include "base/source.h"
 #include "probe/amd/amd.h"
 #include "probe/linux/pci_tree.h"
-
-#include <stdlib.h>
 
 static DeviceKind pci_kind(unsigned class_code, unsigned device_id)
 {
@@ -22,7 +21,7 @@ static void explain(Probing *probing, int index)
                   "KFD does not show it: it is outside this container or job, or not for compute");
     else if (!runtime->found)
         set_state(device, STATE_UNSUPPORTED, runtime->detail);
-    else if (getenv("ROCR_VISIBLE_DEVICES"))
+    else if (source_variable("ROCR_VISIBLE_DEVICES"))
         hide_by_variable(probing, index, "ROCR_VISIBLE_DEVICES");
     else
         set_state(device, STATE_UNSUPPORTED,

@@ -1,5 +1,6 @@
 /* What only AscendCL knows: which NPUs this process can measure, and peer access. */
 #include "base/memory.h"
+#include "base/source.h"
 #include "probe/ascend/acl_api.h"
 #include "probe/ascend/dcmi_api.h"
 #include "probe/ascend/sources.h"
@@ -46,7 +47,7 @@ static void explain_unshown(Probing *probing, int index, int nameless)
         set_state(device, STATE_UNSUPPORTED, acl()->started.reason);
     else if (nameless)
         set_state(device, STATE_UNSUPPORTED, "this AscendCL does not say which NPU is which");
-    else if (getenv(ACL_VISIBILITY_VARIABLE))
+    else if (source_variable(ACL_VISIBILITY_VARIABLE))
         hide_by_variable(probing, index, ACL_VISIBILITY_VARIABLE);
     else
         set_state(device, STATE_HIDDEN, "DCMI lists it, but AscendCL does not show it");

@@ -1,11 +1,11 @@
 #include "probe/ascend/acl_api.h"
 
 #include "base/memory.h"
+#include "base/source.h"
 #include "model/device.h"
 #include "probe/ascend/dcmi_api.h"
 
 #include <pthread.h>
-#include <stdlib.h>
 
 static Acl api;
 
@@ -59,12 +59,15 @@ static Problem bind_all(void)
     static const char *const older[] = {"aclrtGetPhyDevIdByLogicDevId", "rtGetDevicePhyIdByIndex"};
     for (int i = 0; i < COUNT_OF(older) && !api.aclrtGetPhyDevIdByUserDevId; i++)
         library_bind(&api.library, older[i], &api.aclrtGetPhyDevIdByUserDevId);
+    if (!source_is_live())
+        acl_use_source(&api);
     return missing ? textf("%s is too old: it lacks %s", api.library.path, missing) : NULL;
 }
 
 static Problem open_as(const char *soname)
 {
-    const char *home = text_share(getenv("ASCEND_HOME_PATH")), *searched = api.library.searched;
+    const char *home = text_share(source_variable("ASCEND_HOME_PATH")),
+               *searched = api.library.searched;
     const char *const folders[] = {home ? textf("%s/lib64", home) : NULL,
                                    "/usr/local/Ascend/cann/lib64",
                                    "/usr/local/Ascend/ascend-toolkit/latest/lib64", NULL};
@@ -76,7 +79,7 @@ static Problem open_as(const char *soname)
 static Problem open_either_name(void)
 {
     Problem problem = open_as("libacl_rt.so");
-    if (!problem || text_share(getenv("GPUTOPO_ACL_LIBRARY")))
+    if (!problem || text_share(source_variable("GPUTOPO_ACL_LIBRARY")))
         return problem;
     Problem with_older_name = open_as("libascendcl.so");
     return with_older_name ? textf("%s; %s", problem, with_older_name) : NULL;
@@ -112,7 +115,7 @@ static void load(void)
     uint32_t count = 0;
     AclStatus status = api.aclrtGetDeviceCount(&count);
     /* A list that is empty or out of order hides every NPU, and is answered with an error. */
-    if (status != ACL_OK && !getenv(ACL_VISIBILITY_VARIABLE))
+    if (status != ACL_OK && !source_variable(ACL_VISIBILITY_VARIABLE))
         api.started = acl_outcome(status, "counting the NPUs");
     for (int id = 0; status == ACL_OK && id < (int)count; id++)
         APPEND(api.devices, api.device_count, identify(id));

@@ -75,6 +75,8 @@ typedef struct {
 const Acl *acl(void);
 #define ACL_OPTIONAL(function, ...)                                                                \
     (acl()->function ? acl()->function(__VA_ARGS__) : ACL_UNSUPPORTED)
+/* Makes the functions that the probe calls record or replay their answers. */
+void acl_use_source(Acl *api);
 
 /* The id of the NPU at that address, or UNKNOWN. */
 int acl_id_at(const char *pci);

@@ -59,7 +59,7 @@ Problem dcmi_problem(DeviceState *state)
         *state = STATE_HIDDEN;
         return "another container holds the NPUs";
     }
-    int error = access(system_path("/dev/davinci_manager").text, R_OK | W_OK) == 0 ? 0 : errno;
+    int error = system_access_error(system_path("/dev/davinci_manager"), R_OK | W_OK);
     if (error == ENOENT || error == EPERM) {
         *state = STATE_HIDDEN;
         return "this node, container or job has no /dev/davinci_manager";

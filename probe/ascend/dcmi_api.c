@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "base/number.h"
+#include "base/source.h"
 #include "model/device.h"
 
 #include <pthread.h>
@@ -45,6 +46,8 @@ static void load(void)
 #define BIND(name, parameters) library_bind(&api.library, #name, &api.name);
     DCMI_FUNCTIONS(BIND)
 #undef BIND
+    if (!source_is_live())
+        dcmi_use_source(&api);
     if (!api.dcmi_init || !api.dcmi_get_card_list || !api.dcmi_get_device_num_in_card ||
         !api.dcmi_get_device_pcie_info_v2) {
         api.library.problem = textf("%s lacks the calls that list NPUs", api.library.path);

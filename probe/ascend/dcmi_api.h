@@ -130,6 +130,8 @@ typedef struct {
  */
 const Dcmi *dcmi(void);
 #define DCMI(function, ...) (dcmi()->function ? dcmi()->function(__VA_ARGS__) : DCMI_UNSUPPORTED)
+/* Makes its functions record or replay their answers. */
+void dcmi_use_source(Dcmi *api);
 
 /* NULL where DCMI lists no such NPU. */
 const DcmiChip *dcmi_chip_at(const char *pci);

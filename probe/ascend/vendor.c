@@ -49,7 +49,7 @@ static bool some_are_withheld(const Machine *machine)
             !parse_int(files.names[i] + strlen("davinci"), &number))
             continue;
         present++;
-        barred |= access(system_path("/dev/%s", files.names[i]).text, R_OK) != 0 && errno == EPERM;
+        barred |= system_access_error(system_path("/dev/%s", files.names[i]), R_OK) == EPERM;
     }
     free(files.names);
     return barred || (present < count_npus(machine) && !sees_every_device_file());

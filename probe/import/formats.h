@@ -21,6 +21,7 @@ typedef struct {
 
 /* In the order in which they choose. */
 #define INPUT_FORMATS(ROW)                                                                         \
+    ROW(recording_format)                                                                          \
     ROW(snapshot_format)                                                                           \
     ROW(hwloc_xml_format)                                                                          \
     ROW(nccl_xml_format)                                                                           \

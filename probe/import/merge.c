@@ -262,6 +262,7 @@ static Problem merge_part(Machine *whole, const Part *part)
         problem = merge_results(&merger);
     if (!problem)
         merge_remarks(&merger);
+    whole->replayed |= part->machine->replayed;
     whole->host.source = both_of(whole->host.source, part->machine->host.source);
     whole->host.settings = both_of(whole->host.settings, part->machine->host.settings);
     fill_in(host_fields, &whole->host, &part->machine->host);

@@ -1,3 +1,4 @@
+#include "base/source.h"
 #include "base/sysfs.h"
 #include "model/vendor.h"
 #include "probe/linux/pci_tree.h"
@@ -21,7 +22,7 @@ static bool has_own_cpus(hwloc_obj_t node)
 {
     SystemPath list = system_path("/sys/devices/system/node/node%u/cpulist", node->os_index);
     return !hwloc_bitmap_iszero(node->cpuset) &&
-           (access(list.text, R_OK) != 0 || system_text(list));
+           (system_access_error(list, R_OK) || system_text(list));
 }
 
 /* hwloc knows the memory only of those accelerators that this container was given. */
@@ -78,6 +79,18 @@ static void add_distances(Machine *machine)
     hwloc_distances_release(topology(), table);
 }
 
+static const char *host_name(void)
+{
+    struct utsname system;
+    return uname(&system) == 0 ? text_share(system.nodename) : NULL;
+}
+
+static const char *kernel_release(void)
+{
+    struct utsname system;
+    return uname(&system) == 0 ? text_share(system.release) : NULL;
+}
+
 static void describe_host(Machine *machine)
 {
     hwloc_obj_t package = hwloc_get_obj_by_type(topology(), HWLOC_OBJ_PACKAGE, 0);
@@ -85,13 +98,12 @@ static void describe_host(Machine *machine)
         package ? text_share(hwloc_obj_get_info_by_name(package, "CPUModel")) : NULL;
     int64_t uptime = system_number(system_path("/proc/uptime"));
     machine->host.uptime_seconds = uptime < 0 ? NAN : (double)uptime;
-    struct utsname system;
     if (topology_is_replay()) {
         machine->host.name = system_text(system_path("/proc/sys/kernel/hostname"));
         machine->host.source = "a recorded machine";
-    } else if (uname(&system) == 0) {
-        machine->host.name = text_share(system.nodename);
-        machine->host.kernel = text_share(system.release);
+    } else {
+        machine->host.name = source_text("host name", host_name);
+        machine->host.kernel = source_text("kernel release", kernel_release);
     }
 }
 

@@ -3,6 +3,7 @@
 #include "base/sysfs.h"
 #include "model/design.h"
 #include "model/route.h"
+#include "probe/linux/pci_config.h"
 #include "probe/linux/pci_tree.h"
 #include "probe/linux/sources.h"
 #include "probe/vendors.h"
@@ -54,8 +55,7 @@ static PciFunction identify(const char *address)
 static int read_chain(const char *address, PciFunction chain[MAX_TREE_DEPTH])
 {
     char path[PATH_MAX], *rest = path;
-    if (!realpath(attribute(address, "").text, path))
-        FORMAT(path, "%s", address);
+    FORMAT(path, "%s", text_or(system_real_path(attribute(address, "")), address));
     int length = 0;
     for (const char *part; (part = strsep(&rest, "/")) && length < MAX_TREE_DEPTH;) {
         const char *step = strchr(part, '.') ? pci_normalise(part) : NULL;
@@ -71,28 +71,11 @@ static int read_chain(const char *address, PciFunction chain[MAX_TREE_DEPTH])
     return length;
 }
 
-/* Without root the kernel shows only the first 64 bytes, and the answer is unknown. */
 static Answer port_redirects(const char *address)
 {
-    enum {
-        EXTENDED_START = 0x100,
-        ACS_ID = 0x0d,
-        ACS_CONTROL = 6,
-        REDIRECT_BITS = 0x0c,
-        MOST_STEPS = 64
-    };
-    unsigned char config[4096];
-    size_t size = system_bytes(attribute(address, "config"), config, sizeof config);
-    if (size <= EXTENDED_START)
-        return ANSWER_UNKNOWN;
-    size_t at = EXTENDED_START;
-    for (int step = 0; step < MOST_STEPS && at >= EXTENDED_START && at + ACS_CONTROL < size;
-         step++) {
-        if ((config[at] | config[at + 1] << 8) == ACS_ID)
-            return answer(config[at + ACS_CONTROL] & REDIRECT_BITS);
-        at = (size_t)(config[at + 2] >> 4 | config[at + 3] << 4) & ~(size_t)3;
-    }
-    return ANSWER_NO;
+    unsigned char config[PCI_CONFIG_BYTES];
+    return pci_config_redirects(config,
+                                system_bytes(attribute(address, "config"), config, sizeof config));
 }
 
 /* Each device records what the port above it does with its peer traffic. */
@@ -111,7 +94,7 @@ static void read_redirects(Machine *machine, int device, const PciFunction *chai
 
 static const char *iommu_mode(const char *address)
 {
-    if (access(attribute(address, "iommu_group").text, F_OK) != 0)
+    if (system_access_error(attribute(address, "iommu_group"), F_OK))
         return "off";
     const char *type = system_text(attribute(address, "iommu_group/type"));
     if (text_equal(type, "identity"))
@@ -184,7 +167,7 @@ void probe_pci(Machine *machine)
         PciFunction function = identify(address);
         DeviceKind kind =
             pci_device_kind(function.class_code, function.vendor_id, function.device_id);
-        bool virtual_function = access(attribute(address, "physfn").text, F_OK) == 0;
+        bool virtual_function = !system_access_error(attribute(address, "physfn"), F_OK);
         if (kind && !virtual_function)
             add_endpoint(machine, kind, address);
     }

@@ -1,12 +1,15 @@
 #include "probe/linux/topology.h"
 
+#include "base/file.h"
 #include "base/memory.h"
+#include "base/source.h"
 
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
 
 static hwloc_topology_t loaded;
+static bool is_this_system;
 
 void topology_prepare(void)
 {
@@ -15,17 +18,54 @@ void topology_prepare(void)
     setenv("HWLOC_HIDE_ERRORS", "2", 0);
 }
 
-static void load(void)
+/* From this machine, unless there is `xml`. */
+static void load_from(const char *xml)
 {
     if (hwloc_topology_init(&loaded) != 0)
         return;
     /* The x86 component visits every CPU, for facts that Linux has already. */
     hwloc_topology_set_components(loaded, HWLOC_TOPOLOGY_COMPONENTS_FLAG_BLACKLIST, "x86");
     hwloc_topology_set_flags(loaded, HWLOC_TOPOLOGY_FLAG_INCLUDE_DISALLOWED);
-    if (hwloc_topology_load(loaded) != 0) {
+    if ((xml && hwloc_topology_set_xmlbuffer(loaded, xml, (int)strlen(xml) + 1) != 0) ||
+        hwloc_topology_load(loaded) != 0) {
         hwloc_topology_destroy(loaded);
         loaded = NULL;
     }
+}
+
+/* Of hwloc's remarks only those on CPUs stay; others hold serial numbers and the names of jobs. */
+static char *export_xml(void)
+{
+    char *whole;
+    int size;
+    if (hwloc_topology_export_xmlbuffer(loaded, &whole, &size, 0) != 0)
+        return NULL;
+    Bytes kept;
+    FILE *out = bytes_open(&kept);
+    for (char *rest = whole, *line; (line = strsep(&rest, "\n"));)
+        if (*line && (!strstr(line, "<info ") || strstr(line, "<info name=\"CPU")))
+            fprintf(out, "%s\n", trim(line));
+    fclose(out);
+    hwloc_free_xmlbuffer(loaded, whole);
+    return kept.data;
+}
+
+static void load(void)
+{
+    Exchange exchange;
+    if (exchange_begin(&exchange, "hwloc"))
+        load_from(NULL);
+    is_this_system = exchange_status(&exchange, "this_system",
+                                     loaded && hwloc_topology_is_thissystem(loaded), 0);
+    char *xml =
+        exchange_long_text(&exchange, "xml", loaded && !source_is_live() ? export_xml() : NULL);
+    if (xml && source_is_replay()) {
+        load_from(xml);
+        if (!loaded)
+            exchange_refuse(&exchange, "xml", "is not hwloc's XML");
+    }
+    exchange_end(&exchange);
+    free(xml);
 }
 
 hwloc_topology_t topology(void)
@@ -37,7 +77,7 @@ hwloc_topology_t topology(void)
 
 bool topology_is_replay(void)
 {
-    return topology() && !hwloc_topology_is_thissystem(topology());
+    return topology() && !is_this_system;
 }
 
 const char *cpu_list_text(hwloc_const_bitmap_t cpus)

@@ -1,3 +1,4 @@
+#include "base/source.h"
 #include "base/sysfs.h"
 #include "base/ulimit.h"
 #include "probe/linux/sources.h"
@@ -12,7 +13,7 @@ static void explain_held(Probing *probing, const VendorProbe *vendor, int index)
     Device *device = &probing->machine->devices[index];
     bool in_doubt = device->state == STATE_NO_DRIVER || device->state == STATE_LOST ||
                     device->state == STATE_UNSUPPORTED;
-    Problem limit = in_doubt ? ulimit_too_tight() : NULL;
+    Problem limit = in_doubt ? source_text("tight limit", ulimit_too_tight) : NULL;
     if (!limit)
         return;
     set_state(device, STATE_UNSUPPORTED, text_join(limit, "; ", device->reason));

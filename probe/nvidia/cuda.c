@@ -1,30 +1,28 @@
 /* What only the CUDA runtime knows: which GPUs it shows, and anything that NVML could not say. */
-#include "probe/nvidia/sources.h"
-
-#ifdef HAVE_CUDA
 #include "base/memory.h"
+#include "base/source.h"
 #include "model/product.h"
-#include "probe/nvidia/cuda_api.h"
+#include "probe/nvidia/cuda_source.h"
 #include "probe/nvidia/nvml_api.h"
+#include "probe/nvidia/sources.h"
 
 #include <stdlib.h>
 
 static int add_gpu(Machine *machine, int ordinal)
 {
-    const char *address = cuda_pci_address(ordinal);
-    struct cudaDeviceProp properties;
-    if (!address || cuda_problem(cudaGetDeviceProperties(&properties, ordinal), "properties"))
+    CudaGpu gpu = cuda_ask_gpu(ordinal);
+    if (!gpu.pci)
         return NO_DEVICE;
-    int index = ensure_accelerator(machine, address, VENDOR_NVIDIA);
+    int index = ensure_accelerator(machine, gpu.pci, VENDOR_NVIDIA);
     Device *device = &machine->devices[index];
     if (device->state == STATE_RESTRICTED)
         return index;
     device->state = STATE_READY;
-    device->name = text_or(device->name, text_share(properties.name));
-    device->architecture = nvidia_architecture(properties.major, properties.minor);
-    device->compute_units = properties.multiProcessorCount;
+    device->name = text_or(device->name, gpu.name);
+    device->architecture = nvidia_architecture(gpu.major, gpu.minor);
+    device->compute_units = gpu.multiprocessors;
     if (device->memory_bytes == UNKNOWN)
-        device->memory_bytes = (int64_t)properties.totalGlobalMem;
+        device->memory_bytes = gpu.memory_bytes;
     return index;
 }
 
@@ -33,7 +31,7 @@ static void ask_peer_access(Machine *machine, const int *devices, int from, int 
     int able;
     /* MIG instances of one GPU share its device. */
     if (devices[from] == devices[to] || devices[from] == NO_DEVICE || devices[to] == NO_DEVICE ||
-        cuda_problem(cudaDeviceCanAccessPeer(&able, from, to), "peer access"))
+        cuda_ask_peer_access(from, to, &able))
         return;
     Path *path = machine_edit_path(machine, devices[from], devices[to]);
     path->peer_access = answer(able);
@@ -55,7 +53,8 @@ static void add_visible_gpus(Probing *probing, int count)
         for (int j = 0; j < count; j++)
             ask_peer_access(machine, devices, i, j);
     free(devices);
-    for (int i = 0; getenv("CUDA_VISIBLE_DEVICES") && i < machine->device_count; i++) {
+    bool masked = source_variable("CUDA_VISIBLE_DEVICES");
+    for (int i = 0; masked && i < machine->device_count; i++) {
         Device *device = &machine->devices[i];
         bool served = device->state == STATE_READY ||
                       (!device->state && nvml()->status != NVM_OK && count > 0);
@@ -64,36 +63,8 @@ static void add_visible_gpus(Probing *probing, int count)
     }
 }
 
-void probe_cuda(Probing *probing)
+static void do_without_cuda(Machine *machine)
 {
-    Machine *machine = probing->machine;
-    Backend backend = {.name = "cuda",
-                       .version = textf("runtime %s", cuda_version_text(CUDART_VERSION)),
-                       .searched = "the runtime is built in; libcuda.so.1 in LD_LIBRARY_PATH and "
-                                   "the system's library folders"};
-    /* Starting CUDA takes several times as long as all the rest, so it is done only for cause. */
-    if (!probing->thorough && nvml()->status == NVM_OK && !getenv("CUDA_VISIBLE_DEVICES"))
-        return;
-    int count, driver = 0;
-    backend.detail = cuda_start(&count);
-    probing->heartbeat();
-    backend.found = !backend.detail;
-    if (cudaDriverGetVersion(&driver) == cudaSuccess && driver > 0)
-        machine->host.software[VENDOR_NVIDIA].runtime = cuda_version_text(driver);
-    if (backend.found) {
-        backend.detail = textf("%d GPU%s; the driver supports CUDA %s", count, plural(count),
-                               cuda_version_text(driver));
-        add_visible_gpus(probing, count);
-    }
-    machine_add_backend(machine, backend);
-}
-
-#else
-
-void probe_cuda(Probing *probing)
-{
-    Machine *machine = probing->machine;
-
     const char *reason = "this gputopo was built without the CUDA toolkit";
     machine_add_backend(
         machine,
@@ -106,4 +77,30 @@ void probe_cuda(Probing *probing)
             set_state(&machine->devices[i], STATE_UNSUPPORTED, reason);
 }
 
-#endif
+void probe_cuda(Probing *probing)
+{
+    Machine *machine = probing->machine;
+    const char *version = cuda_ask_version();
+    if (!version) {
+        do_without_cuda(machine);
+        return;
+    }
+    /* Starting CUDA takes several times as long as all the rest, so it is done only for cause. */
+    if (!probing->thorough && nvml()->status == NVM_OK && !source_variable("CUDA_VISIBLE_DEVICES"))
+        return;
+    CudaStart started = cuda_ask_start();
+    probing->heartbeat();
+    Backend backend = {.name = "cuda",
+                       .found = !started.problem,
+                       .version = textf("runtime %s", version),
+                       .detail = started.problem,
+                       .searched = "the runtime is built in; libcuda.so.1 in LD_LIBRARY_PATH and "
+                                   "the system's library folders"};
+    machine->host.software[VENDOR_NVIDIA].runtime = started.driver;
+    if (backend.found) {
+        backend.detail = textf("%d GPU%s; the driver supports CUDA %s", started.count,
+                               plural(started.count), text_or(started.driver, "0.0"));
+        add_visible_gpus(probing, started.count);
+    }
+    machine_add_backend(machine, backend);
+}

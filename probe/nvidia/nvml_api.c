@@ -1,5 +1,7 @@
 #include "probe/nvidia/nvml_api.h"
 
+#include "base/source.h"
+
 #include <pthread.h>
 
 static Nvml api;
@@ -15,6 +17,8 @@ static void load(void)
 #define BIND(name, parameters) library_bind(&api.library, #name, &api.name);
     NVML_FUNCTIONS(BIND)
 #undef BIND
+    if (!source_is_live())
+        nvml_use_source(&api);
     if (api.nvmlInit_v2)
         api.status = api.nvmlInit_v2();
 }

@@ -11,6 +11,7 @@ typedef unsigned NvmlStatus;
 
 enum {
     NVM_OK = 0,
+    NVM_NOT_SUPPORTED = 3,
     NVM_NO_PERMISSION = 4,
     NVM_INSUFFICIENT_SIZE = 7,
     NVM_DRIVER_NOT_LOADED = 9,
@@ -172,6 +173,8 @@ typedef struct {
 
 /* Opens and starts the library on the first call. */
 const Nvml *nvml(void);
+/* Makes its functions record or replay their answers. */
+void nvml_use_source(Nvml *api);
 
 /* Older drivers lack some functions; calling one gives a status like any other failure. */
 #define NVML(name, ...)                                                                            \

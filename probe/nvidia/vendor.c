@@ -20,7 +20,7 @@ static DeviceKind pci_kind(unsigned class_code, unsigned device_id)
 
 static bool holds(const char *pci)
 {
-    return access(system_path("/proc/driver/nvidia/gpus/%s", pci).text, F_OK) == 0;
+    return !system_access_error(system_path("/proc/driver/nvidia/gpus/%s", pci), F_OK);
 }
 
 static bool makes_numa_nodes(void)
@@ -52,8 +52,7 @@ static void explain_unlisted(Device *device)
     int64_t minor = system_keyed_number(
         system_path("/proc/driver/nvidia/gpus/%s/information", device->pci), "Device Minor");
     SystemPath path = system_path("/dev/nvidia%d", (int)minor);
-    int descriptor = open(path.text, O_RDONLY | O_CLOEXEC);
-    int error = descriptor < 0 ? errno : close(descriptor);
+    int error = system_open_error(path, O_RDONLY);
     if (error == ENOENT || error == EPERM)
         set_state(device, STATE_HIDDEN, "it is outside this container or job");
     else if (error == EACCES)

@@ -1,4 +1,4 @@
-/* Files under /sys, /proc and /dev, or under the recording that HWLOC_FSROOT names. */
+/* Files under /sys, /proc and /dev, or under the tree that HWLOC_FSROOT names, through source.h. */
 #pragma once
 
 #include "base/text.h"
@@ -7,6 +7,7 @@
 
 typedef struct {
     char text[PATH_MAX];
+    size_t root_length;
 } SystemPath;
 
 SystemPath system_path(const char *format, ...) PRINTF_LIKE(1);
@@ -21,6 +22,11 @@ int64_t system_number(SystemPath path);
 int64_t system_keyed_number(SystemPath path, const char *key);
 /* The last part of the name that a link points at, or NULL. */
 const char *system_link_name(SystemPath path);
+/* The path with every link followed, or NULL. */
+const char *system_real_path(SystemPath path);
+/* The errno of access(), and of open(); 0 for success. */
+int system_access_error(SystemPath path, int mode);
+int system_open_error(SystemPath path, int flags);
 
 typedef struct {
     const char **names;

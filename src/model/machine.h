@@ -74,6 +74,7 @@ typedef struct {
     Host host;
     bool simulated;
     bool measurable; /* the graph is of this machine, or of a simulated one */
+    bool replayed;   /* from a recording, which holds no findings of its own */
     Device *devices;
     DeviceIndex *index;
     int device_count;

@@ -11,7 +11,8 @@ typedef enum {
     COMMAND_REPORT,
     COMMAND_DIFF,
     COMMAND_FLEET,
-    COMMAND_DOCTOR
+    COMMAND_DOCTOR,
+    COMMAND_RECORD
 } Command;
 extern const char *const command_names[];
 

@@ -11,3 +11,4 @@ int run_report(const Options *options);
 int run_diff(const Options *options);
 int run_fleet(const Options *options);
 int run_doctor(const Options *options);
+int run_record(const Options *options);

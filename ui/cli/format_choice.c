@@ -66,7 +66,9 @@ Problem settle_format(Options *options)
 {
     if (text_equal(options->output, "-"))
         options->output = NULL;
-    const Format *implied = options->output ? format_of_file(options->output) : NULL;
+    const Format *implied = options->output && options->command != COMMAND_RECORD
+                                ? format_of_file(options->output)
+                                : NULL;
     if (implied && !options->has_format) {
         options->format = implied;
         options->has_format = true;

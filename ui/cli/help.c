@@ -23,6 +23,8 @@ static const struct {
      "The launcher's own arguments go after --: gputopo fleet --slurm -- -p gpu -N 64",
      "Exits as check does, with the worst node's status; bad usage gives 2."},
     {"doctor", "show which drivers and libraries were found", NULL, NULL},
+    {"record -o FILE", "save this node's raw facts, for --from FILE",
+     "It moves no data. Add --redact before you send the file to anyone.", NULL},
 };
 
 static void print_remarks(Command command)

@@ -23,8 +23,9 @@ static void fill_standard_streams(void)
 
 static int run(const Options *options)
 {
-    static int (*const commands[])(const Options *) = {
-        run_explorer, run_topo, run_bench, run_check, run_report, run_diff, run_fleet, run_doctor};
+    static int (*const commands[])(const Options *) = {run_explorer, run_topo,   run_bench,
+                                                       run_check,    run_report, run_diff,
+                                                       run_fleet,    run_doctor, run_record};
     if (options->help)
         print_help(options->command);
     else if (options->version)

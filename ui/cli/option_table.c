@@ -7,6 +7,7 @@
 
 #define FOR(command) BIT(COMMAND_##command)
 #define EVERY (~0U)
+#define DESCRIBES (EVERY & ~FOR(RECORD))
 #define ONE_NODE (FOR(EXPLORE) | FOR(TOPO) | FOR(BENCH) | FOR(CHECK) | FOR(REPORT))
 #define BENCHES (FOR(EXPLORE) | FOR(BENCH) | FOR(REPORT))
 #define MEASURES (BENCHES | FOR(CHECK))
@@ -110,10 +111,11 @@ const Option option_table[] = {
      "the GPUs' model, where the file does not say"},
     {"--demo", "NAME", NULL, JUDGES, set_text, AT(demo),
      "use a simulated machine; list names them"},
-    {"--format", "FORMAT", format_names, EVERY, set_format, AT(format), FORMATS_HELP},
+    {"--format", "FORMAT", format_names, DESCRIBES, set_format, AT(format), FORMATS_HELP},
     {"-o", "FILE", NULL, EVERY, set_text, AT(output), "write here; the extension picks the format"},
-    {"--theme", "NAME", NULL, EVERY, set_text, AT(theme_name), "a theme's name, or a theme file"},
-    {"--ascii", NULL, NULL, EVERY, set_flag, AT(ascii), "draw with ASCII only"},
+    {"--theme", "NAME", NULL, DESCRIBES, set_text, AT(theme_name),
+     "a theme's name, or a theme file"},
+    {"--ascii", NULL, NULL, DESCRIBES, set_flag, AT(ascii), "draw with ASCII only"},
     {"--redact", NULL, NULL, EVERY, set_flag, AT(redact),
      "leave out host names, UUIDs and serials"},
     {"--test", "TEST", test_names, BENCHES, set_word, AT(bench.test),

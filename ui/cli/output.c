@@ -34,6 +34,12 @@ static Problem write_standard_output(const Format *format, Bytes bytes)
     return written ? NULL : textf("cannot write the output: %s", strerror(errno));
 }
 
+Problem output_deliver(const Options *options, Bytes bytes)
+{
+    return options->output ? file_replace(options->output, bytes)
+                           : write_standard_output(options->format, bytes);
+}
+
 bool output_write(const Options *options, const Content *content)
 {
     const Format *format = options->format;
@@ -45,8 +51,7 @@ bool output_write(const Options *options, const Content *content)
     Problem problem = format_write(format, stream, content, look);
     fclose(stream);
     if (!problem)
-        problem = options->output ? file_replace(options->output, bytes)
-                                  : write_standard_output(format, bytes);
+        problem = output_deliver(options, bytes);
     free(bytes.data);
     complain(problem);
     return !problem;

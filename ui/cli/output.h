@@ -1,10 +1,13 @@
 /* Where a command's data, messages and progress go. */
 #pragma once
 
+#include "base/file.h"
 #include "ui/cli/options.h"
 
 /* Delivers it in the chosen format; a file whole or not at all. If it cannot, it says why. */
 bool output_write(const Options *options, const Content *content);
+/* The same for bytes that are ready. */
+Problem output_deliver(const Options *options, Bytes bytes);
 
 void complain(const char *message);
 /* Reports bad usage or unreadable input, and returns the command's exit code for that. */

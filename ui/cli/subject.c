@@ -144,7 +144,8 @@ Content subject_conclude(Subject *subject, Describer *describe)
     const Options *options = subject->options;
     Session *session = subject->session;
     bool only_converts = options->from.count && options->format->is_snapshot &&
-                         options->command != COMMAND_CHECK && !options->baseline;
+                         options->command != COMMAND_CHECK && !options->baseline &&
+                         !session_machine(session)->replayed;
     if (!only_converts)
         session_judge(session);
     if (options->redact)

@@ -1,0 +1,138 @@
+#include "probe/recording_redact.h"
+
+#include "base/file.h"
+#include "base/memory.h"
+#include "base/source.h"
+#include "probe/linux/pci_config.h"
+
+#include <fnmatch.h>
+#include <regex.h>
+#include <stdlib.h>
+#include <string.h>
+
+typedef enum {
+    KEEP_ALL,
+    KEEP_MATCHES, /* one a line */
+    HIDE_MATCHES, /* the pattern's last group gets a stand-in */
+    KEEP_NOTHING,
+    KEEP_CONFIG,
+} Treatment;
+
+typedef struct {
+    const char *question, *key; /* as for the shell */
+    Treatment treatment;
+    const char *pattern;
+} Redaction;
+
+/* A GUID, as in a path on Hyper-V, or an address, as in the name of a USB NIC. */
+#define LONG_HEX "([0-9a-f]{8}-[0-9a-f-]{27}|[0-9a-f]{12,})"
+
+/* The first row that fits decides. Whatever is read from /proc stays out unless it has a row. */
+static const Redaction redactions[] = {
+    {"*", "uuid", HIDE_MATCHES, "(.+)"},
+    {"*", "serial", HIDE_MATCHES, "(.+)"},
+    {"host name", "*", KEEP_NOTHING, NULL},
+    {"variable *", "*", KEEP_NOTHING, NULL},
+    {"library *", "searched", KEEP_NOTHING, NULL},
+    {"library *", "*", KEEP_MATCHES, "[^/]+$"},
+    {"early end", "text", KEEP_MATCHES, "^[^(]*[^ (]"},
+    {"read /proc/uptime", "*", KEEP_ALL, NULL},
+    {"read /proc/*/comm", "*", KEEP_MATCHES, "^nvidia-cuda-mps$"},
+    {"read /proc/*/status", "*", KEEP_MATCHES, "^PPid:.*"},
+    {"read /proc/self/mounts", "*", KEEP_MATCHES, " /dev [a-z]+ "},
+    {"read /proc/driver/*", "*", KEEP_MATCHES, "^(Device Minor|Node):.*"},
+    {"read /sys/*/config", "*", KEEP_CONFIG, NULL},
+    {"read /sys/*/properties", "*", HIDE_MATCHES, "^(unique_id|hive_id) ([1-9].*)"},
+    {"read /sys/*serial*", "*", HIDE_MATCHES, "(.+)"},
+    {"read /sys/*uid", "*", HIDE_MATCHES, "(.+)"},
+    {"read /sys/*/unique_id", "*", HIDE_MATCHES, "(.+)"},
+    {"read /sys/*/address", "*", HIDE_MATCHES, "(.+)"},
+    {"read /sys/*", "*", KEEP_ALL, NULL},
+    {"read *", "*", KEEP_NOTHING, NULL},
+    {"list /dev", "*", KEEP_MATCHES, "^davinci[0-9]+$"},
+    {"list *", "*", HIDE_MATCHES, LONG_HEX},
+    {"resolve *", "*", HIDE_MATCHES, LONG_HEX},
+    {"*", "*", KEEP_ALL, NULL},
+};
+
+static const Redaction *redaction_of(const char *question, const char *key)
+{
+    const Redaction *row = redactions;
+    while (fnmatch(row->question, question, 0) != 0 || fnmatch(row->key, key, 0) != 0)
+        row++;
+    return row;
+}
+
+static void write_stand_in(FILE *out, json_t *stand_ins, const char *text, regmatch_t match)
+{
+    char *original = allocated(strndup(text + match.rm_so, (size_t)(match.rm_eo - match.rm_so)));
+    if (!json_object_get(stand_ins, original))
+        json_object_set_new_nocheck(stand_ins, original,
+                                    json_integer((json_int_t)json_object_size(stand_ins) + 1));
+    fprintf(out, "%012lld", (long long)json_integer_value(json_object_get(stand_ins, original)));
+    free(original);
+}
+
+static void write_matches(FILE *out, const Redaction *row, const char *text, json_t *stand_ins)
+{
+    regex_t pattern;
+    if (regcomp(&pattern, row->pattern, REG_EXTENDED | REG_NEWLINE) != 0)
+        return;
+    regmatch_t groups[3];
+    for (int flags = 0; regexec(&pattern, text, COUNT_OF(groups), groups, flags) == 0;
+         flags = REG_NOTBOL) {
+        if (row->treatment == HIDE_MATCHES) {
+            fwrite(text, 1, (size_t)groups[pattern.re_nsub].rm_so, out);
+            write_stand_in(out, stand_ins, text, groups[pattern.re_nsub]);
+        } else {
+            fprintf(out, "%s%.*s", flags ? "\n" : "", (int)(groups->rm_eo - groups->rm_so),
+                    text + groups->rm_so);
+        }
+        text += groups->rm_eo;
+    }
+    if (row->treatment == HIDE_MATCHES)
+        fputs(text, out);
+    regfree(&pattern);
+}
+
+static json_t *redacted(const Redaction *row, const json_t *part, json_t *stand_ins)
+{
+    size_t size;
+    char *original = source_decode(part, &size);
+    Bytes kept;
+    FILE *out = bytes_open(&kept);
+    if (row->treatment == KEEP_CONFIG) {
+        pci_config_keep_routing((unsigned char *)original, size);
+        fwrite(original, 1, size, out);
+    } else if (row->pattern) {
+        /* An identifier may be binary, with zeros anywhere. */
+        bool is_text = strlen(original) == size;
+        write_matches(out, row, is_text ? original : json_string_value(part), stand_ins);
+    }
+    fclose(out);
+    json_t *value = source_encode(kept.data, kept.size);
+    free(kept.data);
+    free(original);
+    return value;
+}
+
+static void redact_answer(const char *question, json_t *answer, json_t *stand_ins)
+{
+    for (void *at = json_object_iter(answer); at; at = json_object_iter_next(answer, at)) {
+        const json_t *part = json_object_iter_value(at);
+        const Redaction *row = redaction_of(question, json_object_iter_key(at));
+        if (json_is_string(part) && row->treatment != KEEP_ALL)
+            json_object_iter_set_new(answer, at, redacted(row, part, stand_ins));
+    }
+}
+
+void recording_redact(json_t *answers)
+{
+    json_t *stand_ins = json_object(), *list;
+    const char *question;
+    json_object_foreach(answers, question, list) {
+        for (size_t i = 0; i < json_array_size(list); i++)
+            redact_answer(question, json_array_get(list, i), stand_ins);
+    }
+    json_decref(stand_ins);
+}
