@@ -29,6 +29,7 @@ typedef struct {
     DeviceList watched;
     Reading *readings, *first_readings;
     bool traffic;
+    bool another_look_follows;
 } Helper;
 
 static FILE *channel;
@@ -171,7 +172,25 @@ static void second_stage(Helper *helper, bool thorough)
     helper->first_readings = helper->readings;
     helper->readings = NEW(Reading, helper->watched.count);
     machine_derive(machine);
-    send_machine(helper, "complete");
+    send_machine(helper, helper->another_look_follows ? "partial" : "complete");
+}
+
+static void look(Helper *helper, bool thorough)
+{
+    helper->machine = machine_new();
+    in_parallel(2, first_stage, helper);
+    second_stage(helper, thorough);
+}
+
+/* A runtime that starts wakes idle links, so a recording first takes them as `topo` finds them. */
+static void look_before_runtimes_start(void)
+{
+    Helper helper = {.another_look_follows = true};
+    look(&helper, false);
+    machine_free(helper.machine);
+    free(helper.watched.items);
+    free(helper.readings);
+    free(helper.first_readings);
 }
 
 static void send_readings(const Helper *helper)
@@ -220,12 +239,13 @@ void probe_helper_main(void)
     channel = allocated(fdopen(child_claim_channel(), "w"));
     if (ulimit_on_files(LEAST_FILES))
         starve("cannot read the machine");
-    Helper helper = {.machine = machine_new()};
+    Helper helper = {0};
     bool thorough;
     if (take_first_request(&thorough)) {
         topology_prepare();
-        in_parallel(2, first_stage, &helper);
-        second_stage(&helper, thorough);
+        if (!source_is_live() && !source_is_replay())
+            look_before_runtimes_start();
+        look(&helper, thorough);
     }
     char request[32];
     while (fgets(request, sizeof request, stdin)) {

@@ -44,7 +44,7 @@ static const Redaction redactions[] = {
     {"read /sys/*/config", "*", KEEP_CONFIG, NULL},
     {"read /sys/*/properties", "*", HIDE_MATCHES, "^(unique_id|hive_id) ([1-9].*)"},
     {"read /sys/*serial*", "*", HIDE_MATCHES, "(.+)"},
-    {"read /sys/*uid", "*", HIDE_MATCHES, "(.+)"},
+    {"read /sys/*[gu]uid", "*", HIDE_MATCHES, "(.+)"},
     {"read /sys/*/unique_id", "*", HIDE_MATCHES, "(.+)"},
     {"read /sys/*/address", "*", HIDE_MATCHES, "(.+)"},
     {"read /sys/*", "*", KEEP_ALL, NULL},
