@@ -13,6 +13,7 @@
 TEST(constants_match)
 {
     assert_int_equal(NVM_OK, NVML_SUCCESS);
+    assert_int_equal(NVM_NOT_SUPPORTED, NVML_ERROR_NOT_SUPPORTED);
     assert_int_equal(NVM_NO_PERMISSION, NVML_ERROR_NO_PERMISSION);
     assert_int_equal(NVM_INSUFFICIENT_SIZE, NVML_ERROR_INSUFFICIENT_SIZE);
     assert_int_equal(NVM_DRIVER_NOT_LOADED, NVML_ERROR_DRIVER_NOT_LOADED);

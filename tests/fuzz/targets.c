@@ -11,6 +11,7 @@
 
 #include "model/snapshot.h"
 #include "probe/import/import.h"
+#include "probe/probe.h"
 #include "themes/theme.h"
 #include "ui/report/sections.h"
 
@@ -92,7 +93,16 @@ static void fuzz_wire(Bytes bytes)
     inbox_free(&inbox);
 }
 
+int LLVMFuzzerInitialize(const int *count, char ***arguments);
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+
+/* A recording is replayed by this binary, run again. */
+int LLVMFuzzerInitialize(const int *count, char ***arguments)
+{
+    if (*count == 2 && text_equal((*arguments)[1], PROBE_ROLE))
+        probe_helper_main();
+    return 0;
+}
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {

@@ -106,7 +106,7 @@ static Problem set_launcher(Options *options, const Option *option, const char *
 
 const Option option_table[] = {
     {"--from", "FILE", NULL, ONE_NODE, add_file, AT(from),
-     "read a snapshot or other tools' output; - is stdin"},
+     "a snapshot, recording or tool's output; - is stdin"},
     {"--gpu-model", "NAME", NULL, ONE_NODE, set_text, AT(gpu_model),
      "the GPUs' model, where the file does not say"},
     {"--demo", "NAME", NULL, JUDGES, set_text, AT(demo),
