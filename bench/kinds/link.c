@@ -1,16 +1,26 @@
 /*
- * The host link alone: copies from and to a buffer that the CPU has just written, and so holds in
- * its cache. Busy host memory then slows them little. Not every CPU serves devices from its cache,
- * so a full rate proves the link, and a low one proves nothing.
+ * The host link alone: copies from and to a buffer that the CPU holds in its cache, which busy host
+ * memory slows little. Not every CPU serves devices from its cache, so a full rate proves the link,
+ * and a low one proves nothing.
  */
 #include "base/number.h"
 #include "bench/by_host.h"
+#include "bench/host/cpus.h"
 #include "bench/kinds/copies.h"
 #include "bench/kinds/method.h"
 #include "model/series.h"
 
+#include <pthread.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+
+enum { CACHE_LINE_BYTES = 64 };
+/* A lone keeper holds the lines in its own core's cache, from which a device reads at half speed.
+ */
+enum { FEWEST_KEEPERS = 2, MOST_KEEPERS = 4 };
+
 /* Smaller copies lose more to their start; larger ones spill from the cache. */
-static const int64_t CACHED_BYTES = 2 * MIB;
+static const int64_t CACHED_BYTES = 4 * MIB;
 
 static void expand(const Expansion *expansion, CellKey key)
 {
@@ -40,9 +50,43 @@ static Outcome fill_in_cache(Measurement *measurement, const Flow *flow, uint64_
                                          (Stretch){flow, flow->dst, flow->to, flow->span}, ~seed);
 }
 
+typedef struct {
+    const char *start;
+    int64_t bytes;
+    CpuList cpus;
+    atomic_int started;
+    atomic_bool done;
+} Keeping;
+
+static void *keep_in_cache(void *context)
+{
+    Keeping *keeping = context;
+    pin_thread(keeping->cpus, keeping->started++);
+    while (!keeping->done)
+        for (int64_t at = 0; at < keeping->bytes; at += CACHE_LINE_BYTES)
+            __builtin_prefetch(keeping->start + at, 0, 1);
+    return NULL;
+}
+
+/* A device's writes land in the cache, but its reads bring nothing there; so threads must. */
 static Outcome measure(Measurement *measurement)
 {
-    return copies_measure_filled(measurement, fill_in_cache);
+    const Flow *flow = measurement->transfer.flows;
+    if (!area_is_host(flow->src) || measurement->backend->moves_no_data)
+        return copies_measure_filled(measurement, fill_in_cache);
+    Keeping keeping = {
+        .start = flow->from, .bytes = flow->span, .cpus = cpus_of(flow->src->device)};
+    pthread_t keepers[MOST_KEEPERS];
+    int count = 0,
+        wanted = keeping.cpus.cores < FEWEST_KEEPERS ? 0 : LESSER(keeping.cpus.cores, MOST_KEEPERS);
+    while (count < wanted && !pthread_create(&keepers[count], NULL, keep_in_cache, &keeping))
+        count++;
+    Outcome outcome = copies_measure_filled(measurement, fill_in_cache);
+    keeping.done = true;
+    for (int i = 0; i < count; i++)
+        pthread_join(keepers[i], NULL);
+    free(keeping.cpus.items);
+    return outcome;
 }
 
 const TestMethod link_method = {
