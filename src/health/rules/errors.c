@@ -26,6 +26,16 @@ static bool too_many(const Judge *judge, int64_t count, double in_a_run, double 
     return (double)count >= fmax(in_a_run, a_second * judge->machine->host.watched_seconds);
 }
 
+/* One counter holds the errors of its fabric and of a host link that is not PCIe. */
+static const char *fabrics_of(const Machine *machine, int device)
+{
+    Link peers = fabric_total(machine, device);
+    const Link *host = host_fabric_link(machine, device);
+    return text_or(text_join(peers.kind ? link_kind_title(peers.kind) : NULL, " or ",
+                             host && host->kind != peers.kind ? link_kind_title(host->kind) : NULL),
+                   "fabric");
+}
+
 static void judge_errors(Judge *judge)
 {
     const Machine *machine = judge->machine;
@@ -40,10 +50,10 @@ static void judge_errors(Judge *judge)
                      0) ||
             too_many(judge, corrections, limit(LIMIT_CORRECTIONS_A_SECOND),
                      limit(LIMIT_CORRECTIONS_A_SECOND)))
-            evidence = text_join(evidence, ", ",
-                                 textf("%lld new %s error%s", (long long)device->new_fabric_errors,
-                                       link_kind_title(fabric_total(machine, i).kind),
-                                       device->new_fabric_errors == 1 ? "" : "s"));
+            evidence =
+                text_join(evidence, ", ",
+                          textf("%lld new %s error%s", (long long)device->new_fabric_errors,
+                                fabrics_of(machine, i), device->new_fabric_errors == 1 ? "" : "s"));
         if (evidence && machine->host.watched_seconds > 0)
             evidence = textf("%s in %.2g s", evidence, machine->host.watched_seconds);
         if (evidence && card_of(machine, i) == i)
