@@ -17,8 +17,7 @@ static const double OTHER_SOCKET_SHARE = 0.93, STAGED_SHARE = 0.66, COPY_START_S
 static bool fault_applies(const Fault *fault, const Route *route, const CellKey *cell)
 {
     int src = cell->src, dst = cell->dst;
-    if (fault->kind == FAULT_BUSY_HOST)
-        return key_involves(cell, fault->device) && !test_is(cell->test, LEAVES_OUT_HOST_MEMORY);
+
     if (fault->partner != NO_DEVICE)
         return (src == fault->device && dst == fault->partner) ||
                (!fault->outward_only && dst == fault->device && src == fault->partner);
@@ -98,7 +97,7 @@ static double one_way_rate(const Machine *machine, Script *script, CellKey direc
         if (!fault_applies(fault, &route, &direction))
             continue;
         /* A route is as slow as its slowest part, so two faults do not multiply. */
-        if (fault->kind == FAULT_SLOW || fault->kind == FAULT_BUSY_HOST)
+        if (fault->kind == FAULT_SLOW)
             rate = fault->factor > 1 ? rate * fault->factor : fmin(rate, designed * fault->factor);
         script->corrupts |= fault->kind == FAULT_CORRUPT;
         script->hangs |= fault->kind == FAULT_HANG;

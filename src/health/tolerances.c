@@ -63,7 +63,7 @@ const Limit limits[LIMIT_COUNT] = {
         {"the same across sockets", 0.25,
          "healthy Intel sockets may give 0.54; an IOMMU gave 0.08 to 0.2"},
     [LIMIT_CONTROL_SHARE] = {"the link alone", 0.70,
-                             "as for any host copy; an H200 on a saturated host gave 0.98"},
+                             "as for any host copy; an H200 on a saturated host gave 0.86 to 0.98"},
     [LIMIT_BUSY_CPU_SHARE] = {"a busy host", 0.5,
                               "a choice: this share of its CPUs run other work"},
     [LIMIT_COPY_START_SECONDS] = {"starting a copy, s", 20e-6, "ten times what an H200 takes"},

@@ -36,7 +36,7 @@ typedef struct {
     const char *searched; /* places, joined by "; " */
 } Backend;
 
-typedef enum { FAULT_SLOW, FAULT_CORRUPT, FAULT_HANG, FAULT_ERRORS, FAULT_BUSY_HOST } FaultKind;
+typedef enum { FAULT_SLOW, FAULT_CORRUPT, FAULT_HANG, FAULT_ERRORS } FaultKind;
 
 /* Something wrong with a simulated machine that only measuring reveals. */
 typedef struct {

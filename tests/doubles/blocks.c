@@ -96,7 +96,9 @@ static double lesser_rate(const Block *from, const Block *to, const char *key)
 
 double copy_seconds(const Block *from, const Block *to, size_t bytes, bool direct)
 {
-    double rate = lesser_rate(from, to, "host_rate");
+    enum { CACHE_BYTES = 4 << 20 };
+    double memory_rate = bytes > CACHE_BYTES ? lesser_rate(from, to, "host_memory_rate") : 0;
+    double rate = memory_rate > 0 ? memory_rate : lesser_rate(from, to, "host_rate");
     if (from->gpu == to->gpu)
         rate = gpu_number(from->gpu, "local_rate");
     else if (from->gpu != NO_GPU && to->gpu != NO_GPU)

@@ -110,5 +110,6 @@ class Field(ProductTest):
                           for domain in ("0008", "0009", "0018", "0019")])
 
     def test_an_apu_has_no_pcie_link(self):
-        self.assertEqual([link["kind"] for link in self.read("mi300a-4apu.txt")["links"]
-                          if link["a"] == "numa0"], [None])
+        node = self.read("mi300a-4apu.txt")
+        self.assertEqual([link["kind"] for link in node["links"] if link["a"] == "numa0"], [None])
+        self.assertNotIn("PCIE", [path["class"] for path in node["paths"]])

@@ -10,6 +10,10 @@ def is_host_copy(result):
     return {result["src"][:3], result["dst"][:3]} == {"num", "gpu"}
 
 
+def crosses_sockets(result):
+    return (result["src"] in ALL[:4]) != (result["dst"] in ALL[:4])
+
+
 def scale(node, factor, chosen):
     for result in filter(chosen, node["results"]):
         for key in ("gb_per_s", "forward_gb_per_s", "reverse_gb_per_s"):
@@ -166,6 +170,28 @@ class LikeWithLike(Judging):
         for result in node.results(peer=True):
             most = 50 * (2 if result["mode"] == "bi" else 1)
             scale({"results": [result]}, min(1, most / result["gb_per_s"]), bool)
+        self.judge(node, 0)
+
+    def test_sockets_that_forward_peer_copies_slowly(self):
+        node = self.measured("pcie-8gpu")
+        node["results"] += self.json("bench --demo pcie-8gpu gpu:gpu --no-peer")["results"]
+        scale(node, 0.4, lambda result: result["peer"] and crosses_sockets(result))
+        self.assertEqual(self.judge(node, 0).finding("peer-slower-than-host")["severity"], "info")
+        node.device("gpu0")["iommu"] = "translating"
+        self.assertEqual(self.judge(node, 1).faults(), [("peer-slower-than-host", "gpu0")])
+
+    def test_nodes_of_one_socket_are_not_held_against_the_other_socket(self):
+        node = self.measured("pcie-8gpu")
+        for number in range(2):
+            node.device(f"numa{number}")["socket"] = number
+            node["devices"].append({**node.device(f"numa{number}"), "id": f"numa{number + 2}", "cpus": None})
+        node["links"], node["results"] = [], node.results(peer=True)
+        for gpu, numa in zip(ALL, "00221133"):
+            node.device(gpu)["closest_numa"] = f"numa{numa}"
+        node["paths"] = [
+            {"src": a, "dst": b, "peer_access": True, "class": "PIX" if i // 2 == j // 2 else "SYS"}
+            for i, a in enumerate(ALL) for j, b in enumerate(ALL) if i != j]
+        scale(node, 0.6, crosses_sockets)
         self.judge(node, 0)
 
     def test_a_baseline_and_a_fleet_agree(self):
