@@ -119,7 +119,7 @@ def rates_can_tell(node: Node, fault: Fault, factor: float) -> bool:
     if fault.kind == "one GPU" and to_host and len(set(names)) == 1:
         return True
     touched = [result["gb_per_s"] for result in rates if fault.touches(result["src"], result["dst"])]
-    return max(touched) * factor < 2.5
+    return bool(max(touched) * factor < 2.5)
 
 
 def lose_links(node: Node, fault: Fault, factor: float) -> bool:
@@ -132,7 +132,7 @@ def lose_links(node: Node, fault: Fault, factor: float) -> bool:
                 item.get("a") or item["src"], item.get("b") or item["dst"]):
             continue
         left = int((int(stated[1]) if stated else count or 0) * factor)
-        item.update({"class": f"NV{left}" if left else "SYS"} if stated else {"count": left})
+        item["class" if stated else "count"] = (f"NV{left}" if left else "SYS") if stated else left
         changed |= bool(count) or not any(link["kind"] == "nvlink" for link in node["links"])
     return changed
 
@@ -151,7 +151,8 @@ def outcome_of(node: Node, fault: Fault) -> str:
     if not faults_of(node):
         return "missed"
     # With one partner, a fault between the two is all that can be seen.
-    return "placed" if named == fault.gpus or (len(gpus_of(node)) == 2 and named >= fault.gpus) else "misplaced"
+    placed = named >= fault.gpus if len(gpus_of(node)) == 2 else named == fault.gpus
+    return "placed" if placed else "misplaced"
 
 
 class Board:
@@ -199,7 +200,7 @@ class Board:
         print("\nPlaced / missed / misplaced, and in brackets those that the file cannot show:\n")
         print("| Fault | " + " | ".join(f"At {100 * factor:.0f} %" for factor in FACTORS) + " |")
         print("|---" * (len(FACTORS) + 1) + "|")
-        for what, kind in dict.fromkeys(sorted((key[:2] for key in self.trials), key=lambda key: key[0][0] != "r")):
+        for what, kind in sorted({key[:2] for key in self.trials}, reverse=True):
             counts = [[self.trials[what, kind, factor, outcome] for outcome in
                        ("placed", "missed", "misplaced", "cannot tell")] for factor in FACTORS]
             print(f"| {what.capitalize()} of {kind} | "
