@@ -7,7 +7,7 @@ import socket
 
 from support.ascend_node import NO_ACL, NO_DCMI, OLD_ACL, OLD_DCMI, AscendTest, a3_npus, mesh_npus
 from support.fake_node import AmdTest, NvidiaTest, amd_gpus, grace_gpus, nvswitch_gpus, pcie_gpus
-from support.product import GPUTOPO, ROOT, ProductTest, Snapshot
+from support.product import FIXTURES, GPUTOPO, ROOT, ProductTest, Snapshot
 
 FACTS = ("devices", "links", "paths", "findings")
 
@@ -238,6 +238,19 @@ class Ascend(Recorded, AscendTest):
 
 
 class Files(ProductTest):
+    def test_a_real_h200(self):
+        """The expected values are from nvidia-smi -q and a live check on that node."""
+        node = self.json(["check", "--from", FIXTURES / "h200.rec"])
+        self.assertEqual((node.ids("gpu"), node.ids("numa")), (["gpu0"], ["numa0"]))
+        gpu, link = node.device("gpu0"), node.links("gpu0", "pcie")[0]
+        self.assertEqual((gpu["name"], gpu["pci"], gpu["state"]), ("NVIDIA H200", "0000:00:06.0", "ready"))
+        self.assertEqual((gpu["memory_bytes"] >> 20, gpu["bar_bytes"] >> 20), (143771, 262144))
+        self.assertEqual([link[key] for key in ("generation", "max_generation", "width", "max_width")],
+                         [5, 5, 16, 16])
+        self.assertEqual([finding["code"] for finding in node["findings"]], ["virtual-pci"])
+        self.assertIn("580.178.04", node["host"].values())
+        self.assertEqual((node["host"]["name"], gpu.get("uuid"), gpu.get("serial")), (None, None, None))
+
     def test_this_machine(self):
         self.gputopo("record -o node.json")
         live, replayed = self.json("topo"), self.json("topo --from node.json")

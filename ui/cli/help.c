@@ -24,7 +24,7 @@ static const struct {
      "Exits as check does, with the worst node's status; bad usage gives 2."},
     {"doctor", "show which drivers and libraries were found", NULL, NULL},
     {"record -o FILE", "save this node's raw facts, for --from FILE",
-     "It moves no data. Add --redact before you send the file to anyone.", NULL},
+     "FILE is JSON, whatever its extension. Add --redact before you send it to anyone.", NULL},
 };
 
 static void print_remarks(Command command)
