@@ -82,7 +82,9 @@ static bool is_hidden(const Machine *machine, const CellKey *key)
 
 static void note_outcome(Evidence *evidence, const Machine *machine, const Result *result)
 {
-    if (result->status == STATUS_OK && isnan(result_figure(result)))
+    /* A file may give only one direction of a both-ways cell. */
+    if (result->status == STATUS_OK && isnan(result_figure(result)) &&
+        isnan(fmax(result->forward_gb_per_s, result->reverse_gb_per_s)))
         evidence->empty = result;
     else if (result->status != STATUS_OK && is_hidden(machine, &result->key))
         evidence->hidden_partner = true;

@@ -77,8 +77,13 @@ class Coverage(Judging):
     def test_results_without_figures_do_not_count(self):
         node = self.measured()
         for result in node["results"]:
-            result["gb_per_s"] = None
+            result.update(gb_per_s=None, forward_gb_per_s=None, reverse_gb_per_s=None)
         self.assertNotIn("no fault in", self.judge(node, 3)["verdict"]["summary"])
+
+    def test_half_of_a_both_ways_test_is_left_out_and_not_unknown(self):
+        run = self.gputopo("check --from -", stdin="Running host_to_device_bidirectional_memcpy_ce.\n"
+                           "memcpy CE CPU(row) <-> GPU(column) bandwidth (GB/s)\n    0     1\n0 18.6 18.4\n")
+        self.assertIn("not proven: host link", run.stdout)
 
     def test_shrunk_copies_are_still_judged(self):
         node = self.measured()
