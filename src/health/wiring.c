@@ -188,7 +188,7 @@ static Shortfall pair_shortfall(const Mesh *mesh, int row, int column, Custom cu
          joined = mesh->island[row] == mesh->island[column];
     const Board *board = device_at(mesh, row)->board;
     int designed = design_links_between(machine, a, b);
-    if (board && board->wiring == WIRING_BRIDGE && joined &&
+    if (board && (board->wiring == WIRING_BRIDGE || board->wiring == WIRING_MESH) && joined &&
         board == device_at(mesh, column)->board && island_size(mesh, row) <= board->gpus)
         designed = board->links;
     raise_to(&pair, counted ? designed : designed > 0, "the design has");

@@ -218,7 +218,13 @@ int design_links_between(const Machine *machine, int a, int b)
     if (!board || board != second->board || board->wiring == WIRING_UNEVEN ||
         (first->pci && text_equal(first->pci, second->pci)))
         return 0;
-    return board->wiring != WIRING_BRIDGE || links_up_between(machine, a, b) > 0 ? board->links : 0;
+    if (board->wiring == WIRING_SWITCHED || links_up_between(machine, a, b) > 0)
+        return board->links;
+    /* A node may hold several boards, which have no wires between them. */
+    int cards = 0;
+    for (int i = 0; i < machine->device_count; i++)
+        cards += machine->devices[i].board == board && card_of(machine, i) == i;
+    return board->wiring == WIRING_MESH && cards <= board->gpus ? board->links : 0;
 }
 
 /* A dead link names no far end. The other accelerators show how many each switch should take. */

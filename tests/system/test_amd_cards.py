@@ -75,6 +75,19 @@ class Partitions(AmdTest):
         self.assert_all_verified(node)
 
 
+class Boards(AmdTest):
+    def test_two_boards_have_no_wires_between_them(self):
+        gpus = amd_gpus(16)
+        for i, gpu in enumerate(gpus):
+            gpu["xgmi"] = [other for other in gpu["xgmi"] if other // 8 == i // 8]
+        self.node(gpus)
+        self.assertEqual(self.check(0, "--passive").faults(), [])
+        gpus[9]["xgmi"].remove(12)
+        gpus[12]["xgmi"].remove(9)
+        self.node(gpus)
+        self.assertEqual(self.check(1, "--passive").faults(), [("links-lost", "gpu9", "gpu12")])
+
+
 class OwnBridges(AmdTest):
     def test_the_link_is_the_slots(self):
         self.node(amd_gpus(1, own_bridge={**NAVI_BRIDGE, "width": 4}, slot_width=4, host_rate=6,
