@@ -36,5 +36,5 @@ int health_unmeasured_gpus(const Machine *machine);
 int verdict_rank(VerdictStatus status);
 
 /* The worst warning or critical finding that is about this cell, or NULL. */
-const Finding *finding_for_cell(const Machine *machine, int src, int dst);
+const Finding *finding_for_cell(const Machine *machine, int src, int dst, Mode mode);
 bool finding_concerns_cell(const Machine *machine, const Finding *finding, int src, int dst);

@@ -45,8 +45,15 @@ Finding *report(Judge *judge, const FindingKind *kind, Severity severity, Device
 {
     Advice advice = advice_for(judge->machine, kind, devices);
     APPEND(judge->findings, judge->finding_count,
-           (Finding){severity, kind->code, devices.items, devices.count, message, evidence,
-                     advice.cause, advice.action, kind->scope});
+           (Finding){.severity = severity,
+                     .code = kind->code,
+                     .devices = devices.items,
+                     .device_count = devices.count,
+                     .message = message,
+                     .evidence = evidence,
+                     .cause = advice.cause,
+                     .action = advice.action,
+                     .scope = kind->scope});
     Finding *finding = &judge->findings[judge->finding_count - 1];
     disprove(judge, finding, kind->disproves);
     return finding;

@@ -24,7 +24,9 @@ typedef struct {
     int *devices;
     int device_count;
     const char *message, *evidence, *cause, *action;
-    Scope scope; /* not saved */
+    /* Not saved. */
+    Scope scope;
+    bool spares_outward, spares_inward; /* one-way copies from its devices, and to them */
 } Finding;
 
 bool finding_names(const Finding *finding, int device);

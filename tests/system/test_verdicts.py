@@ -1,4 +1,5 @@
 """Verdicts on simulated machines whose facts are edited, as a fault or its surroundings would."""
+import csv
 import re
 
 from support.product import FIXTURES, ProductTest
@@ -157,6 +158,13 @@ class LikeWithLike(Judging):
         node = self.measured()
         scale(node, 0.75, lambda result: is_host_copy(result) and {result["src"], result["dst"]} & {*ALL[:5]})
         self.assertEqual({gpu for fault in self.judge(node, 1).faults() for gpu in fault[1:]}, {*ALL[:5]})
+
+    def test_only_the_slow_direction_is_marked(self):
+        rows = csv.DictReader(self.gputopo("bench --demo hgx-h100-degraded --format csv").stdout.splitlines())
+        self.assertEqual({(row["src"], row["mode"]): row["finding"] for row in rows
+                          if {row["src"], row["dst"]} == {"gpu0", "gpu6"}},
+                         {("gpu0", "uni"): "", ("gpu6", "uni"): "slow-direction",
+                          ("gpu0", "bi"): "slow-direction", ("gpu6", "bi"): "slow-direction"})
 
     def test_a_small_card_beside_large_ones(self):
         node = self.measured("pcie-8gpu")

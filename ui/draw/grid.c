@@ -164,7 +164,8 @@ GridCell grid_cell(const Grid *grid, int src, int dst)
     cell.result = result;
     bool can_be_marked =
         grid->kind != GRID_CHANGES && result && test_is(grid->series.test, COPIES_IN_BULK);
-    const Finding *finding = can_be_marked ? finding_for_cell(grid->machine, src, dst) : NULL;
+    const Finding *finding =
+        can_be_marked ? finding_for_cell(grid->machine, src, dst, result->key.mode) : NULL;
     if (finding)
         cell.mark = '!';
     return cell;

@@ -122,9 +122,11 @@ static void report_part(Judge *judge, const Culprit *culprit)
     switch (culprit->kind) {
     case PART_HOST_PORT:
     case PART_FABRIC_PORT:
-        report_culprit(
+        finding = report_culprit(
             judge, culprit, one_way ? DIRECTION : GPU,
             textf("%s %s at %s%s", names, one_way ? verb : "runs", rate, way_text(judge, culprit)));
+        finding->spares_outward = culprit->directions == INWARD;
+        finding->spares_inward = culprit->directions == OUTWARD;
         break;
     case PART_UPLINK:
         report_culprit(judge, culprit, UPLINK,

@@ -64,8 +64,8 @@ void detail_device(Detail *detail, int index)
 void detail_finding(Detail *detail)
 {
     const Screen *screen = detail->screen;
-    const Finding *finding =
-        finding_for_cell(screen->machine, screen->pairs.src, screen->pairs.dst);
+    const Finding *finding = finding_for_cell(screen->machine, screen->pairs.src, screen->pairs.dst,
+                                              screen->series.mode);
     if (!finding)
         return;
     detail->row = LESSER(detail->row, detail->pane.height - 1);

@@ -95,7 +95,8 @@ static Problem write_results(FILE *out, const Content *content)
     fputs("class,expected_gb_per_s,finding," HOST_KEYS ",cause,devices\n", out);
     for (int i = 0; i < machine->result_count; i++) {
         const Result *result = &machine->results[i];
-        const Finding *finding = finding_for_cell(machine, result->key.src, result->key.dst);
+        const Finding *finding =
+            finding_for_cell(machine, result->key.src, result->key.dst, result->key.mode);
         double expected = expected_rate(machine, result);
         put_values(out, machine, result_fields, result);
         put_field(out, machine_path(machine, result->key.src, result->key.dst)->class_name, ',');
