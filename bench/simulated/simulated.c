@@ -56,7 +56,7 @@ static double healthy_rate(const Machine *machine, const CellKey *cell, const Ro
     if (category_of(machine, cell->src, cell->dst) == CPU_TO_CPU)
         return cell->src == cell->dst ? NEAR_MEMORY_GB_PER_S / (1 + cell->mode)
                                       : FAR_MEMORY_GB_PER_S * (cell->mode ? 0.8 : 1);
-    if (cell->src == cell->dst)
+    if (cell->src == cell->dst || route->class_within_card)
         return published_rate(machine, LINK_INTERNAL, false,
                               machine->devices[cell->src].memory_gb_per_s, cell);
     double rate = cell->engine == ENGINE_CPU ? CPU_ENGINE_GB_PER_S : INFINITY,
