@@ -4,7 +4,7 @@
 #include "bench/session/state.h"
 
 /* For the runner. */
-void run_take_result(void *session, const Result *result);
+void run_take_result(void *context, const Result *result);
 /* What the machine is held against, given the last run. */
 Criteria run_criteria(const Session *session);
 /* Moves on by one phase at the most. */

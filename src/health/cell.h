@@ -85,6 +85,6 @@ const Cell *plainer_cell(const Cell *a, const Cell *b);
 /* Whether two cells belong to one matrix and one category of it. */
 bool cells_share_series(const Cell *a, const Cell *b);
 /* Orders by series, and within it by likeness. */
-int compare_likeness(const void *a, const void *b);
+int compare_likeness(const void *left, const void *right);
 /* Whether copies of that size are long enough to show the route's rate. */
 bool size_fills_route(int64_t bytes, double gb_per_s);
