@@ -213,8 +213,10 @@ static Proof audit_peer_access(const Audit *audit, int gpu)
                                           : why_unproven(judge, gpu, evidence);
 }
 
-static bool audit_counters(const Judge *judge, int gpu, Proof *proof)
+static bool audit_counters(const Audit *audit, int gpu, Proof *proof)
 {
+    const Judge *judge = audit->judge;
+    const Evidence *copies = &audit->evidence[gpu][CLAIM_DATA_INTEGRITY];
     const Device *device = &judge->machine->devices[gpu];
     const char *trouble = judge->machine->host.watch_trouble;
     if (trouble)
@@ -222,9 +224,8 @@ static bool audit_counters(const Judge *judge, int gpu, Proof *proof)
     else if (device->new_pcie_errors == UNKNOWN && device->new_fabric_errors == UNKNOWN)
         *proof = unproven(text_or(judge->criteria.omission, "they were not read again"),
                           judge->criteria.omission != NULL);
-    else if (!judge->machine->result_count)
-        *proof = unproven(text_or(judge->criteria.omission, "no data was moved"),
-                          judge->criteria.omission != NULL);
+    else if (!copies->good_out) /* idle links make no errors */
+        *proof = why_unproven(judge, gpu, copies);
     else
         *proof = proven("they did not rise beyond what is usual");
     return trouble || device->pcie_errors != UNKNOWN || device->fabric_errors != UNKNOWN;
@@ -249,7 +250,7 @@ static bool audit_claim(const Audit *audit, int gpu, Claim claim, Proof *proof)
                                     : why_unproven(judge, gpu, evidence);
         return true;
     default:
-        return audit_counters(judge, gpu, proof);
+        return audit_counters(audit, gpu, proof);
     }
 }
 

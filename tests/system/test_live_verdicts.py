@@ -44,6 +44,13 @@ class Boards(NvidiaTest):
         node = self.check(0, CUDA_VISIBLE_DEVICES="2,3")
         self.assertIn("hidden from this process", node["verdict"]["summary"])
 
+    def test_a_busy_node_is_one_statement_and_proves_nothing(self):
+        self.node(nvswitch_gpus(8, processes=1), whole=True)
+        node = self.check(3)
+        self.assertEqual(node["verdict"]["summary"], "not tested: gpu0-7 are busy with process (4000)")
+        self.assertEqual({proof["state"] for proof in node["coverage"]}, {"unproven"})
+        self.assertNotIn("not-tested", [finding["code"] for finding in node["findings"]])
+
     def test_a_boot_display_is_not_a_missing_gpu(self):
         gpus = pcie_gpus(3)
         gpus[2].update(driver="", device_id=0x128b)
