@@ -5,8 +5,8 @@
 #include "model/derive.h"
 #include "model/snapshot.h"
 #include "probe/import/clean.h"
+#include "probe/import/events.h"
 #include "probe/import/formats.h"
-#include "probe/import/merge.h"
 #include "probe/import/speakers.h"
 #include "probe/import/words.h"
 
@@ -67,6 +67,7 @@ static Problem read_parts(Parts *parts, const char *file, Bytes bytes)
         problem = offer_to_formats(&paste, TEXT_AS_GIVEN);
     if (!problem && paste.text[strspn(paste.text, " \n")])
         problem = read_damaged(&paste);
+    paste_drop_last_resort(&paste, before);
     if (!problem && parts->count == before)
         problem = paste.claimed ? "it lists no devices" : why_nothing_is_known(paste.text);
     free(paste.text);
@@ -77,7 +78,7 @@ static Problem finish(Parts *parts, Problem problem, Machine **machine)
 {
     *machine = NULL;
     if (!problem)
-        problem = merge_parts(parts, machine);
+        problem = merge_with_logs(parts, machine);
     parts_free(parts);
     if (!problem)
         machine_derive(*machine);

@@ -218,6 +218,18 @@ static Problem merge_results(const Merger *merger)
     return NULL;
 }
 
+static Problem merge_events(const Merger *merger)
+{
+    const Machine *part = merger->part->machine;
+    Problem problem = NULL;
+    for (int i = 0; i < part->event_count && !problem; i++) {
+        Event event = part->events[i];
+        event.devices = device_set_share(&merger->devices[event.devices->items[0]], 1);
+        problem = machine_add_event(merger->whole, &event);
+    }
+    return problem;
+}
+
 static void merge_remarks(const Merger *merger)
 {
     const Machine *part = merger->part->machine;
@@ -260,6 +272,8 @@ static Problem merge_part(Machine *whole, const Part *part)
     }
     if (!problem)
         problem = merge_results(&merger);
+    if (!problem)
+        problem = merge_events(&merger);
     if (!problem)
         merge_remarks(&merger);
     whole->replayed |= part->machine->replayed;

@@ -53,6 +53,15 @@ void parts_drop_empty(Parts *parts)
     parts->count = kept;
 }
 
+void paste_drop_last_resort(const Paste *paste, int first)
+{
+    Parts *parts = paste->parts;
+    for (int i = first; i < parts->count; i++)
+        if (parts->items[i].is_last_resort && (paste->claimed || parts->count > first + 1))
+            parts->items[i].may_be_empty = false;
+    parts_drop_empty(parts);
+}
+
 void parts_free(Parts *parts)
 {
     for (int i = 0; i < parts->count; i++)

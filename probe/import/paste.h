@@ -25,4 +25,6 @@ int paste_lines_before(const Paste *paste, const char *at);
 Problem check_document_count(int count);
 
 void parts_drop_empty(Parts *parts);
+/* Among the parts from `first` on, which are of one file. */
+void paste_drop_last_resort(const Paste *paste, int first);
 void parts_free(Parts *parts);

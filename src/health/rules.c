@@ -15,7 +15,8 @@
     ROW(peers_rule)                                                                                \
     ROW(speed_rule)                                                                                \
     ROW(layout_rule)                                                                               \
-    ROW(fleet_rule)
+    ROW(fleet_rule)                                                                                \
+    ROW(events_rule)
 
 #define ROW_DECLARE(rule) extern const Rule rule;
 #define ROW_RULE(rule) &(rule),

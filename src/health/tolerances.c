@@ -75,6 +75,9 @@ const Limit limits[LIMIT_COUNT] = {
     [LIMIT_FABRIC_ERRORS] = {"fabric errors in a run", 1, "DCGM fails one replay or recovery"},
     [LIMIT_CORRECTIONS_A_SECOND] = {"fabric corrections a second", 100,
                                     "DCGM's limit on CRC errors, as recalled"},
+    [LIMIT_LOGGED_CORRECTIONS] =
+        {"corrected errors of a device in a log", 100,
+         "a guess: healthy links log a few, and marginal ones flood the log"},
     [LIMIT_FABRIC_START_SECONDS] =
         {"a fabric's start after boot, s", 600,
          "NVSentinel waits 90 s from the driver's start, which follows the boot"},

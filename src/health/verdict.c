@@ -125,11 +125,19 @@ static const char *why_unknown(const Machine *machine, int cards, int figures)
     return open ? textf("not proven: %s", open) : NULL;
 }
 
+static const char *log_text(const Machine *machine)
+{
+    return machine->event_count ? "no present fault in the kernel log"
+                                : "the kernel log has no Xid, SXid, PCIe, IOMMU or amdgpu error";
+}
+
 Verdict health_verdict(const Machine *machine, const Policy *policy)
 {
     Verdict verdict = worst_finding(machine);
     if (verdict.status != VERDICT_OK)
         return verdict;
+    if (machine_is_only_a_log(machine))
+        return (Verdict){VERDICT_OK, textf("%s; nothing else was tested", log_text(machine))};
     int cards = machine_card_count(machine), figures = 0, skipped_cells = 0;
     if (cards == 0 && policy->expected_gpus != 0 && !machine->host.trouble)
         return (Verdict){
@@ -149,6 +157,8 @@ Verdict health_verdict(const Machine *machine, const Policy *policy)
     if (figures && unmeasured)
         found = textf("%s; %d %s%s not measured", found, unmeasured, accelerator_title(machine),
                       plural(unmeasured));
+    if (machine->host.kernel_log_read)
+        found = textf("%s; %s", found, log_text(machine));
     const char *left_out = open_text(machine, true, cards);
     return (Verdict){VERDICT_OK,
                      textf("%d %s%s, %s%s%s", cards, accelerator_title(machine), plural(cards),

@@ -31,7 +31,8 @@ typedef enum {
     ROW(DEVICE_HCCS_SWITCH, "hccs-switch", "HCCS switch", IS_FABRIC_SWITCH)                        \
     ROW(DEVICE_PCI_SWITCH, "pci-switch", "switch", IS_PCI_SWITCH)                                  \
     ROW(DEVICE_ROOT_PORT, "root-port", "root", IS_ROOT_PORT)                                       \
-    ROW(DEVICE_HOST_BRIDGE, "host-bridge", "host bridge", IS_HOST_BRIDGE)
+    ROW(DEVICE_HOST_BRIDGE, "host-bridge", "host bridge", IS_HOST_BRIDGE)                          \
+    ROW(DEVICE_PCI, "pci-device", "PCI device", 0)
 
 typedef enum {
     HAS_LANES = 1 << 0,  /* and a generation, and both may train lower than they could */

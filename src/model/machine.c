@@ -38,6 +38,7 @@ void machine_free(Machine *machine)
     free(machine->links);
     free(machine->results);
     free(machine->older_result);
+    free(machine->events);
     free(machine->findings);
     free(machine->backends);
     free(machine->notes);
@@ -324,6 +325,35 @@ void machine_put_result(Machine *machine, const Result *result)
     machine->older_result[machine->result_count] = pair->newest_result;
     pair->newest_result = machine->result_count;
     APPEND(machine->results, machine->result_count, copy);
+}
+
+Problem check_event_count(int count)
+{
+    return count > MAX_EVENTS
+               ? textf("there are more different events than the limit of %d", MAX_EVENTS)
+               : NULL;
+}
+
+Problem machine_add_event(Machine *machine, const Event *event)
+{
+    for (int i = 0; i < machine->event_count; i++) {
+        if (events_are_alike(&machine->events[i], event)) {
+            event_fold(&machine->events[i], event);
+            return NULL;
+        }
+    }
+    Problem problem = check_event_count(machine->event_count + 1);
+    if (!problem)
+        APPEND(machine->events, machine->event_count, *event);
+    return problem;
+}
+
+bool machine_is_only_a_log(const Machine *machine)
+{
+    for (int i = 0; i < machine->device_count; i++)
+        if (!machine->devices[i].only_in_log)
+            return false;
+    return machine->host.kernel_log_read && !machine->host.trouble && !machine->result_count;
 }
 
 void machine_add_finding(Machine *machine, Finding finding)

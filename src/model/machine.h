@@ -3,6 +3,7 @@
 
 #include "base/text.h"
 #include "model/coverage.h"
+#include "model/event.h"
 #include "model/finding.h"
 #include "model/result.h"
 
@@ -26,6 +27,7 @@ typedef struct {
     double uptime_seconds;
     double busy_cpu_share; /* that other work ran on while copies were slow */
     int expected_gpus;     /* as the settings or the user said when it was checked */
+    bool kernel_log_read;
 } Host;
 
 /* A library or interface that facts and measurements come through. */
@@ -83,6 +85,8 @@ typedef struct {
     Result *results;
     int *older_result; /* chains the results of one pair */
     int result_count;
+    Event *events; /* in the order of their first lines */
+    int event_count;
     Finding *findings;
     int finding_count;
     Proof *proofs;
@@ -157,6 +161,12 @@ void machine_put_result(Machine *machine, const Result *result);
 const Result *machine_next_result(const Machine *machine, int src, int dst, const Result *after);
 /* The stored result of a cell, or NULL. */
 const Result *machine_result(const Machine *machine, const CellKey *key);
+
+Problem check_event_count(int count);
+/* Folds it into one that is alike, if there is one. */
+Problem machine_add_event(Machine *machine, const Event *event);
+/* Whether a kernel log is all that is known of it. */
+bool machine_is_only_a_log(const Machine *machine);
 
 /* Copies the finding's device list. */
 void machine_add_finding(Machine *machine, Finding finding);

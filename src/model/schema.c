@@ -21,6 +21,7 @@ const Field host_fields[] = {
     FIELD(Host, uptime_seconds, REAL, WHEN_KNOWN),
     FIELD(Host, busy_cpu_share, REAL, WHEN_KNOWN),
     FIELD(Host, expected_gpus, INT, WHEN_KNOWN),
+    FIELD(Host, kernel_log_read, FLAG, WHEN_KNOWN),
     {0},
 };
 
@@ -57,6 +58,7 @@ const Field device_fields[] = {
     FIELD(Device, process_names, TEXT, WHEN_KNOWN),
     FIELD(Device, socket, INT, WHEN_KNOWN),
     FIELD(Device, boot_display, FLAG, WHEN_KNOWN),
+    FIELD(Device, only_in_log, FLAG, WHEN_KNOWN),
     FIELD(Device, fabric_ports, INT, WHEN_KNOWN),
     FIELD(Device, has_host_fabric, FLAG, WHEN_KNOWN),
     WORD_FIELD(Device, fabric, fabric_state_names, WHEN_KNOWN),
@@ -128,6 +130,24 @@ const Field result_fields[] = {
     WORD_FIELD(Result, origin, origin_names, WHEN_KNOWN),
     WORD_FIELD(Result, cause, cause_names, WHEN_KNOWN),
     FIELD_AS("devices", Result, key.devices, DEVICES, WHEN_KNOWN),
+    {0},
+};
+
+const Field event_fields[] = {
+    WORD_FIELD(Event, kind, event_kind_names, REQUIRED),
+    FIELD(Event, code, INT, ALWAYS),
+    FIELD(Event, devices, DEVICES, REQUIRED),
+    FIELD(Event, count, INT64, ALWAYS),
+    FIELD(Event, pci, TEXT, WHEN_KNOWN),
+    FIELD(Event, caused_by, INT, WHEN_KNOWN),
+    WORD_FIELD(Event, grade, grade_names, WHEN_KNOWN),
+    WORD_FIELD(Event, topic, topic_names, WHEN_KNOWN),
+    WORD_FIELD(Event, device_kind, device_kind_names, WHEN_KNOWN),
+    FIELD(Event, unrelated, FLAG, WHEN_KNOWN),
+    FIELD(Event, earlier_boot, FLAG, WHEN_KNOWN),
+    FIELD(Event, time, TEXT, WHEN_KNOWN),
+    FIELD(Event, latest, TEXT, WHEN_KNOWN),
+    FIELD(Event, line, TEXT, WHEN_KNOWN),
     {0},
 };
 

@@ -4,7 +4,7 @@
 #include "model/record.h"
 
 extern const Field host_fields[], backend_fields[], device_fields[], link_fields[], path_fields[],
-    result_fields[], finding_fields[], proof_fields[];
+    result_fields[], finding_fields[], proof_fields[], event_fields[];
 
 /* Of a record with a CellKey named `key`, but for its size and further devices. */
 #define KEY_FIELDS(record)                                                                         \

@@ -96,6 +96,21 @@ static Problem read_result(Machine *machine, const json_t *item, size_t position
     return NULL;
 }
 
+static Problem read_event(Machine *machine, const json_t *item, size_t position, json_t *indexes)
+{
+    (void)position;
+    static const Field telling[] = {WORD_FIELD(Event, kind, event_kind_names, REQUIRED), {0}};
+    if (is_foreign(machine, telling, item, "events"))
+        return NULL;
+    Event event;
+    Problem problem = record_from_json(event_fields, &event, item, indexes);
+    if (problem || !event.devices)
+        return text_or(problem, "\"devices\" is empty");
+    event.pci = pci_normalise(text_or(event.pci, machine->devices[event.devices->items[0]].pci));
+    event.count = GREATER(event.count, 1);
+    return machine_add_event(machine, &event);
+}
+
 static Problem read_finding(Machine *machine, const json_t *item, size_t position, json_t *indexes)
 {
     (void)position;
@@ -190,7 +205,8 @@ Problem snapshot_read(Machine *machine, const json_t *document)
         ItemReader *read;
     } lists[] = {{"devices", name_device}, {"devices", read_device},   {"links", read_link},
                  {"paths", read_path},     {"results", read_result},   {"findings", read_finding},
-                 {"coverage", read_proof}, {"backends", read_backend}, {"notes", read_note}};
+                 {"coverage", read_proof}, {"backends", read_backend}, {"notes", read_note},
+                 {"events", read_event}};
     json_t *indexes = json_object();
     Problem problem = read_head(machine, document);
     for (int i = 0; !problem && i < COUNT_OF(lists); i++)

@@ -103,6 +103,9 @@ static void put_lists(Writer *writer, const Machine *machine)
     put_paths(writer, machine, ids);
     put_records(writer, "results", result_fields, machine->results, machine->result_count,
                 sizeof(Result), ids);
+    if (machine->host.kernel_log_read || machine->event_count)
+        put_records(writer, "events", event_fields, machine->events, machine->event_count,
+                    sizeof(Event), ids);
     begin_list(writer, "findings");
     for (int i = 0; i < machine->finding_count; i++)
         put_item(writer, finding_to_json(&machine->findings[i], ids));
@@ -148,8 +151,21 @@ char *snapshot_line(const Machine *machine)
     return line.data;
 }
 
+/* Events quote the kernel log, and so do the findings whose codes say so. */
+static void redact_log(const Machine *machine)
+{
+    const char *host = machine->host.name;
+    for (int i = 0; i < machine->event_count; i++)
+        machine->events[i].line = event_line_redacted(machine->events[i].line, host);
+    for (int i = 0; i < machine->finding_count; i++)
+        if (starts_with(machine->findings[i].code, "log-"))
+            machine->findings[i].evidence =
+                event_line_redacted(machine->findings[i].evidence, host);
+}
+
 void machine_redact(Machine *machine)
 {
+    redact_log(machine);
     machine->host.name = NULL;
     for (int i = 0; i < machine->device_count; i++) {
         Device *device = &machine->devices[i];

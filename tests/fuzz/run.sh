@@ -7,7 +7,7 @@ build=$root/build-fuzz
 fixtures=$root/tests/fixtures
 seconds=${1:-600}
 parsers=("${@:2}")
-((${#parsers[@]})) || parsers=(topology-text measurement-text xml json settings arguments wire)
+((${#parsers[@]})) || parsers=(topology-text measurement-text kernel-log xml json settings arguments wire)
 
 cmake -S "$root" -B "$build" --log-level=ERROR -DCMAKE_C_COMPILER=clang -DGPUTOPO_FUZZ=ON \
     -DGPUTOPO_SANITIZE=address,undefined -DGPUTOPO_CUDA=OFF -DGPUTOPO_HSA=OFF >/dev/null 2>&1
@@ -18,6 +18,7 @@ seed() {
     case $1 in
     topology-text) cp "$fixtures"/*smi* "$2" ;;
     measurement-text) cp "$fixtures"/{*bandwidth*.txt,p2p-sample.txt,transferbench.*} "$2" ;;
+    kernel-log) cp "$fixtures"/dmesg.txt "$2" ;;
     xml) cp "$fixtures"/*.xml "$2" ;;
     json) cp "$fixtures"/*.json "$2" ;;
     settings) cp "$fixtures"/version1.{theme,conf} "$2" ;;

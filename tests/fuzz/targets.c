@@ -24,6 +24,8 @@
 static void use(Machine *machine)
 {
     health_judge(machine, (Criteria){.policy = &DEFAULT_POLICY, .baseline = machine});
+    if (machine->event_count)
+        machine_redact(machine);
     Document document = {0};
     add_whole_node(&document, machine, health_verdict(machine, &DEFAULT_POLICY), true);
     document_free(&document);

@@ -159,6 +159,7 @@ TEST(damage_changes_nothing)
                                         "transferbench.txt",
                                         "transferbench.csv",
                                         "rocm-bandwidth-test.txt",
+                                        "dmesg.txt",
                                         "nccl.xml",
                                         "hwloc.xml"};
     uint64_t seed = 1;

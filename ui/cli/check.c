@@ -1,3 +1,4 @@
+#include "base/memory.h"
 #include "model/derive.h"
 #include "model/design.h"
 #include "probe/fleet/messages.h"
@@ -7,6 +8,7 @@
 #include "ui/report/sections.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 static void measure(Subject *subject)
 {
@@ -21,6 +23,23 @@ static void measure(Subject *subject)
     subject_measure(subject, (Run){.options = bench, .is_check = true, .runs_controls = true});
 }
 
+/* Nagios takes all that follows a bar, on any line, for figures. */
+static void add_findings_without_bars(Document *document, const Machine *machine)
+{
+    for (int i = 0; i < machine->finding_count; i++) {
+        Finding finding = machine->findings[i];
+        char *evidence = allocated(strdup(text_or(finding.evidence, "")));
+        for (char *bar = evidence; (bar = strchr(bar, '|'));)
+            *bar = '/';
+        finding.evidence = text_share(evidence);
+        free(evidence);
+        Machine one = *machine;
+        one.findings = &finding;
+        one.finding_count = 1;
+        add_findings(document, &one, SEVERITY_INFO);
+    }
+}
+
 static void describe(Document *document, const Content *content, Extent extent)
 {
     const Machine *machine = content->machine;
@@ -29,7 +48,7 @@ static void describe(Document *document, const Content *content, Extent extent)
         return;
     }
     add_title(document, machine);
-    add_findings(document, machine, SEVERITY_INFO);
+    add_findings_without_bars(document, machine);
     add_coverage(document, machine);
     add_notes(document, machine);
     if (health_unmeasured_gpus(machine) < machine_card_count(machine) ||

@@ -121,8 +121,9 @@ static void judge_partitions(Judge *judge)
 
 static void judge_count(Judge *judge)
 {
-    /* A probe that never answered has counted nothing. */
-    if (judge->machine->host.trouble && !judge->cards.count)
+    /* A probe that never answered has counted nothing, and nor has a log. */
+    if ((judge->machine->host.trouble && !judge->cards.count) ||
+        machine_is_only_a_log(judge->machine))
         return;
     judge_total(judge);
 

@@ -1,0 +1,130 @@
+#include "probe/linux/kernel_log.h"
+
+#include "base/memory.h"
+#include "probe/linux/kernel_stamp.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+typedef struct {
+    Event event;
+    int64_t echoes;
+    double order; /* of its last line */
+} Tally;
+
+struct KernelLog {
+    Tally *tallies;
+    int count;
+    json_t *drivers;  /* by address: the kind of its device, and whether it is unrelated */
+    const char *host; /* of the events */
+    const char *announced_gpu;
+    bool after_boot_mark;
+};
+
+KernelLog *kernel_log_new(void)
+{
+    KernelLog *log = NEW(KernelLog, 1);
+    log->drivers = json_object();
+    return log;
+}
+
+void kernel_log_free(KernelLog *log)
+{
+    json_decref(log->drivers);
+    free(log->tallies);
+    free(log);
+}
+
+static bool is_other_host(const KernelLog *log, Stamp stamp)
+{
+    return log->host && stamp.host && !text_equal(log->host, stamp.host);
+}
+
+/* A report may hold older boots after newer ones, which their dates show. */
+static void begin_boot(const KernelLog *log, Stamp stamp)
+{
+    for (int i = 0; i < log->count && !is_other_host(log, stamp); i++)
+        if (!(stamp.order < log->tallies[i].order))
+            log->tallies[i].event.earlier_boot = true;
+}
+
+static Tally *tally_of(const KernelLog *log, const KernelLine *line)
+{
+    for (int i = log->count - 1; i >= 0; i--) {
+        Event event = line->event;
+        if (line->role == LINE_ECHO && !event.grade)
+            event.grade = log->tallies[i].event.grade;
+        if (events_are_alike(&log->tallies[i].event, &event))
+            return &log->tallies[i];
+    }
+    return NULL;
+}
+
+static Problem add_event(KernelLog *log, const KernelLine *line, Stamp stamp)
+{
+    if (is_other_host(log, stamp))
+        return textf(
+            "the log has events of '%.64s' and '%.64s'; give those of one machine at a time",
+            log->host, stamp.host);
+    log->host = text_or(log->host, stamp.host);
+    Tally *tally = tally_of(log, line);
+    if (!tally) {
+        Problem problem = check_event_count(log->count + 1);
+        if (problem)
+            return problem;
+        APPEND(log->tallies, log->count, (Tally){line->event, 0, NAN});
+        tally = &log->tallies[log->count - 1];
+        tally->event.count = 0;
+        tally->event.time = stamp.time;
+    }
+    if (line->role == LINE_ECHO)
+        tally->echoes++;
+    else if (tally->event.count++ == 0)
+        tally->event.line = line->event.line;
+    if (!(stamp.order < tally->order)) {
+        tally->order = stamp.order;
+        tally->event.latest = stamp.latest;
+    }
+    return NULL;
+}
+
+Problem kernel_log_add(KernelLog *log, const char *line, LineRole *role)
+{
+    KernelLine parsed = kernel_line_parse(line);
+    Event *event = &parsed.event;
+    *role = parsed.role;
+    if (parsed.knows_device)
+        json_object_set_new(log->drivers, event->pci,
+                            json_pack("[ib]", event->device_kind, event->unrelated));
+    if (*role == LINE_ADDRESS)
+        log->announced_gpu = event->pci;
+    if (*role == LINE_ECHO && !event->pci)
+        event->pci = log->announced_gpu;
+    bool is_event = (*role == LINE_EVENT || *role == LINE_ECHO) && event->pci;
+    bool is_boot = *role == LINE_BOOT || (log->after_boot_mark && *role != LINE_FOREIGN);
+    if (!is_event && !is_boot)
+        return NULL;
+    Stamp stamp = kernel_stamp(line, parsed.prefix_end);
+    /* A journal's mark has no time, so the next line gives it. */
+    log->after_boot_mark = starts_with(line, "-- ");
+    if (is_boot && !log->after_boot_mark)
+        begin_boot(log, stamp);
+    return is_event ? add_event(log, &parsed, stamp) : NULL;
+}
+
+Problem kernel_log_finish(const KernelLog *log, Machine *machine)
+{
+    Problem problem = NULL;
+    machine->host.kernel_log_read = true;
+    for (int i = 0; i < log->count && !problem; i++) {
+        Event event = log->tallies[i].event;
+        const json_t *driver = json_object_get(log->drivers, event.pci);
+        if (driver && !event.device_kind) {
+            event.device_kind = (DeviceKind)json_integer_value(json_array_get(driver, 0));
+            event.unrelated = json_is_true(json_array_get(driver, 1));
+        }
+        event.count = event.count ? event.count : log->tallies[i].echoes;
+        problem = machine_add_event(machine, &event);
+    }
+    return problem;
+}

@@ -1,0 +1,93 @@
+#include "probe/linux/kernel_stamp.h"
+
+#include "base/memory.h"
+#include "base/text.h"
+
+#include <ctype.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+
+#define DIGITS "0123456789"
+
+/* A time without a zone may be this far behind UTC. */
+enum { WIDEST_ZONE_SECONDS = 12 * 3600 };
+
+static const char *utc_text(time_t seconds)
+{
+    struct tm parts;
+    char text[32];
+    return gmtime_r(&seconds, &parts) && strftime(text, sizeof text, "%FT%TZ", &parts)
+               ? text_share(text)
+               : NULL;
+}
+
+/* Where the date at `at` ends, or NULL if there is none. */
+static const char *read_date(const char *at, Stamp *stamp)
+{
+    static const struct {
+        const char *format;
+        bool has_year;
+    } forms[] = {{"%a %b %d %T %Y", true},
+                 {"%Y-%m-%dT%T", true},
+                 {"%Y-%m-%d %T", true},
+                 {"%b %d %T", false}};
+    for (int i = 0; i < COUNT_OF(forms); i++) {
+        struct tm parts = {.tm_year = 100}, zone = {0};
+        const char *end = strptime(at, forms[i].format, &parts);
+        if (!end)
+            continue;
+        if (*end == '.' || *end == ',')
+            end += 1 + strspn(end + 1, DIGITS);
+        const char *zoned = *end && strchr("Z+-", *end) ? strptime(end, "%z", &zone) : NULL;
+        time_t seconds = timegm(&parts) - zone.tm_gmtoff;
+        end = zoned ? zoned : end;
+        stamp->time = textf("%.*s", (int)(end - at), at);
+        stamp->order = (double)seconds;
+        stamp->latest =
+            forms[i].has_year ? utc_text(seconds + (zoned ? 0 : WIDEST_ZONE_SECONDS)) : NULL;
+        return end;
+    }
+    return NULL;
+}
+
+static const char *seconds_since_boot(const char *prefix)
+{
+    for (const char *at = prefix; (at = strchr(at, '[')); at++) {
+        const char *number = at + 1 + strspn(at + 1, " ");
+        size_t whole = strspn(number, DIGITS), length = strspn(number, DIGITS ".");
+        if (whole && whole < length && number[length] == ']')
+            return textf("%.*s s after boot", (int)length, number);
+    }
+    return NULL;
+}
+
+/* Syslog's "node17 kernel: ", or pdsh's "node17: [". */
+static const char *host_in(const char *prefix)
+{
+    const char *end = strstr(prefix, " kernel: "), *start = end;
+    while (start && start > prefix && start[-1] != ' ')
+        start--;
+    if (!start || !isalpha((unsigned char)*start)) {
+        start = prefix;
+        end = prefix + strcspn(prefix, ": ");
+        if (!starts_with(end, ": [") || starts_with(prefix, "kernel:"))
+            return NULL;
+    }
+    return text_share(textf("%.*s", (int)(end - start), start));
+}
+
+Stamp kernel_stamp(const char *line, const char *prefix_end)
+{
+    char *prefix = allocated(strndup(line, (size_t)(prefix_end - line)));
+    Stamp stamp = {.host = host_in(prefix), .time = seconds_since_boot(prefix), .order = NAN};
+    for (const char *at = prefix; *at;) {
+        bool begins_word =
+            isalnum((unsigned char)*at) && (at == prefix || !isalnum((unsigned char)at[-1]));
+        const char *end = begins_word ? read_date(at, &stamp) : NULL;
+        at = end ? end : at + 1;
+    }
+    free(prefix);
+    return stamp;
+}

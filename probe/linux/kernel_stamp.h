@@ -1,0 +1,11 @@
+/* The host and the time that dmesg, journalctl or syslog put before a kernel's line. */
+#pragma once
+
+typedef struct {
+    const char *host, *time;
+    const char *latest; /* as in an Event */
+    double order;       /* by the calendar, among the lines of one log; NAN without a date */
+} Stamp;
+
+/* Of several dates, the last counts: the others were added by whatever passed the line on. */
+Stamp kernel_stamp(const char *line, const char *prefix_end);

@@ -1,0 +1,14 @@
+/* What an event of the kernel log means, taken alone. */
+#pragma once
+
+#include "model/machine.h"
+
+typedef enum { AREA_GPU, AREA_FABRIC, AREA_PCIE, AREA_IOMMU, AREA_APPLICATION } Area;
+
+typedef struct {
+    Area area;
+    Severity severity;
+    const char *title; /* "Xid 79 (fallen off the bus)" */
+} Meaning;
+
+Meaning event_meaning(const Event *event);

@@ -1,0 +1,255 @@
+/* The kernel log's events: one finding for a device, or for all that a fabric's fault reached. */
+#include "base/memory.h"
+#include "base/number.h"
+#include "health/event_meaning.h"
+#include "health/rule.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum { PAST = AREA_APPLICATION + 1, UNRELATED };
+
+static const FindingKind kinds[] = {
+    [AREA_GPU] = {"log-gpu",
+                  SCOPE_ANY_CELL,
+                  0,
+                  {"The GPU's memory, firmware or power supply reported an error.",
+                   "Reset the GPU or reboot, and check again. If it returns, send the line to "
+                   "the vendor."}},
+    [AREA_FABRIC] = {"log-fabric",
+                     SCOPE_OVER_FABRIC,
+                     CLAIM_BIT(CLAIM_FABRIC_LINKS),
+                     {"A fabric link or switch reported an error. The devices at its other ends "
+                      "often follow.",
+                      "Reboot, and check again. If it returns, suspect the device that logged "
+                      "first."}},
+    [AREA_PCIE] = {"log-pcie",
+                   SCOPE_OVER_PCIE,
+                   CLAIM_BIT(CLAIM_HOST_LINK),
+                   {"Its PCIe link is marginal, or it lost power or overheated.",
+                    "Power-cycle the node. If it returns, have the device, its riser and its "
+                    "power cables reseated."}},
+    [AREA_IOMMU] = {"log-iommu",
+                    SCOPE_OVER_PCIE,
+                    CLAIM_BIT(CLAIM_PEER_ACCESS),
+                    {"The IOMMU refused the device's access to memory, often a peer's, so data "
+                     "did not arrive.",
+                     "Boot with iommu=pt, and turn ACS off unless virtual machines need it."}},
+    [AREA_APPLICATION] = {"log-application",
+                          SCOPE_NO_CELLS,
+                          0,
+                          {"A program made a mistake, or was killed.",
+                           "Debug the program. Suspect the GPU only if many programs fail on it "
+                           "alone."}},
+    [PAST] = {"log-past",
+              SCOPE_NO_CELLS,
+              0,
+              {"The device has been restarted or measured since.", "Watch whether it returns."}},
+    [UNRELATED] = {"log-unrelated",
+                   SCOPE_NO_CELLS,
+                   0,
+                   {"The device is no GPU, NIC or port, as far as the files tell.",
+                    "Look its address up with lspci."}},
+    {0},
+};
+
+typedef enum { CURRENT, BEFORE_BOOT, BEFORE_PROOF, ELSEWHERE } Standing;
+
+enum { WHOLE_FABRIC = -2, MOST_QUOTED = 4 };
+
+typedef struct {
+    const Event *event;
+    Meaning meaning;
+    Standing standing;
+    int device;
+    int group; /* a device, or WHOLE_FABRIC */
+    bool told;
+} Entry;
+
+/* A port's errors belong with the accelerator on its link. */
+static int owner_of(const Machine *machine, int device)
+{
+    int owner = device, below = 0;
+    const Link *link;
+    for (int i = 0; (link = machine_link_at(machine, device, i)); i++)
+        if (link->a == device && link_is(link, HAS_LANES) && below++ == 0 &&
+            machine_is(machine, link->b, IS_ACCELERATOR))
+            owner = link->b;
+    return below == 1 ? owner : device;
+}
+
+/* Whether verified copies of a later time went in and out, and nothing is wrong with them. */
+static bool proved_good_since(const Judge *judge, const Entry *entry)
+{
+    const char *measured = judge->machine->host.time, *logged = entry->event->latest;
+    if (!measured || !logged || strcmp(measured, logged) <= 0 ||
+        is_blamed(judge, entry->group, SEVERITY_WARNING))
+        return false;
+    bool in = false, out = false;
+    for (const Cell *cell = judge->cells; cell < judge->cells + judge->cell_count; cell++) {
+        const CellKey *key = &cell->result->key;
+        if (!key_involves(key, entry->group))
+            continue;
+        if (cell_is_slow(cell))
+            return false;
+        bool bears = entry->meaning.area == AREA_FABRIC  ? cell_is_on_fabric(cell)
+                     : entry->meaning.area == AREA_IOMMU ? key->peer == ANSWER_YES
+                                                         : cell_is_of_host(cell);
+        if (bears && cell->result->verified == ANSWER_YES && !cell->like.bytes) {
+            in |= key->dst == entry->group;
+            out |= key->src == entry->group;
+        }
+    }
+    return in && out;
+}
+
+static bool is_unidentified(const Machine *machine, const Entry *entry)
+{
+    return machine->devices[entry->device].only_in_log && !entry->event->device_kind;
+}
+
+/* What a chipset has built in sits on the first bus, and often upsets the IOMMU at boot. */
+static bool is_elsewhere(const Machine *machine, const Entry *entry)
+{
+    return is_unidentified(machine, entry) &&
+           (entry->event->unrelated ||
+            (entry->meaning.area == AREA_IOMMU && starts_with(entry->event->pci, "0000:00:")));
+}
+
+static Entry entry_of(const Judge *judge, const Event *event)
+{
+    int device = event->devices->items[0];
+    Entry entry = {event, event_meaning(event), CURRENT, device, owner_of(judge->machine, device),
+                   false};
+    if (is_unidentified(judge->machine, &entry))
+        entry.meaning.severity = LESSER(entry.meaning.severity, SEVERITY_WARNING);
+    if (is_elsewhere(judge->machine, &entry))
+        entry.standing = ELSEWHERE;
+    else if (event->earlier_boot)
+        entry.standing = BEFORE_BOOT;
+    else if (proved_good_since(judge, &entry))
+        entry.standing = BEFORE_PROOF;
+    return entry;
+}
+
+static bool go_together(const Entry *a, const Entry *b)
+{
+    return a->group == b->group && a->standing == b->standing;
+}
+
+/* The group's first fault, or the event that this names as its cause; else its first event. */
+static const Entry *first_cause(const Entry *entries, int count, const Entry *member)
+{
+    const Entry *first = NULL;
+    for (const Entry *entry = entries; entry < entries + count; entry++)
+        if (go_together(entry, member) && (!first || (first->meaning.severity == SEVERITY_INFO &&
+                                                      entry->meaning.severity != SEVERITY_INFO)))
+            first = entry;
+    for (const Entry *entry = entries; first && entry < entries + count; entry++)
+        if (go_together(entry, member) && entry->device == first->device &&
+            first->event->caused_by != UNKNOWN && entry->event->code == first->event->caused_by)
+            return entry;
+    return first ? first : member;
+}
+
+static void join_fabric_faults(Entry *entries, int count)
+{
+    bool *joins = NEW(bool, count);
+    for (int i = 0; i < count; i++) {
+        Meaning first = first_cause(entries, count, &entries[i])->meaning;
+        joins[i] = first.area == AREA_FABRIC && first.severity != SEVERITY_INFO;
+    }
+    for (int i = 0; i < count; i++)
+        entries[i].group = joins[i] ? WHOLE_FABRIC : entries[i].group;
+    free(joins);
+}
+
+static const char *place_of(const Machine *machine, const Entry *entry)
+{
+    const Device *device = &machine->devices[entry->device];
+    const char *pci = text_or(entry->event->pci, text_or(device->pci, "an unknown address"));
+    return device->only_in_log
+               ? textf("the %s at %s", device_kind_title(entry->event->device_kind), pci)
+               : textf("%s (%s)", device->id, pci);
+}
+
+static const char *count_text(const Entry *entry)
+{
+    return entry->event->count > 1
+               ? textf("%s, %lld times", entry->meaning.title, (long long)entry->event->count)
+               : entry->meaning.title;
+}
+
+static const char *evidence_of(const Entry *first, const char *others)
+{
+    const Event *event = first->event;
+    const char *text = count_text(first);
+    if (event->time)
+        text = textf("%s, first at %s", text, event->time);
+    return text_join(text_join(text, "; ", others), "; its line: ", event->line);
+}
+
+static const char *message_of(const Machine *machine, const Entry *first, const Entry *worst,
+                              int device_count)
+{
+    const char *message = textf("%s logged %s", place_of(machine, first), first->meaning.title);
+    if (worst->device == first->device && worst->meaning.severity > first->meaning.severity)
+        message = textf("%s, then %s", message, worst->meaning.title);
+    if (first->group == WHOLE_FABRIC && device_count > 1)
+        message = textf("%s, followed by %d more device%s", message, device_count - 1,
+                        plural(device_count - 1));
+    if (first->standing == BEFORE_BOOT)
+        return textf("%s, in an earlier boot", message);
+    return first->standing == BEFORE_PROOF ? textf("%s, and has measured well since", message)
+                                           : message;
+}
+
+static void report_group(Judge *judge, Entry *entries, int count, const Entry *member)
+{
+    const Entry *first = first_cause(entries, count, member), *worst = first;
+    DeviceList devices = one_device(first->device);
+    const char *others = NULL;
+    int listed = 0;
+    for (Entry *entry = entries; entry < entries + count; entry++) {
+        if (!go_together(entry, first))
+            continue;
+        entry->told = true;
+        worst = entry->meaning.severity > worst->meaning.severity ? entry : worst;
+        add_device_once(&devices, entry->device);
+        if (entry->group != WHOLE_FABRIC)
+            add_device_once(&devices, entry->group);
+        if (entry == first || listed++ >= MOST_QUOTED)
+            continue;
+        const char *place = entry->device == first->device ? NULL : place_of(judge->machine, entry);
+        others = text_join(others, "; ",
+                           textf("%s %s", entry > first ? "then" : "earlier",
+                                 text_join(count_text(entry), " on ", place)));
+    }
+    if (listed > MOST_QUOTED)
+        others = textf("%s; and %d more", others, listed - MOST_QUOTED);
+    bool is_current = first->standing == CURRENT;
+    int kind = first->standing == ELSEWHERE ? UNRELATED : PAST;
+    Finding *finding =
+        report(judge, &kinds[is_current ? (int)first->meaning.area : kind],
+               is_current ? worst->meaning.severity : SEVERITY_INFO, devices,
+               message_of(judge->machine, first, worst, devices.count), evidence_of(first, others));
+    if (is_current && finding->severity == SEVERITY_INFO && first->meaning.area != AREA_APPLICATION)
+        finding->action = kinds[PAST].advice.action;
+}
+
+static void judge_events(Judge *judge)
+{
+    const Machine *machine = judge->machine;
+    Entry *entries = NEW(Entry, machine->event_count);
+    int count = 0;
+    for (int i = 0; i < machine->event_count; i++)
+        if (machine->events[i].devices)
+            entries[count++] = entry_of(judge, &machine->events[i]);
+    join_fabric_faults(entries, count);
+    for (int i = 0; i < count; i++)
+        if (!entries[i].told)
+            report_group(judge, entries, count, &entries[i]);
+    free(entries);
+}
+
+const Rule events_rule = {.kinds = kinds, .judge = judge_events};

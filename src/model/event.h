@@ -1,0 +1,59 @@
+/* What the kernel log says of a device. Lines that say the same are one event. */
+#pragma once
+
+#include "model/device_set.h"
+#include "model/kinds.h"
+
+#include <stdint.h>
+
+enum { MAX_EVENTS = 4096 };
+
+typedef enum {
+    EVENT_XID,
+    EVENT_SXID,
+    EVENT_AER,
+    EVENT_IOMMU,
+    EVENT_AMDGPU,
+    EVENT_KIND_COUNT
+} EventKind;
+
+/* As the line itself grades it. */
+typedef enum { GRADE_UNKNOWN, GRADE_CORRECTED, GRADE_NON_FATAL, GRADE_FATAL } Grade;
+
+/* What a line without a code is about. */
+typedef enum {
+    TOPIC_UNKNOWN,
+    TOPIC_RAS,
+    TOPIC_XGMI_ERRORS,
+    TOPIC_XGMI_HIVE,
+    TOPIC_PCI_RECOVERY,
+    TOPIC_RESET,
+    TOPIC_COUNT
+} Topic;
+
+extern const char *const event_kind_names[];
+extern const char *const grade_names[];
+extern const char *const topic_names[];
+
+typedef struct {
+    EventKind kind;
+    int code, caused_by; /* Xids and SXids */
+    Grade grade;
+    Topic topic;
+    const DeviceSet *devices; /* NULL until its address has been looked up */
+    int64_t count;
+    const char *pci;
+    DeviceKind device_kind; /* as far as the log tells */
+    bool unrelated;         /* its driver serves no GPU, NIC or port */
+    bool earlier_boot;      /* the log goes on to a new boot */
+    const char *time;       /* of the first line, as the log writes it */
+    const char *latest;     /* in UTC, the latest that the last line can have been written */
+    const char *line;       /* the first, without the log's prefix */
+} Event;
+
+/* Whether they differ in nothing but their times and counts. */
+bool events_are_alike(const Event *a, const Event *b);
+/* Adds what `more`, which is alike, says. */
+void event_fold(Event *event, const Event *more);
+/* A line without processes, UUIDs, serial numbers or the host's name, which may be NULL. */
+const char *event_line_redacted(const char *line, const char *host);
