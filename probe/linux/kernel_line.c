@@ -192,6 +192,8 @@ static LineRole read_intel_iommu(const char *text, KernelLine *parsed)
 static bool counts_nothing(const char *text, const char *words)
 {
     const char *count = strstr(text, words);
+    if (count - text >= (int)strlen(" no ") && starts_with(count - strlen(" no "), " no "))
+        return true;
     while (count > text && !isdigit((unsigned char)*count) && *count != ':')
         count--;
     return count > text && count[0] == '0' && !isalnum((unsigned char)count[-1]);

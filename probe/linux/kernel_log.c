@@ -6,6 +6,9 @@
 #include <math.h>
 #include <stdlib.h>
 
+/* A driver notices this soon that a link above its GPU has failed. */
+static const double CONSEQUENCE_SECONDS = 10;
+
 typedef struct {
     Event event;
     int64_t echoes;
@@ -18,6 +21,8 @@ struct KernelLog {
     json_t *drivers;  /* by address: the kind of its device, and whether it is unrelated */
     const char *host; /* of the events */
     const char *announced_gpu;
+    const char *failed_link; /* the address and time of the last uncorrected PCIe error */
+    double failed_at;
     bool after_boot_mark;
 };
 
@@ -76,6 +81,12 @@ static Problem add_event(KernelLog *log, const KernelLine *line, Stamp stamp)
         tally = &log->tallies[log->count - 1];
         tally->event.count = 0;
         tally->event.time = stamp.time;
+        if (tally->event.device_kind && fabs(stamp.seconds - log->failed_at) <= CONSEQUENCE_SECONDS)
+            tally->event.follows = log->failed_link;
+    }
+    if (line->event.kind == EVENT_AER && line->event.grade != GRADE_CORRECTED) {
+        log->failed_link = line->event.pci;
+        log->failed_at = stamp.seconds;
     }
     if (line->role == LINE_ECHO)
         tally->echoes++;

@@ -88,6 +88,7 @@ Stamp kernel_stamp(const char *line, const char *prefix_end)
         const char *end = begins_word ? read_date(at, &stamp) : NULL;
         at = end ? end : at + 1;
     }
+    stamp.seconds = stamp.time && isnan(stamp.order) ? strtod(stamp.time, NULL) : stamp.order;
     free(prefix);
     return stamp;
 }

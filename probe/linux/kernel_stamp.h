@@ -5,6 +5,7 @@ typedef struct {
     const char *host, *time;
     const char *latest; /* as in an Event */
     double order;       /* by the calendar, among the lines of one log; NAN without a date */
+    double seconds;     /* that, or else since boot; NAN without any time */
 } Stamp;
 
 /* Of several dates, the last counts: the others were added by whatever passed the line on. */

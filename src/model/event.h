@@ -43,6 +43,7 @@ typedef struct {
     const DeviceSet *devices; /* NULL until its address has been looked up */
     int64_t count;
     const char *pci;
+    const char *follows;    /* the address of an uncorrected PCIe error of moments before */
     DeviceKind device_kind; /* as far as the log tells */
     bool unrelated;         /* its driver serves no GPU, NIC or port */
     bool earlier_boot;      /* the log goes on to a new boot */

@@ -139,6 +139,7 @@ const Field event_fields[] = {
     FIELD(Event, devices, DEVICES, REQUIRED),
     FIELD(Event, count, INT64, ALWAYS),
     FIELD(Event, pci, TEXT, WHEN_KNOWN),
+    FIELD(Event, follows, TEXT, WHEN_KNOWN),
     FIELD(Event, caused_by, INT, WHEN_KNOWN),
     WORD_FIELD(Event, grade, grade_names, WHEN_KNOWN),
     WORD_FIELD(Event, topic, topic_names, WHEN_KNOWN),

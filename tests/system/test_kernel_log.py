@@ -50,6 +50,13 @@ class Reading(LogTest):
         self.assertRegex(node.finding("log-pcie")["evidence"],
                          "^a fatal PCIe error, first at Mon Feb  3 11:00:00 2031; then Xid 79 .*: nvidia 0")
 
+    def test_a_ports_error_leads_only_what_follows_it_at_once(self):
+        port = "[ 100.000000] pcieport 0000:17:01.0: PCIe Bus Error: severity=Uncorrected (Fatal)"
+        self.assertEqual(findings(self.check(2, self.log(port, f"[ 100.500000] {OFF_THE_BUS}"))),
+                         [("critical", "log-pcie", "17:01", "19:00")])
+        self.assertEqual(findings(self.check(2, self.log(port, f"[ 900.000000] {OFF_THE_BUS}"))),
+                         [("critical", "log-pcie", "19:00"), ("warning", "log-pcie", "17:01")])
+
     def test_hundreds_of_lines_are_one_finding(self):
         node = self.check(2, self.log(*(f"[ {100 + i}.000000] {OFF_THE_BUS}" for i in range(500))))
         self.assertEqual(findings(node), [("critical", "log-pcie", "19:00")])
@@ -93,7 +100,8 @@ class Reading(LogTest):
         log = self.log(*(f"[    3.000000] {line}" for line in (
             BOOT, "DMAR: IOMMU enabled", "pcieport 0000:00:01.0: AER: enabled with IRQ 26",
             "AMD-Vi: Interrupt remapping enabled", "NVRM: loading NVIDIA UNIX x86_64 Kernel Module",
-            "NVRM: GPU at PCI:0000:19:00: GPU-1", "amdgpu 0000:83:00.0: amdgpu: XGMI: Add node 0")))
+            "NVRM: GPU at PCI:0000:19:00: GPU-1", "amdgpu 0000:83:00.0: amdgpu: XGMI: Add node 0",
+            "amdgpu 0000:83:00.0: amdgpu: no uncorrectable hardware errors detected in umc block")))
         node = self.json(["check", "--from", log, "--expect-gpus", "8"])
         self.assertEqual((node["events"], node["findings"]), ([], []))
         self.assertRegex(node["verdict"]["summary"], "the kernel log has no Xid.*nothing else was tested")

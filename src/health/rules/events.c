@@ -152,6 +152,20 @@ static const Entry *first_cause(const Entry *entries, int count, const Entry *me
     return first ? first : member;
 }
 
+/* Where no file shows what is behind a port, a fault that follows its error at once does. */
+static void join_ports(const Machine *machine, Entry *entries, int count)
+{
+    for (Entry *port = entries; port < entries + count; port++) {
+        if (!is_unidentified(machine, port))
+            continue;
+        for (const Entry *entry = entries; entry < entries + count; entry++)
+            if (port->group == port->device && entry->event->follows &&
+                text_equal(entry->event->follows, port->event->pci) &&
+                entry->standing == port->standing && entry->meaning.severity != SEVERITY_INFO)
+                port->group = entry->group;
+    }
+}
+
 static void join_fabric_faults(Entry *entries, int count)
 {
     bool *joins = NEW(bool, count);
@@ -171,6 +185,11 @@ static const char *place_of(const Machine *machine, const Entry *entry)
     return device->only_in_log
                ? textf("the %s at %s", device_kind_title(entry->event->device_kind), pci)
                : textf("%s (%s)", device->id, pci);
+}
+
+static const char *other_place(const Machine *machine, const Entry *entry, const Entry *first)
+{
+    return entry->device == first->device ? NULL : place_of(machine, entry);
 }
 
 static const char *count_text(const Entry *entry)
@@ -193,9 +212,11 @@ static const char *message_of(const Machine *machine, const Entry *first, const 
                               int device_count)
 {
     const char *message = textf("%s logged %s", place_of(machine, first), first->meaning.title);
-    if (worst->device == first->device && worst->meaning.severity > first->meaning.severity)
-        message = textf("%s, then %s", message, worst->meaning.title);
-    if (first->group == WHOLE_FABRIC && device_count > 1)
+    if (worst != first)
+        message =
+            textf("%s, then %s", message,
+                  text_join(worst->meaning.title, " on ", other_place(machine, worst, first)));
+    else if (first->group == WHOLE_FABRIC && device_count > 1)
         message = textf("%s, followed by %d more device%s", message, device_count - 1,
                         plural(device_count - 1));
     if (first->standing == BEFORE_BOOT)
@@ -220,7 +241,7 @@ static void report_group(Judge *judge, Entry *entries, int count, const Entry *m
             add_device_once(&devices, entry->group);
         if (entry == first || listed++ >= MOST_QUOTED)
             continue;
-        const char *place = entry->device == first->device ? NULL : place_of(judge->machine, entry);
+        const char *place = other_place(judge->machine, entry, first);
         others = text_join(others, "; ",
                            textf("%s %s", entry > first ? "then" : "earlier",
                                  text_join(count_text(entry), " on ", place)));
@@ -245,6 +266,7 @@ static void judge_events(Judge *judge)
     for (int i = 0; i < machine->event_count; i++)
         if (machine->events[i].devices)
             entries[count++] = entry_of(judge, &machine->events[i]);
+    join_ports(machine, entries, count);
     join_fabric_faults(entries, count);
     for (int i = 0; i < count; i++)
         if (!entries[i].told)
