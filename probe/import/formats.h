@@ -28,6 +28,8 @@ typedef struct {
     ROW(nccl_xml_format)                                                                           \
     ROW(smi_topology_format)                                                                       \
     ROW(rocm_smi_format)                                                                           \
+    ROW(simple_p2p_format)                                                                         \
+    ROW(bandwidth_test_format)                                                                     \
     ROW(p2p_sample_format)                                                                         \
     ROW(transferbench_format)                                                                      \
     ROW(rocm_bandwidth_test_format)                                                                \

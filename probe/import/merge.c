@@ -14,7 +14,8 @@
 typedef struct {
     Machine *whole;
     const Part *part;
-    int *devices; /* by device of the part: its index in the whole, or NO_DEVICE */
+    int *devices;      /* by device of the part: its index in the whole, or NO_DEVICE */
+    bool has_all_gpus; /* the whole has, from an earlier part */
 } Merger;
 
 static void fill_in(const Field *fields, void *known, const void *other)
@@ -90,7 +91,10 @@ static Problem merge_devices(const Merger *merger)
             *index = NO_DEVICE;
             continue;
         }
-        if (*index == NO_DEVICE) {
+        if (*index == NO_DEVICE && merger->has_all_gpus && merger->part->listing != LISTS_ALL &&
+            device_is(device, IS_ACCELERATOR)) {
+            problem = textf("%s is not among the earlier GPUs", text_or(device->pci, device->id));
+        } else if (*index == NO_DEVICE) {
             problem = import_device(whole, device->kind,
                                     machine_find(whole, device->kind, device->number) == NO_DEVICE
                                         ? device->number
@@ -244,10 +248,11 @@ static void merge_remarks(const Merger *merger)
     }
 }
 
-static Problem compare_hosts(const Machine *whole, const Machine *part)
+static Problem compare_hosts(const Merger *merger)
 {
+    const Machine *whole = merger->whole, *part = merger->part->machine;
     int earlier = machine_count(whole, IS_ACCELERATOR), now = machine_count(part, IS_ACCELERATOR);
-    if (earlier && now && earlier != now)
+    if (merger->has_all_gpus && merger->part->listing == LISTS_ALL && now && earlier != now)
         return textf("there are %d GPUs here and %d earlier", now, earlier);
     if (whole->simulated != part->simulated)
         return "only one of them is simulated";
@@ -260,10 +265,10 @@ static const char *both_of(const char *earlier, const char *now)
 }
 
 /* Moves what `part` knows into `whole`, unless the two contradict each other. */
-static Problem merge_part(Machine *whole, const Part *part)
+static Problem merge_part(Machine *whole, const Part *part, bool has_all_gpus)
 {
-    Merger merger = {whole, part, NEW(int, part->machine->device_count)};
-    Problem problem = compare_hosts(whole, part->machine);
+    Merger merger = {whole, part, NEW(int, part->machine->device_count), has_all_gpus};
+    Problem problem = compare_hosts(&merger);
     if (!problem)
         problem = merge_devices(&merger);
     if (!problem) {
@@ -304,21 +309,30 @@ static Problem check_classes(const Machine *whole)
     return NULL;
 }
 
-/* Parts that know nothing of NUMA nodes go last, when the others have placed each GPU. */
+/* A part waits for those that list more GPUs, and for those that place them at NUMA nodes. */
+static int round_of(const Part *part)
+{
+    return 2 * (int)part->listing + part->host_is_closest;
+}
+
 Problem merge_parts(Parts *parts, Machine **machine)
 {
     Problem problem = NULL;
     *machine = NULL;
-    for (int turn = 0; turn < 2 * parts->count; turn++) {
+    bool has_all_gpus = false;
+    for (int turn = 0; turn < 2 * LISTINGS * parts->count; turn++) {
         Part *part = &parts->items[turn % parts->count];
-        if (part->host_is_closest != (turn >= parts->count))
+        if (round_of(part) != turn / parts->count)
             continue;
+        bool had_all_gpus = has_all_gpus;
+        has_all_gpus |=
+            part->listing == LISTS_ALL && machine_count(part->machine, IS_ACCELERATOR) > 0;
         if (!*machine) {
             *machine = part->machine;
             part->machine = NULL;
             continue;
         }
-        if (!problem && (problem = merge_part(*machine, part)))
+        if (!problem && (problem = merge_part(*machine, part, had_all_gpus)))
             problem = textf("%s and what was read before it are not of one machine: %s", part->file,
                             problem);
     }

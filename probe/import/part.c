@@ -22,6 +22,15 @@ Problem import_device(Machine *machine, DeviceKind kind, int number, int *device
     return problem;
 }
 
+Problem import_name(Device *device, const char *name)
+{
+    if (name && device->name && !text_equal(name, device->name))
+        return textf("%s is both %s and %s; give one machine at a time", device->id, device->name,
+                     name);
+    device->name = text_or(name, device->name);
+    return NULL;
+}
+
 void import_link(Machine *machine, int a, int b, LinkKind kind)
 {
     if (!machine_link(machine, a, b, kind))

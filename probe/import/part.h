@@ -3,9 +3,17 @@
 
 #include "model/machine.h"
 
+/* Which of a node's GPUs a tool has listed. */
+typedef enum {
+    LISTS_ALL,
+    LISTS_SOME, /* perhaps all, under the node's own numbers */
+    LISTINGS
+} Listed;
+
 typedef struct {
     Machine *machine;
     const char *file;
+    Listed listing;
     bool host_is_closest; /* its numa0 stands for each GPU's closest node */
     bool may_be_empty;    /* otherwise a part without devices or failures is dropped */
     bool is_last_resort;  /* it is dropped if anything else of its file is recognised */
@@ -17,6 +25,8 @@ typedef struct {
 /* The device, added if it is new and within the limits. A number of UNKNOWN takes the next. */
 Problem import_device(Machine *machine, DeviceKind kind, int number, int *device);
 Problem check_device_count(int count);
+/* Names a device, unless an earlier line gave it another name. `name` may be NULL. */
+Problem import_name(Device *device, const char *name);
 /* Adds the link unless it is there. LINK_OTHER records that the file leaves its kind open. */
 void import_link(Machine *machine, int a, int b, LinkKind kind);
 void set_class_both_ways(Machine *machine, int a, int b, const char *class_name);

@@ -3,6 +3,7 @@
 #include "base/memory.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 Part *paste_add_part(Paste *paste)
 {
@@ -16,6 +17,11 @@ void paste_claim(Paste *paste, const char *start, const char *end)
     for (char *at = paste->text + (start - paste->text); at < end; at++)
         *at = *at == '\n' ? '\n' : ' ';
     paste->claimed = true;
+}
+
+void paste_claim_line(Paste *paste, const char *start)
+{
+    paste_claim(paste, start, strchrnul(start, '\n'));
 }
 
 int paste_lines_before(const Paste *paste, const char *at)

@@ -19,6 +19,8 @@ typedef struct {
 Part *paste_add_part(Paste *paste);
 /* Hides a stretch of the text from later formats. Lines keep their numbers. */
 void paste_claim(Paste *paste, const char *start, const char *end);
+/* The same, from `start` to the end of its line. */
+void paste_claim_line(Paste *paste, const char *start);
 /* How many lines end before `at`. */
 int paste_lines_before(const Paste *paste, const char *at);
 /* The limit on one format's XML or JSON documents in one input. */

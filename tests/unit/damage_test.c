@@ -156,6 +156,8 @@ TEST(damage_changes_nothing)
                                         "nvbandwidth.txt",
                                         "nvbandwidth.json",
                                         "p2p-sample.txt",
+                                        "simple-p2p.txt",
+                                        "cuda-bandwidth-test.txt",
                                         "transferbench.txt",
                                         "transferbench.csv",
                                         "rocm-bandwidth-test.txt",

@@ -1,0 +1,84 @@
+/* The tools that people run by hand on a sick node, alone and merged with others. */
+#include "support.h"
+
+#include "model/route.h"
+#include "model/series.h"
+#include "probe/import/import.h"
+
+#include <stdio.h>
+
+static Machine *machine;
+
+/* One paste of a fixture, which may be NULL, and some more text. */
+static Problem paste(const char *name, const char *more)
+{
+    char *text = name ? fixture(name) : NULL;
+    Bytes bytes;
+    FILE *out = bytes_open(&bytes);
+    fprintf(out, "%s\n%s", text_or(text, ""), more);
+    fclose(out);
+    machine_free(machine);
+    Problem problem = import_bytes(bytes, &machine);
+    free(bytes.data);
+    free(text);
+    return problem;
+}
+
+static void paste_both(const char *first, const char *second)
+{
+    char *text = fixture(second);
+    assert_works(paste(first, text));
+    free(text);
+}
+
+static const Device *device(const char *name)
+{
+    return &machine->devices[id(machine, name)];
+}
+
+static double rate(const char *src, const char *dst)
+{
+    return result_figure(series_result(machine, (Series){0}, id(machine, src), id(machine, dst)));
+}
+
+TEST(simple_p2p_keeps_its_rate_beside_a_failed_check)
+{
+    assert_works(paste("simple-p2p.txt", ""));
+    assert_string_equal(device("gpu1")->name, "NVIDIA L40S");
+    assert_int_equal(path_of(machine, "gpu0", "gpu1")->peer_access, ANSWER_NO);
+    assert_near(rate("gpu0", "gpu2"), 21.47, 0.001);
+    assert_near(rate("gpu2", "gpu0"), 21.47, 0.001);
+    const Result *last = &machine->results[machine->result_count - 1];
+    assert_int_equal(last->cause, CAUSE_CORRUPT);
+    assert_holds(last->reason, "element 7");
+}
+
+TEST(bandwidth_test_joins_a_larger_machine)
+{
+    paste_both("cuda-bandwidth-test.txt", "nvidia-smi-topo.txt");
+    assert_int_equal(machine_count(machine, IS_ACCELERATOR), 4);
+    assert_near(rate("numa0", "gpu1"), 24.6, 0.001);
+    assert_near(rate("gpu1", "numa0"), 26.1, 0.001);
+    assert_near(rate("gpu1", "gpu1"), 325, 0.001);
+}
+
+static Problem paste_table(const char *other, int gpu, int gpus, const char *memory)
+{
+    char text[256];
+    FORMAT(text,
+           "Device %d: Tesla T4\nHost to Device Bandwidth, %d Device(s)\n%s Memory Transfers\n"
+           "Transfer Size (Bytes) Bandwidth(MB/s)\n33554432 10000.0\n",
+           gpu, gpus, memory);
+    return paste(other, text);
+}
+
+TEST(bandwidth_test_gives_only_a_links_own_figures)
+{
+    assert_works(paste_table(NULL, 0, 1, "PINNED"));
+    assert_near(rate("numa0", "gpu0"), 10.48576, 0.001);
+    assert_works(paste_table(NULL, 0, 1, "PAGEABLE"));
+    assert_int_equal(machine->result_count, 0);
+    assert_works(paste_table(NULL, 0, 2, "PINNED"));
+    assert_int_equal(machine->result_count, 0);
+    assert_holds(paste_table("nvidia-smi-topo.txt", 4, 1, "PINNED"), "gpu4 is not among");
+}
