@@ -7,6 +7,7 @@
 #include "model/route.h"
 #include "model/schema.h"
 #include "probe/import/failure.h"
+#include "probe/import/open_links.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -281,6 +282,8 @@ static Problem merge_part(Machine *whole, const Part *part, bool has_all_gpus)
         problem = merge_events(&merger);
     if (!problem)
         merge_remarks(&merger);
+    for (int i = 0; i < part->open_link_count; i++)
+        part->open_links[i].b = merger.devices[part->open_links[i].b];
     whole->replayed |= part->machine->replayed;
     whole->host.source = both_of(whole->host.source, part->machine->host.source);
     whole->host.settings = both_of(whole->host.settings, part->machine->host.settings);
@@ -336,6 +339,8 @@ Problem merge_parts(Parts *parts, Machine **machine)
             problem = textf("%s and what was read before it are not of one machine: %s", part->file,
                             problem);
     }
+    for (int i = 0; i < parts->count && !problem; i++)
+        problem = place_open_links(*machine, &parts->items[i]);
     if (!problem && *machine && parts->count > 1 && (problem = check_classes(*machine)))
         problem = textf("the files are not of one machine: %s", problem);
     for (int i = 0; i < parts->count && !problem; i++)

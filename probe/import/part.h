@@ -20,6 +20,8 @@ typedef struct {
     Result *failures;     /* that name no pair; see failure.h */
     int failure_count;
     bool copies_began; /* so there was a GPU, even if none is listed */
+    Link *open_links;  /* see open_links.h */
+    int open_link_count;
 } Part;
 
 /* The device, added if it is new and within the limits. A number of UNKNOWN takes the next. */

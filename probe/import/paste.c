@@ -44,6 +44,7 @@ static void part_free(const Part *part)
 {
     machine_free(part->machine);
     free(part->failures);
+    free(part->open_links);
 }
 
 void parts_drop_empty(Parts *parts)

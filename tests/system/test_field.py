@@ -11,7 +11,7 @@ from support.product import ProductTest
 
 FIELD = Path(os.environ.get("GPUTOPO_FIELD", "/nonexistent")).resolve()
 FORMATS = ("nccl-xml", "npu-smi", "nvbandwidth", "nvidia-smi-p2p", "nvidia-smi-topo", "p2p-sample",
-           "rocm-bandwidth-test", "rocm-smi", "cuda-bandwidthtest", "simplep2p")
+           "rocm-bandwidth-test", "rocm-smi", "cuda-bandwidthtest", "simplep2p", "nvidia-smi-nvlink")
 
 # counts: devices by kind. every: the class of each pair of GPUs. rates: one way, direct.
 READINGS = {
@@ -59,6 +59,9 @@ READINGS = {
     "wx8200-2gpu-no-p2p-v2.0.1.txt": dict(counts={"gpu": 2}, peers=False,
                                           rates={"numa0 gpu0": 13.38, "gpu0 numa0": 14.31}),
     "mi300a-4apu.txt": dict(counts={"gpu": 4, "numa": 4}, every="XGMI", closest={"gpu3": "numa3"}),
+    "a100-8gpu-s-healthy.txt": dict(counts={"gpu": 8}, every="NV12"),
+    "a100-s-all-inactive.txt": dict(counts={"gpu": 1}),
+    "h100-e-elided.txt": dict(counts={"gpu": 1}),
     "a100-sxm4.txt": dict(counts={"gpu": 1}, rates={"numa0 gpu0": 12.3, "gpu0 numa0": 13.2}),
     "rtx4090-2gpu-verification-error.txt": dict(counts={"gpu": 2}, peers=True, rates={"gpu1 gpu0": 10.39},
                                                 corrupt=[["gpu0", "gpu1"]]),
@@ -116,3 +119,10 @@ class Field(ProductTest):
         node = self.read("mi300a-4apu.txt")
         self.assertEqual([link["kind"] for link in node["links"] if link["a"] == "numa0"], [None])
         self.assertNotIn("PCIE", [path["class"] for path in node["paths"]])
+
+    def test_links_and_their_counters(self):
+        links = self.read("a100-8gpu-s-healthy.txt")["links"]
+        self.assertEqual([(link["count"], link["gb_per_s_each"]) for link in links], [(12, 25)] * 8)
+        links = self.read("a100-s-all-inactive.txt")["links"]
+        self.assertEqual([(link["a"], link["count"], link["max_count"]) for link in links], [("gpu6", 0, 12)])
+        self.assertEqual(self.read("h100-e-elided.txt").device("gpu0")["fabric_errors"], 0)

@@ -82,3 +82,47 @@ TEST(bandwidth_test_gives_only_a_links_own_figures)
     assert_int_equal(machine->result_count, 0);
     assert_holds(paste_table("nvidia-smi-topo.txt", 4, 1, "PINNED"), "gpu4 is not among");
 }
+
+TEST(a_bridge_may_be_absent_but_not_in_part)
+{
+    paste_both("nvidia-smi-nvlink.txt", "nvidia-smi-topo.txt");
+    assert_int_equal(device("gpu0")->dropped_fabric_links, 1);
+    assert_true(device("gpu2")->dropped_fabric_links <= 0);
+    assert_int_equal(device("gpu0")->fabric_errors, 524);
+    assert_int_equal(device("gpu0")->fabric_corrections, 520);
+    assert_int_equal(machine_count(machine, IS_FABRIC_SWITCH), 0);
+}
+
+/* Returns the GPU's links, as one. */
+static Link paste_links(const char *model, int gpu, int up, int down)
+{
+    const char *text = textf("GPU %d: %s (UUID: GPU-1)", gpu, model);
+    Bytes bytes;
+    FILE *out = bytes_open(&bytes);
+    fprintf(out, "%s\n", text);
+    for (int link = 0; link < up + down; link++)
+        fprintf(out, "Link %d: %s\n", link, link < up ? "26.562 GB/s" : "<inactive>");
+    fclose(out);
+    assert_works(paste(NULL, bytes.data));
+    free(bytes.data);
+    return fabric_total(machine, 0);
+}
+
+TEST(only_links_that_the_design_has_are_missed)
+{
+    static const char h100[] = "NVIDIA H100 80GB HBM3";
+    Link links = paste_links(h100, 5, 16, 2);
+    assert_int_equal(links.count, 16);
+    assert_int_equal(links.max_count, 18);
+    assert_near(links.gb_per_s_each, 25, 0.001);
+    /* It may be on the board of four, which has no switch. */
+    assert_int_equal(paste_links(h100, 1, 16, 2).count, UNKNOWN);
+    assert_int_equal(device("gpu1")->dropped_fabric_links, 2);
+    /* A paste that was cut, a module alone in a virtual machine, and unwired ports. */
+    assert_int_equal(paste_links(h100, 5, 3, 0).count, UNKNOWN);
+    assert_true(device("gpu5")->dropped_fabric_links <= 0);
+    paste_links(h100, 0, 0, 18);
+    assert_true(device("gpu0")->dropped_fabric_links <= 0);
+    paste_links("NVIDIA H100 NVL", 0, 12, 6);
+    assert_true(device("gpu0")->dropped_fabric_links <= 0);
+}
