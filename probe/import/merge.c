@@ -62,6 +62,19 @@ static int counterpart(const Machine *whole, int known_count, const Device *devi
     return by_number;
 }
 
+/* The numbers of an excerpt are the node's only if it turns out to have all the GPUs. */
+static int excerpt_counterpart(const Machine *whole, int known_count, const Device *device,
+                               bool has_as_many)
+{
+    for (int i = 0; i < known_count; i++)
+        if (device->uuid && device->uuid == whole->devices[i].uuid)
+            return i;
+    int index = counterpart(whole, known_count, device);
+    if (index == NO_DEVICE || device->pci == whole->devices[index].pci)
+        return index;
+    return has_as_many && !whole->devices[index].pci ? index : NO_DEVICE;
+}
+
 static Problem compare_devices(const Device *known, const Device *device)
 {
     if (device_is(device, IS_NIC | IS_PCI_SWITCH | IS_ROOT_PORT | IS_HOST_BRIDGE))
@@ -82,19 +95,23 @@ static Problem merge_devices(const Merger *merger)
     Machine *whole = merger->whole;
     const Machine *part = merger->part->machine;
     int known_count = whole->device_count;
+    bool has_as_many = machine_count(whole, IS_ACCELERATOR) == machine_count(part, IS_ACCELERATOR);
     bool *claimed = NEW(bool, known_count);
     Problem problem = NULL;
     for (int i = 0; i < part->device_count && !problem; i++) {
         const Device *device = &part->devices[i];
         int *index = &merger->devices[i];
-        *index = counterpart(whole, known_count, device);
+        *index = merger->part->listing == LISTS_SOME_UNNUMBERED && device_is(device, IS_ACCELERATOR)
+                     ? excerpt_counterpart(whole, known_count, device, has_as_many)
+                     : counterpart(whole, known_count, device);
         if (merger->part->host_is_closest && device_is(device, IS_HOST)) {
             *index = NO_DEVICE;
             continue;
         }
         if (*index == NO_DEVICE && merger->has_all_gpus && merger->part->listing != LISTS_ALL &&
             device_is(device, IS_ACCELERATOR)) {
-            problem = textf("%s is not among the earlier GPUs", text_or(device->pci, device->id));
+            problem =
+                textf("%s matches none of the earlier GPUs", text_or(device->pci, device->id));
         } else if (*index == NO_DEVICE) {
             problem = import_device(whole, device->kind,
                                     machine_find(whole, device->kind, device->number) == NO_DEVICE

@@ -113,10 +113,44 @@ static Problem place_fabric(Machine *whole, const Part *part, const Link *own)
     return NULL;
 }
 
+/* Whether a file gave the device's classes, so that none will be drawn from its place. */
+static bool has_stated_classes(const Machine *whole, int device)
+{
+    for (int i = 0; i < whole->device_count; i++)
+        if (i != device && machine_is(whole, i, IS_ACCELERATOR) &&
+            !machine_path(whole, device, i)->class_name)
+            return false;
+    return true;
+}
+
+/* Where no file shows the tree, a hidden host bridge stands for all that is above the device. */
+static Problem place_uplink(Machine *whole, Link link)
+{
+    Link *known = machine_uplink(whole, link.b);
+    if (known) {
+        for (const Field *field = link_fields; field->key && known->kind == link.kind; field++)
+            if (field->type != FIELD_DEVICE && !field_is_known(field, known))
+                field_copy(field, known, &link);
+        return NULL;
+    }
+    Problem problem = import_device(whole, DEVICE_HOST_BRIDGE, UNKNOWN, &link.a);
+    if (problem)
+        return problem;
+    whole->devices[link.a].state = STATE_HIDDEN;
+    whole->devices[link.a].reason = "the file does not show the PCI tree";
+    *machine_add_link(whole, link.a, link.b, link.kind) = link;
+    int numa = whole->devices[link.b].closest_numa;
+    if (numa != NO_DEVICE && has_stated_classes(whole, link.b))
+        machine_add_link(whole, numa, link.a, LINK_INTERNAL);
+    return NULL;
+}
+
 Problem place_open_links(Machine *whole, const Part *part)
 {
     Problem problem = NULL;
     for (int i = 0; i < part->open_link_count && !problem; i++)
-        problem = place_fabric(whole, part, &part->open_links[i]);
+        problem = link_is(&part->open_links[i], IS_FABRIC)
+                      ? place_fabric(whole, part, &part->open_links[i])
+                      : place_uplink(whole, part->open_links[i]);
     return problem;
 }

@@ -7,6 +7,7 @@
 typedef enum {
     LISTS_ALL,
     LISTS_SOME, /* perhaps all, under the node's own numbers */
+    LISTS_SOME_UNNUMBERED,
     LISTINGS
 } Listed;
 

@@ -129,7 +129,12 @@ int links_up_between(const Machine *machine, int a, int b)
     const Path *path = machine_path(machine, a, b);
     if (class_is_fabric(path->class_name))
         return path->hops > 1 ? 0 : GREATER(class_link_count(path->class_name), 1);
-    bool stated = class_is_pcie(path->class_name) && !machine_uplink(machine, a);
+    const Link *uplink = machine_uplink(machine, a);
+    /* Under a hidden bridge, no class but "PCIE" is drawn. */
+    bool stated = class_is_pcie(path->class_name) &&
+                  (!uplink || (machine->devices[uplink->a].state == STATE_HIDDEN &&
+                               machine_is(machine, uplink->a, IS_HOST_BRIDGE) &&
+                               !text_equal(path->class_name, "PCIE")));
     return stated ? 0 : UNKNOWN;
 }
 

@@ -11,9 +11,11 @@ from support.product import ProductTest
 
 FIELD = Path(os.environ.get("GPUTOPO_FIELD", "/nonexistent")).resolve()
 FORMATS = ("nccl-xml", "npu-smi", "nvbandwidth", "nvidia-smi-p2p", "nvidia-smi-topo", "p2p-sample",
-           "rocm-bandwidth-test", "rocm-smi", "cuda-bandwidthtest", "simplep2p", "nvidia-smi-nvlink")
+           "rocm-bandwidth-test", "rocm-smi", "cuda-bandwidthtest", "simplep2p", "nvidia-smi-nvlink",
+           "nvidia-smi-q")
 
 # counts: devices by kind. every: the class of each pair of GPUs. rates: one way, direct.
+# slots: each GPU's PCIe generation, its highest, and its width.
 READINGS = {
     "b200-8gpu-gvisor-topo.xml": dict(counts={"gpu": 8}, every="NV18"),
     "rccl-16p1h.xml": dict(counts={"gpu": 16}, classes={"gpu0 gpu1": "XGMI"}),
@@ -59,6 +61,8 @@ READINGS = {
     "wx8200-2gpu-no-p2p-v2.0.1.txt": dict(counts={"gpu": 2}, peers=False,
                                           rates={"numa0 gpu0": 13.38, "gpu0 numa0": 14.31}),
     "mi300a-4apu.txt": dict(counts={"gpu": 4, "numa": 4}, every="XGMI", closest={"gpu3": "numa3"}),
+    "a100-sxm4-v12.xml": dict(counts={"gpu": 1}, slots=(4, 4, 16)),
+    "rtxpro6000-8gpu.txt": dict(counts={"gpu": 8}, slots=(1, 5, 16)),
     "a100-8gpu-s-healthy.txt": dict(counts={"gpu": 8}, every="NV12"),
     "a100-s-all-inactive.txt": dict(counts={"gpu": 1}),
     "h100-e-elided.txt": dict(counts={"gpu": 1}),
@@ -84,6 +88,10 @@ class Field(ProductTest):
             self.assertEqual(node.path(*pair.split())["class"], name, pair)
         for gpu, numa in reading.get("closest", {}).items():
             self.assertEqual(node.device(gpu)["closest_numa"], numa)
+        if "slots" in reading:
+            self.assertEqual([(link["generation"], link["max_generation"], link["width"])
+                              for link in node["links"] if link["b"] in node.ids("gpu")],
+                             [reading["slots"]] * len(node.ids("gpu")))
         for key, field in (("every", "class"), ("peers", "peer_access")):
             if key in reading:
                 self.assertEqual({path[field] for path in gpu_paths(node)}, {reading[key]})

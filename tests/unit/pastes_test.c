@@ -80,7 +80,7 @@ TEST(bandwidth_test_gives_only_a_links_own_figures)
     assert_int_equal(machine->result_count, 0);
     assert_works(paste_table(NULL, 0, 2, "PINNED"));
     assert_int_equal(machine->result_count, 0);
-    assert_holds(paste_table("nvidia-smi-topo.txt", 4, 1, "PINNED"), "gpu4 is not among");
+    assert_holds(paste_table("nvidia-smi-topo.txt", 4, 1, "PINNED"), "gpu4 matches none");
 }
 
 TEST(a_bridge_may_be_absent_but_not_in_part)
@@ -125,4 +125,38 @@ TEST(only_links_that_the_design_has_are_missed)
     assert_true(device("gpu0")->dropped_fabric_links <= 0);
     paste_links("NVIDIA H100 NVL", 0, 12, 6);
     assert_true(device("gpu0")->dropped_fabric_links <= 0);
+}
+
+static void check_narrow_h100(const char *name)
+{
+    const Device *gpu = device(name);
+    assert_string_equal(gpu->pci, "0000:c3:00.0");
+    assert_string_equal(gpu->serial, "770000000001");
+    assert_int_equal(gpu->pci_device_id, 0x2330);
+    assert_int_equal(gpu->memory_bytes, 81559 * MIB);
+    assert_int_equal(gpu->bar_bytes, 128 * GIB);
+    assert_int_equal(gpu->pcie_errors, 41);
+    assert_int_equal(gpu->state, STATE_READY);
+    assert_int_equal(gpu->fabric, FABRIC_READY);
+    assert_string_equal(link_text(machine_uplink(machine, id(machine, name))), "PCIe 5 x8 of x16");
+    assert_string_equal(machine_driver(machine), "570.10.01");
+}
+
+TEST(a_query_reads_alike_as_text_and_as_xml)
+{
+    assert_works(paste("nvidia-smi-q.txt", ""));
+    check_narrow_h100("gpu1");
+    assert_int_equal(device("gpu0")->state, STATE_RESTRICTED);
+    assert_int_equal(device("gpu0")->closest_numa, NO_DEVICE);
+    assert_string_equal(path_of(machine, "gpu0", "gpu1")->class_name, "PCIE");
+    assert_works(paste("nvidia-smi-q.xml", ""));
+    check_narrow_h100("gpu0");
+}
+
+TEST(one_gpu_of_a_query_is_placed_by_its_address)
+{
+    paste_both("nvidia-smi-q.xml", "nvidia-smi-q.txt");
+    assert_int_equal(machine_count(machine, IS_ACCELERATOR), 2);
+    check_narrow_h100("gpu1");
+    assert_holds(paste("nvidia-smi-q.xml", "GPU0 GPU1\nGPU0 X SYS\nGPU1 SYS X\n"), "0000:c3:00.0");
 }
