@@ -26,6 +26,7 @@ typedef struct {
     ROW(dmesg_format)                                                                              \
     ROW(hwloc_xml_format)                                                                          \
     ROW(nccl_xml_format)                                                                           \
+    ROW(lspci_format)                                                                              \
     ROW(smi_query_format)                                                                          \
     ROW(smi_nvlink_format)                                                                         \
     ROW(smi_topology_format)                                                                       \

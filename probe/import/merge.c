@@ -15,8 +15,9 @@
 typedef struct {
     Machine *whole;
     const Part *part;
-    int *devices;      /* by device of the part: its index in the whole, or NO_DEVICE */
-    bool has_all_gpus; /* the whole has, from an earlier part */
+    int *devices;             /* by device of the part: its index in the whole, or NO_DEVICE */
+    bool has_all_gpus;        /* the whole has, from an earlier part */
+    bool had_catalogue_names; /* or none at all, in every earlier part */
 } Merger;
 
 static void fill_in(const Field *fields, void *known, const void *other)
@@ -90,6 +91,20 @@ static Problem compare_devices(const Device *known, const Device *device)
     return text_or(problems[0], text_or(problems[1], problems[2]));
 }
 
+/* A driver's name replaces a catalogue's, and they conflict only as two known products. */
+static Problem compare_loosely(const Merger *merger, Device *known, Device device)
+{
+    bool is_loose = merger->part->has_catalogue_names || merger->had_catalogue_names;
+    const char *name =
+        merger->part->has_catalogue_names ? known->name : text_or(device.name, known->name);
+    if (is_loose && !(product_of(known) && product_of(&device)))
+        device.name = NULL;
+    Problem problem = compare_devices(known, &device);
+    if (is_loose)
+        known->name = name;
+    return problem;
+}
+
 static Problem merge_devices(const Merger *merger)
 {
     Machine *whole = merger->whole;
@@ -121,7 +136,7 @@ static Problem merge_devices(const Merger *merger)
         } else {
             problem = claimed[*index]
                           ? textf("two devices here match %s", machine_id(whole, *index))
-                          : compare_devices(&whole->devices[*index], device);
+                          : compare_loosely(merger, &whole->devices[*index], *device);
             claimed[*index] = true;
         }
         if (!problem)
@@ -283,9 +298,11 @@ static const char *both_of(const char *earlier, const char *now)
 }
 
 /* Moves what `part` knows into `whole`, unless the two contradict each other. */
-static Problem merge_part(Machine *whole, const Part *part, bool has_all_gpus)
+static Problem merge_part(Merger merger)
 {
-    Merger merger = {whole, part, NEW(int, part->machine->device_count), has_all_gpus};
+    Machine *whole = merger.whole;
+    const Part *part = merger.part;
+    merger.devices = NEW(int, part->machine->device_count);
     Problem problem = compare_hosts(&merger);
     if (!problem)
         problem = merge_devices(&merger);
@@ -329,6 +346,14 @@ static Problem check_classes(const Machine *whole)
     return NULL;
 }
 
+static bool names_a_gpu(const Machine *machine)
+{
+    for (int i = 0; i < machine->device_count; i++)
+        if (machine_is(machine, i, IS_ACCELERATOR) && machine->devices[i].name)
+            return true;
+    return false;
+}
+
 /* A part waits for those that list more GPUs, and for those that place them at NUMA nodes. */
 static int round_of(const Part *part)
 {
@@ -339,12 +364,13 @@ Problem merge_parts(Parts *parts, Machine **machine)
 {
     Problem problem = NULL;
     *machine = NULL;
-    bool has_all_gpus = false;
+    bool has_all_gpus = false, has_catalogue_names = true;
     for (int turn = 0; turn < 2 * LISTINGS * parts->count; turn++) {
         Part *part = &parts->items[turn % parts->count];
         if (round_of(part) != turn / parts->count)
             continue;
-        bool had_all_gpus = has_all_gpus;
+        Merger merger = {*machine, part, NULL, has_all_gpus, has_catalogue_names};
+        has_catalogue_names &= part->has_catalogue_names || !names_a_gpu(part->machine);
         has_all_gpus |=
             part->listing == LISTS_ALL && machine_count(part->machine, IS_ACCELERATOR) > 0;
         if (!*machine) {
@@ -352,7 +378,7 @@ Problem merge_parts(Parts *parts, Machine **machine)
             part->machine = NULL;
             continue;
         }
-        if (!problem && (problem = merge_part(*machine, part, had_all_gpus)))
+        if (!problem && (problem = merge_part(merger)))
             problem = textf("%s and what was read before it are not of one machine: %s", part->file,
                             problem);
     }

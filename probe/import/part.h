@@ -15,10 +15,11 @@ typedef struct {
     Machine *machine;
     const char *file;
     Listed listing;
-    bool host_is_closest; /* its numa0 stands for each GPU's closest node */
-    bool may_be_empty;    /* otherwise a part without devices or failures is dropped */
-    bool is_last_resort;  /* it is dropped if anything else of its file is recognised */
-    Result *failures;     /* that name no pair; see failure.h */
+    bool host_is_closest;     /* its numa0 stands for each GPU's closest node */
+    bool has_catalogue_names; /* from the list of PCI ids, which words them unlike any driver */
+    bool may_be_empty;        /* otherwise a part without devices or failures is dropped */
+    bool is_last_resort;      /* it is dropped if anything else of its file is recognised */
+    Result *failures;         /* that name no pair; see failure.h */
     int failure_count;
     bool copies_began; /* so there was a GPU, even if none is listed */
     Link *open_links;  /* see open_links.h */

@@ -113,6 +113,10 @@ static const char *read_source(const char *at)
 {
     if (starts_with(at, "stdout F") || starts_with(at, "stderr F"))
         return at + strlen("stdout F");
+    /* lspci starts a line with an address, as in "41:00.0 3D controller:". */
+    const char *function = at + strspn(at, DIGITS "abcdef:");
+    if (function > at + 3 && function[-3] == ':' && *function == '.')
+        return NULL;
     bool only_names = true;
     for (int words = 0; words < MOST_WORDS_OF_SOURCE && !ends_word(at); words++) {
         const char *end = end_of_word(at);

@@ -16,8 +16,8 @@ cmake --build "$build" --parallel "$(nproc)" --target gputopo-fuzz >/dev/null
 # Files are recognised by content, so the seeds decide which reader the fuzzer explores.
 seed() {
     case $1 in
-    topology-text) cp "$fixtures"/*smi* "$2" ;;
     kernel-log) cp "$fixtures"/dmesg.txt "$2" ;;
+    topology-text) cp "$fixtures"/{*smi*,lspci.txt} "$2" ;;
     measurement-text) cp "$fixtures"/{*bandwidth*.txt,p2p-sample.txt,simple-p2p.txt,transferbench.*} "$2" ;;
     xml) cp "$fixtures"/*.xml "$2" ;;
     json) cp "$fixtures"/*.json "$2" ;;

@@ -12,7 +12,7 @@ from support.product import ProductTest
 FIELD = Path(os.environ.get("GPUTOPO_FIELD", "/nonexistent")).resolve()
 FORMATS = ("nccl-xml", "npu-smi", "nvbandwidth", "nvidia-smi-p2p", "nvidia-smi-topo", "p2p-sample",
            "rocm-bandwidth-test", "rocm-smi", "cuda-bandwidthtest", "simplep2p", "nvidia-smi-nvlink",
-           "nvidia-smi-q")
+           "nvidia-smi-q", "lspci")
 
 # counts: devices by kind. every: the class of each pair of GPUs. rates: one way, direct.
 # slots: each GPU's PCIe generation, its highest, and its width.
@@ -61,6 +61,7 @@ READINGS = {
     "wx8200-2gpu-no-p2p-v2.0.1.txt": dict(counts={"gpu": 2}, peers=False,
                                           rates={"numa0 gpu0": 13.38, "gpu0 numa0": 14.31}),
     "mi300a-4apu.txt": dict(counts={"gpu": 4, "numa": 4}, every="XGMI", closest={"gpu3": "numa3"}),
+    "rtxpro6000-8gpu-vvv.txt": dict(counts={"gpu": 8}, slots=(1, 5, 16)),
     "a100-sxm4-v12.xml": dict(counts={"gpu": 1}, slots=(4, 4, 16)),
     "rtxpro6000-8gpu.txt": dict(counts={"gpu": 8}, slots=(1, 5, 16)),
     "a100-8gpu-s-healthy.txt": dict(counts={"gpu": 8}, every="NV12"),
@@ -134,3 +135,9 @@ class Field(ProductTest):
         links = self.read("a100-s-all-inactive.txt")["links"]
         self.assertEqual([(link["a"], link["count"], link["max_count"]) for link in links], [("gpu6", 0, 12)])
         self.assertEqual(self.read("h100-e-elided.txt").device("gpu0")["fabric_errors"], 0)
+
+    def test_lspci_and_a_query_of_one_machine(self):
+        node = self.json(["check", "--from", FIELD / "lspci/rtxpro6000-8gpu-vvv.txt",
+                          "--from", FIELD / "nvidia-smi-q/rtxpro6000-8gpu.txt"])
+        self.assertEqual([(node.device(gpu)["acs_redirect"], node.device(gpu)["state"])
+                          for gpu in node.ids("gpu")], [(False, "ready")] * 8)

@@ -146,6 +146,7 @@ TEST(damage_changes_nothing)
 {
     static const char *const names[] = {"nvidia-smi-topo.txt",
                                         "nvidia-smi-p2p.txt",
+                                        "lspci.txt",
                                         "nvidia-smi-q.txt",
                                         "nvidia-smi-q.xml",
                                         "nvidia-smi-nvlink.txt",

@@ -160,3 +160,41 @@ TEST(one_gpu_of_a_query_is_placed_by_its_address)
     check_narrow_h100("gpu1");
     assert_holds(paste("nvidia-smi-q.xml", "GPU0 GPU1\nGPU0 X SYS\nGPU1 SYS X\n"), "0000:c3:00.0");
 }
+
+TEST(lspci_gives_the_tree)
+{
+    assert_works(paste("lspci.txt", ""));
+    assert_string_equal(path_of(machine, "gpu0", "gpu1")->class_name, "PIX");
+    assert_string_equal(device("gpu0")->name, "H100 SXM5 80GB");
+    assert_int_equal(device("gpu1")->pci_device_id, 0x2330);
+    assert_int_equal(device("gpu0")->closest_numa, id(machine, "numa1"));
+    assert_int_equal(device("gpu0")->bar_bytes, 128 * GIB);
+    assert_int_equal(device("gpu0")->acs_redirect, ANSWER_YES);
+    assert_int_equal(device("gpu1")->acs_redirect, ANSWER_NO);
+    assert_int_equal(machine_uplink(machine, id(machine, "gpu0"))->generation, 1);
+    assert_int_equal(machine_uplink(machine, id(machine, "gpu1"))->max_width, 8);
+    paste_both("lspci.txt", "nvidia-smi-q.txt");
+    assert_string_equal(device("gpu0")->name, "NVIDIA H100 80GB HBM3");
+    assert_int_equal(machine_count(machine, IS_HOST_BRIDGE), 1);
+    assert_int_equal(machine_uplink(machine, id(machine, "gpu1"))->max_width, 8);
+}
+
+TEST(an_excerpt_of_lspci_has_no_tree)
+{
+    assert_works(paste(NULL, "65:00.0 VGA compatible controller: NVIDIA Corporation TU104 [GeForce "
+                             "RTX 2070 Rev. A] (rev a1) (prog-if 00 [VGA controller])\n"
+                             "LnkCap: Port #0, Speed 8GT/s, Width x16\n"
+                             "LnkSta: Speed 8GT/s (ok), Width x4 (downgraded)\n"
+                             "GPU 00000000:65:00.0\nProduct Name : NVIDIA GeForce RTX 2070\n"));
+    assert_string_equal(device("gpu0")->name, "NVIDIA GeForce RTX 2070");
+    assert_string_equal(link_text(machine_uplink(machine, id(machine, "gpu0"))),
+                        "PCIe 3 x4 of x16");
+    assert_int_equal(machine->host.virtual_pci, ANSWER_UNKNOWN);
+}
+
+TEST(lspci_shows_a_gpu_that_fell_off_the_bus)
+{
+    assert_works(paste(NULL, "0000:3b:00.0 3D controller: NVIDIA Corporation Device 20b0 (rev ff)\n"
+                             "\t!!! Unknown header type 7f\n"));
+    assert_int_equal(device("gpu0")->state, STATE_LOST);
+}
