@@ -55,6 +55,16 @@ static bool has_copied_over_fabric(const Judge *judge, int gpu)
     return false;
 }
 
+/* A file without links leaves only the design to go by. A lone superchip never registers. */
+static bool needs_fabric(const Judge *judge, int gpu)
+{
+    const Device *device = &judge->machine->devices[gpu];
+    return is_switched(judge, gpu) ||
+           (is_from_other_tool(judge->machine) && !fabric_was_probed(judge->machine, gpu) &&
+            device->board && device->board->wiring == WIRING_SWITCHED &&
+            (!device->product->host_link || device->fabric == FABRIC_FAILED));
+}
+
 /* The accelerators that the driver or the runtime says are not on their fabric. */
 static DeviceList find_unready(const Judge *judge, const char **evidence)
 {
@@ -65,7 +75,7 @@ static DeviceList find_unready(const Judge *judge, const char **evidence)
         const Device *device = &machine->devices[gpu];
         const char *reason = NULL;
         if ((device->fabric == FABRIC_NOT_READY || device->fabric == FABRIC_FAILED) &&
-            is_switched(judge, gpu) && (judge->cards.count > 1 || device->fabric_ports > 0))
+            needs_fabric(judge, gpu) && (judge->cards.count > 1 || device->fabric_ports > 0))
             reason = device->fabric == FABRIC_FAILED
                          ? "registration with the fabric ended in an error"
                          : "registration with the fabric has not completed";
@@ -108,6 +118,12 @@ static DeviceList judge_readiness(Judge *judge)
     return unready;
 }
 
+/* A file that names no far ends has its links drawn to one switch, which stands for all. */
+static bool is_stand_in(const Machine *machine, const Link *link, int hub)
+{
+    return link->origin == ORIGIN_ASSUMED && !machine->devices[hub].pci;
+}
+
 /* The one switch that all of these accelerators' dead links go to, or NO_DEVICE. */
 static int common_switch(const Machine *machine, ShortfallList shortfalls, int *dead)
 {
@@ -120,7 +136,7 @@ static int common_switch(const Machine *machine, ShortfallList shortfalls, int *
             int other = link_other_end(link, at->gpu);
             if (!machine_is(machine, other, IS_FABRIC_SWITCH) || link->count >= link->max_count)
                 continue;
-            if (hub != NO_DEVICE && hub != other)
+            if ((hub != NO_DEVICE && hub != other) || is_stand_in(machine, link, other))
                 return NO_DEVICE;
             hub = other;
             *dead += link->max_count - link->count;
@@ -269,11 +285,19 @@ static void judge_links(Judge *judge, DeviceList excused)
     free(all.items);
 }
 
+static bool has_dropped_all(const Device *device)
+{
+    const Board *board = device->board;
+    return board && board->wiring == WIRING_MESH &&
+           device->dropped_fabric_links >= board->links * (board->gpus - 1);
+}
+
 /* What the driver says of links that the graph shows as up, and ports that nothing is wired to. */
 static void judge_states(Judge *judge, DeviceList excused)
 {
     const Machine *machine = judge->machine;
     DeviceList degraded = {0}, unwired = {0};
+    bool cut_off = false;
     const char *evidence = NULL;
     for (int i = 0; i < judge->cards.count; i++) {
         int gpu = judge->cards.items[i];
@@ -282,6 +306,7 @@ static void judge_states(Judge *judge, DeviceList excused)
             continue;
         if (device->dropped_fabric_links > 0 || device->fabric == FABRIC_DEGRADED) {
             add_device_once(&degraded, gpu);
+            cut_off |= has_dropped_all(device);
             evidence =
                 text_or(evidence,
                         device->dropped_fabric_links > 0
@@ -296,7 +321,7 @@ static void judge_states(Judge *judge, DeviceList excused)
     }
     explain_fabric_cells(judge, degraded);
     if (degraded.count)
-        report(judge, &kinds[LOST], SEVERITY_WARNING, degraded,
+        report(judge, &kinds[LOST], cut_off ? SEVERITY_CRITICAL : SEVERITY_WARNING, degraded,
                textf("%s %s fabric links down", names_of(judge, degraded),
                      degraded.count == 1 ? "has" : "have"),
                evidence);
