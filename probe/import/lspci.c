@@ -296,7 +296,7 @@ static Problem claim(Paste *paste)
             machine_find_pci(part->machine, kind, own->pci.address) == NO_DEVICE)
             problem = add_endpoint(part, &functions, own, kind);
     }
-    part->listing = functions.has_host_bridge ? LISTS_ALL : LISTS_SOME_UNNUMBERED;
+    part->listing = functions.has_host_bridge ? LISTS_ON_PCI : LISTS_SOME_UNNUMBERED;
     part->has_catalogue_names = true;
     part->machine->host.source = "lspci";
     number_by_address(part->machine, DEVICE_GPU);

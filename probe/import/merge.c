@@ -111,20 +111,22 @@ static Problem merge_devices(const Merger *merger)
     const Machine *part = merger->part->machine;
     int known_count = whole->device_count;
     bool has_as_many = machine_count(whole, IS_ACCELERATOR) == machine_count(part, IS_ACCELERATOR);
+    Listed listing = merger->part->listing;
+    bool lacks_numbers = listing == LISTS_SOME_UNNUMBERED || listing == LISTS_ON_PCI;
+    bool may_add_gpus = !merger->has_all_gpus || listing == LISTS_ALL || listing == LISTS_ON_PCI;
     bool *claimed = NEW(bool, known_count);
     Problem problem = NULL;
     for (int i = 0; i < part->device_count && !problem; i++) {
         const Device *device = &part->devices[i];
         int *index = &merger->devices[i];
-        *index = merger->part->listing == LISTS_SOME_UNNUMBERED && device_is(device, IS_ACCELERATOR)
+        *index = lacks_numbers && device_is(device, IS_ACCELERATOR)
                      ? excerpt_counterpart(whole, known_count, device, has_as_many)
                      : counterpart(whole, known_count, device);
         if (merger->part->host_is_closest && device_is(device, IS_HOST)) {
             *index = NO_DEVICE;
             continue;
         }
-        if (*index == NO_DEVICE && merger->has_all_gpus && merger->part->listing != LISTS_ALL &&
-            device_is(device, IS_ACCELERATOR)) {
+        if (*index == NO_DEVICE && !may_add_gpus && device_is(device, IS_ACCELERATOR)) {
             problem =
                 textf("%s matches none of the earlier GPUs", text_or(device->pci, device->id));
         } else if (*index == NO_DEVICE) {
@@ -292,6 +294,31 @@ static Problem compare_hosts(const Merger *merger)
     return contradiction("the host", whole->host.name, part->host.name);
 }
 
+/* PCI may show more than a driver does. A job may be given some GPUs, but hardly all save one. */
+static Problem account_for_extras(const Merger *merger, int known_count, int earlier)
+{
+    enum { FEWEST_ON_A_BOARD = 4 };
+    Machine *whole = merger->whole;
+    int now = machine_count(merger->part->machine, IS_ACCELERATOR);
+    if (now && machine_count(whole, IS_ACCELERATOR) != now)
+        return textf("the %d GPUs here do not include the %d earlier ones", now, earlier);
+    for (int i = known_count; i < whole->device_count; i++) {
+        Device *gpu = &whole->devices[i];
+        if (!device_is(gpu, IS_ACCELERATOR))
+            continue;
+        machine_note(whole, textf("%s is on PCI, and the other files do not list it", gpu->id));
+        VendorId vendor = vendor_named(gpu->vendor);
+        if (!gpu->state && now == earlier + 1 && now >= FEWEST_ON_A_BOARD && product_of(gpu) &&
+            product_of(gpu) ==
+                product_of(&whole->devices[machine_find_first(whole, IS_ACCELERATOR)]) &&
+            vendor != NO_VENDOR && whole->host.software[vendor].driver) {
+            gpu->state = STATE_NO_DRIVER;
+            gpu->reason = "the driver lists all the others";
+        }
+    }
+    return NULL;
+}
+
 static const char *both_of(const char *earlier, const char *now)
 {
     return earlier && now && strstr(earlier, now) ? earlier : text_join(earlier, " and ", now);
@@ -304,8 +331,11 @@ static Problem merge_part(Merger merger)
     const Part *part = merger.part;
     merger.devices = NEW(int, part->machine->device_count);
     Problem problem = compare_hosts(&merger);
+    int known_count = whole->device_count, earlier = machine_count(whole, IS_ACCELERATOR);
     if (!problem)
         problem = merge_devices(&merger);
+    if (!problem && merger.has_all_gpus && part->listing == LISTS_ON_PCI)
+        problem = account_for_extras(&merger, known_count, earlier);
     if (!problem) {
         merge_links(&merger);
         problem = merge_paths(&merger);
@@ -357,7 +387,8 @@ static bool names_a_gpu(const Machine *machine)
 /* A part waits for those that list more GPUs, and for those that place them at NUMA nodes. */
 static int round_of(const Part *part)
 {
-    return 2 * (int)part->listing + part->host_is_closest;
+    Listed after = part->host_is_closest ? GREATER(part->listing, LISTS_ON_PCI) : part->listing;
+    return 2 * (int)after + part->host_is_closest;
 }
 
 Problem merge_parts(Parts *parts, Machine **machine)
@@ -371,8 +402,8 @@ Problem merge_parts(Parts *parts, Machine **machine)
             continue;
         Merger merger = {*machine, part, NULL, has_all_gpus, has_catalogue_names};
         has_catalogue_names &= part->has_catalogue_names || !names_a_gpu(part->machine);
-        has_all_gpus |=
-            part->listing == LISTS_ALL && machine_count(part->machine, IS_ACCELERATOR) > 0;
+        has_all_gpus |= (part->listing == LISTS_ALL || part->listing == LISTS_ON_PCI) &&
+                        machine_count(part->machine, IS_ACCELERATOR) > 0;
         if (!*machine) {
             *machine = part->machine;
             part->machine = NULL;

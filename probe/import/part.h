@@ -6,7 +6,8 @@
 /* Which of a node's GPUs a tool has listed. */
 typedef enum {
     LISTS_ALL,
-    LISTS_SOME, /* perhaps all, under the node's own numbers */
+    LISTS_ON_PCI, /* all, even those that no driver serves, and without numbers */
+    LISTS_SOME,   /* perhaps all, under the node's own numbers */
     LISTS_SOME_UNNUMBERED,
     LISTINGS
 } Listed;

@@ -42,6 +42,14 @@ class PastedFabric(ProductTest):
         self.assert_fault(query(H100, ["Completed"] * 7 + ["In Progress"]), 2, "fabric-not-ready", ["gpu7"])
         self.assertEqual(self.faults(query("NVIDIA GH200 120GB", ["In Progress"] * 4), 0), [])
 
+    def test_a_gpu_on_pci_that_the_driver_lacks(self):
+        lspci = "00:00.0 Host bridge: Intel Corporation Device 09a2\n" + "".join(
+            f"1{number}:00.0 3D controller: NVIDIA Corporation Device 2330\nCapabilities: <access denied>\n"
+            for number in range(8))
+        driver = "Driver Version : 570.10.01\n"
+        self.assertEqual(self.faults(lspci + driver + query(H100, ["N/A"] * 2), 0), [])
+        self.assert_fault(lspci + driver + query(H100, ["N/A"] * 7), 2, "gpu-missing", ["gpu7"])
+
     def test_a_query_does_not_hide_what_a_matrix_shows(self):
         matrix = ("GPU0 GPU1 GPU2 GPU3\nGPU0 X NV6 NV6 SYS\nGPU1 NV6 X NV6 SYS\n"
                   "GPU2 NV6 NV6 X SYS\nGPU3 SYS SYS SYS X\n")
