@@ -7,9 +7,10 @@ set -euo pipefail
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 build=$root/build-aarch64
 export AARCH64_ROOT=$build/root
+export QEMU_SET_ENV=GCONV_PATH=$build/libc/usr/lib/aarch64-linux-gnu/gconv
 
 unpack_libraries() {
-    local package apt=(apt-get -qq -o APT::Architecture=arm64 -o APT::Architectures=arm64
+    local package destination apt=(apt-get -qq -o APT::Architecture=arm64 -o APT::Architectures=arm64
         -o Dir::State::lists="$build/lists" -o Dir::Cache="$build/cache" -o Dir::State::status=/dev/null
         -o APT::Sandbox::User="$(id -un)")
     mkdir -p "$build"/{lists,cache/archives}/partial
@@ -17,8 +18,10 @@ unpack_libraries() {
     "${apt[@]}" install --download-only --no-install-recommends -y -o Debug::NoLocking=1 \
         lib{ncurses,hwloc,jansson,inih,expat1,png,freetype,cmocka}-dev zlib1g-dev >/dev/null
     for package in "$build"/cache/archives/*.deb; do
-        # The C library is the cross compiler's own.
-        [[ ${package##*/} == libc6* ]] || dpkg-deb -x "$package" "$AARCH64_ROOT"
+        # The C library is the cross compiler's own, which comes without iconv's modules.
+        destination=$AARCH64_ROOT
+        [[ ${package##*/} != libc6* ]] || destination=$build/libc
+        dpkg-deb -x "$package" "$destination"
     done
     find "$AARCH64_ROOT" -type l -lname '/*' | while read -r link; do
         ln -sfn "$AARCH64_ROOT$(readlink "$link")" "$link"

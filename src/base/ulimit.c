@@ -21,7 +21,7 @@ typedef struct {
 
 static int starved_status = EXIT_FAILURE;
 
-static int64_t soft_limit(int resource)
+static int64_t soft_limit(unsigned resource)
 {
     struct rlimit limit;
     return getrlimit(resource, &limit) == 0 && limit.rlim_cur < INT64_MAX ? (int64_t)limit.rlim_cur

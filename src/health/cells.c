@@ -135,9 +135,10 @@ void gather_cells(Judge *judge)
 {
     const Machine *machine = judge->machine;
     Kin *kin = find_kin(judge);
+    judge->cells = NEW(Cell, machine->result_count);
     for (int i = 0; i < machine->result_count; i++)
         if (can_be_judged(&machine->results[i]))
-            APPEND(judge->cells, judge->cell_count, cell_for(judge, kin, &machine->results[i]));
+            judge->cells[judge->cell_count++] = cell_for(judge, kin, &machine->results[i]);
     sort_items(judge->cells, judge->cell_count, sizeof(Cell), compare_likeness);
     free(kin);
 }

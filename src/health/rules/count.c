@@ -5,13 +5,13 @@
 enum { COUNT, PARTITIONS };
 
 static const FindingKind kinds[] = {
-    [COUNT] = {"gpu-count",
+    [COUNT] = {.code = "gpu-count",
                SCOPE_NO_CELLS,
                0,
                {"A GPU has dropped off PCI, or is hidden from this process.",
                 "Compare lspci with a good node's, and power-cycle the node. If this many is "
                 "right, pass --expect-gpus."}},
-    [PARTITIONS] = {"partitions-differ",
+    [PARTITIONS] = {.code = "partitions-differ",
                     SCOPE_NO_CELLS,
                     0,
                     {"A card is in another partition mode, or the kernel ran out of render nodes "

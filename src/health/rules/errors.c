@@ -6,7 +6,7 @@
 #include <math.h>
 
 static const FindingKind kinds[] = {
-    {"link-errors",
+    {.code = "link-errors",
      SCOPE_ANY_CELL,
      CLAIM_BIT(CLAIM_ERROR_COUNTERS),
      {"The link is marginal, and is sending data again to make up for it.",

@@ -10,42 +10,42 @@
 enum { PAST = AREA_APPLICATION + 1, UNRELATED };
 
 static const FindingKind kinds[] = {
-    [AREA_GPU] = {"log-gpu",
+    [AREA_GPU] = {.code = "log-gpu",
                   SCOPE_ANY_CELL,
                   0,
                   {"The GPU's memory, firmware or power supply reported an error.",
                    "Reset the GPU or reboot, and check again. If it returns, send the line to "
                    "the vendor."}},
-    [AREA_FABRIC] = {"log-fabric",
+    [AREA_FABRIC] = {.code = "log-fabric",
                      SCOPE_OVER_FABRIC,
                      CLAIM_BIT(CLAIM_FABRIC_LINKS),
                      {"A fabric link or switch reported an error. The devices at its other ends "
                       "often follow.",
                       "Reboot, and check again. If it returns, suspect the device that logged "
                       "first."}},
-    [AREA_PCIE] = {"log-pcie",
+    [AREA_PCIE] = {.code = "log-pcie",
                    SCOPE_OVER_PCIE,
                    CLAIM_BIT(CLAIM_HOST_LINK),
                    {"Its PCIe link is marginal, or it lost power or overheated.",
                     "Power-cycle the node. If it returns, have the device, its riser and its "
                     "power cables reseated."}},
-    [AREA_IOMMU] = {"log-iommu",
+    [AREA_IOMMU] = {.code = "log-iommu",
                     SCOPE_OVER_PCIE,
                     CLAIM_BIT(CLAIM_PEER_ACCESS),
                     {"The IOMMU refused the device's access to memory, often a peer's, so data "
                      "did not arrive.",
                      "Boot with iommu=pt, and turn ACS off unless virtual machines need it."}},
-    [AREA_APPLICATION] = {"log-application",
+    [AREA_APPLICATION] = {.code = "log-application",
                           SCOPE_NO_CELLS,
                           0,
                           {"A program made a mistake, or was killed.",
                            "Debug the program. Suspect the GPU only if many programs fail on it "
                            "alone."}},
-    [PAST] = {"log-past",
+    [PAST] = {.code = "log-past",
               SCOPE_NO_CELLS,
               0,
               {"The device has been restarted or measured since.", "Watch whether it returns."}},
-    [UNRELATED] = {"log-unrelated",
+    [UNRELATED] = {.code = "log-unrelated",
                    SCOPE_NO_CELLS,
                    0,
                    {"The device is no GPU, NIC or port, as far as the files tell.",

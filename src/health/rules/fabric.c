@@ -10,7 +10,7 @@
 enum { LOST, NOT_FITTED, NOT_READY };
 
 static const FindingKind kinds[] = {
-    [LOST] = {"links-lost",
+    [LOST] = {.code = "links-lost",
               SCOPE_OVER_FABRIC,
               CLAIM_BIT(CLAIM_FABRIC_LINKS),
               {"Links failed to train or went down.",
@@ -25,13 +25,13 @@ static const FindingKind kinds[] = {
                    "Look for link errors in the kernel log and power-cycle the node. If they stay "
                    "down, have the module reseated or replaced."}},
     [NOT_FITTED] =
-        {"links-not-fitted",
+        {.code = "links-not-fitted",
          SCOPE_NO_CELLS,
          0,
          {"No bridge is fitted, or the peers are outside this machine.",
           "If there should be links, pass a --baseline from a good node to make this a fault."},
          .on_board = {.cause = "Its peers are outside this machine."}},
-    [NOT_READY] = {"fabric-not-ready",
+    [NOT_READY] = {.code = "fabric-not-ready",
                    SCOPE_OVER_FABRIC,
                    CLAIM_BIT(CLAIM_FABRIC_LINKS),
                    {"Fabric Manager is not running, has failed, or does not match the driver.",

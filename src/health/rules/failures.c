@@ -8,18 +8,18 @@
 typedef enum { CORRUPTION, HANG, OTHER_FAILURE, NO_FAILURE } Failure;
 
 static const FindingKind kinds[] = {
-    [CORRUPTION] = {"data-corruption",
+    [CORRUPTION] = {.code = "data-corruption",
                     SCOPE_ANY_CELL,
                     CLAIM_BIT(CLAIM_DATA_INTEGRITY),
                     {"A faulty GPU or link; between peers, often a translating IOMMU.",
                      "Take the node out of service. If only peer copies fail, boot with iommu=pt "
                      "and test again."}},
-    [HANG] = {"hang",
+    [HANG] = {.code = "hang",
               SCOPE_ANY_CELL,
               0,
               {"A wedged GPU; between peers, often a translating IOMMU or ACS.",
                "Look for the driver's errors in the kernel log, and reboot."}},
-    [OTHER_FAILURE] = {"copy-failed",
+    [OTHER_FAILURE] = {.code = "copy-failed",
                        SCOPE_ANY_CELL,
                        0,
                        {"The driver reported an error, or the worker crashed in it.",

@@ -7,12 +7,12 @@
 enum { TOPOLOGY, DRIVER };
 
 static const FindingKind kinds[] = {
-    [TOPOLOGY] = {"topology-differs",
+    [TOPOLOGY] = {.code = "topology-differs",
                   SCOPE_NO_CELLS,
                   0,
                   {"A device or link is missing, or is placed differently.",
                    "Compare it with a good node using gputopo diff."}},
-    [DRIVER] = {"driver-differs",
+    [DRIVER] = {.code = "driver-differs",
                 SCOPE_NO_CELLS,
                 0,
                 {"The node missed an upgrade, or got one early.",

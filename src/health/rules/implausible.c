@@ -5,7 +5,9 @@
 #include <math.h>
 
 static const FindingKind kinds[] = {
-    {"above-link-limit", SCOPE_AMONG, CLAIM_BIT(CLAIM_DATA_INTEGRITY),
+    {.code = "above-link-limit",
+     SCOPE_AMONG,
+     CLAIM_BIT(CLAIM_DATA_INTEGRITY),
      .advice =
          {"The copies did not really happen, as with broken peer access; or the link is not what "
           "it "

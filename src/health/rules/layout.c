@@ -8,30 +8,30 @@
 enum { VIRTUAL, NIC_FAR, NIC_SHARED, ACS, IOMMU };
 
 static const FindingKind kinds[] = {
-    [VIRTUAL] = {"virtual-pci",
+    [VIRTUAL] = {.code = "virtual-pci",
                  SCOPE_NO_CELLS,
                  0,
                  {"A hypervisor hides the real switches and sockets.",
                   "Trust the measured figures; classes such as PHB say little here."}},
-    [NIC_FAR] = {"nic-far",
+    [NIC_FAR] = {.code = "nic-far",
                  SCOPE_NO_CELLS,
                  0,
                  {"No NIC shares a socket with the GPU.",
                   "Expect its network traffic to cross the link between the CPUs, or move a NIC to "
                   "its socket."}},
-    [NIC_SHARED] = {"nic-shared",
+    [NIC_SHARED] = {.code = "nic-shared",
                     SCOPE_NO_CELLS,
                     0,
                     {"There are fewer NICs than GPUs at that distance.",
                      "Expect these GPUs to share that NIC's bandwidth."}},
-    [ACS] = {"acs-redirect",
+    [ACS] = {.code = "acs-redirect",
              SCOPE_NO_CELLS,
              0,
              {"Traffic to other GPUs and to NICs is sent up to the CPU, and not straight across "
               "the switch.",
               "Unless devices are passed to virtual machines, turn ACS off in the BIOS."}},
     [IOMMU] =
-        {"iommu-translating",
+        {.code = "iommu-translating",
          SCOPE_NO_CELLS,
          0,
          {"Traffic between devices over PCIe is translated, which can slow it, hang it or lose it.",

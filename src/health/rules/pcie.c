@@ -13,7 +13,7 @@ enum { WIDTH, GENERATION, IDLE, SLOT };
 
 static const FindingKind kinds[] = {
     [WIDTH] =
-        {"pcie-width",
+        {.code = "pcie-width",
          SCOPE_OVER_PCIE,
          CLAIM_BIT(CLAIM_HOST_LINK),
          {"Some lanes did not train: something on the link is badly seated or damaged.",
@@ -27,7 +27,7 @@ static const FindingKind kinds[] = {
                       "Power-cycle the node. If the link stays narrow, have the GPU tray reseated, "
                       "and then the module."}},
     [GENERATION] =
-        {"pcie-generation",
+        {.code = "pcie-generation",
          SCOPE_OVER_PCIE,
          CLAIM_BIT(CLAIM_HOST_LINK),
          {"The link fell back because of poor signal quality, or firmware caps it.",
@@ -36,12 +36,12 @@ static const FindingKind kinds[] = {
                          "Check the slot's speed in the BIOS, then reseat the card or its riser."},
          .on_board = {.action = "Check the BIOS and the retimers' firmware, and power-cycle the "
                                 "node. If it stays so, have the GPU tray reseated."}},
-    [IDLE] = {"pcie-idle",
+    [IDLE] = {.code = "pcie-idle",
               SCOPE_NO_CELLS,
               0,
               {"Idle GPUs slow their links down to save power.",
                "Measure the GPU to see its link under load."}},
-    [SLOT] = {"pcie-slot",
+    [SLOT] = {.code = "pcie-slot",
               SCOPE_NO_CELLS,
               0,
               {"The slot, or the size of the virtual machine, offers less than the GPU can use.",

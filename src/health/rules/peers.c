@@ -13,18 +13,18 @@ enum { MISSING, ONE_WAY, NONE, SLOWER };
 
 static const FindingKind kinds[] = {
     [MISSING] =
-        {"peer-access-missing",
+        {.code = "peer-access-missing",
          SCOPE_AMONG,
          CLAIM_BIT(CLAIM_PEER_ACCESS),
          {"The driver has turned it off: a fabric that is down, a small BAR or a driver setting.",
           "Read the driver's reason and the kernel log, and compare the settings with a good "
           "node's."}},
-    [ONE_WAY] = {"peer-access-one-way",
+    [ONE_WAY] = {.code = "peer-access-one-way",
                  SCOPE_AMONG,
                  CLAIM_BIT(CLAIM_PEER_ACCESS),
                  {"One GPU's memory is not fully mapped, most often because its BAR is small.",
                   "Turn on Above 4G Decoding and Resizable BAR in the BIOS."}},
-    [NONE] = {"no-peer-access",
+    [NONE] = {.code = "no-peer-access",
               SCOPE_NO_CELLS,
               0,
               {"These cards, this chipset or its settings do not offer it. Copies go through host "
@@ -32,7 +32,7 @@ static const FindingKind kinds[] = {
                "If the cards support it, turn on Above 4G Decoding and Resizable BAR in the BIOS, "
                "and boot with iommu=pt."}},
     [SLOWER] =
-        {"peer-slower-than-host",
+        {.code = "peer-slower-than-host",
          SCOPE_AMONG,
          CLAIM_BIT(CLAIM_PEER_ACCESS),
          {"Peer traffic detours through the CPU: a translating IOMMU, ACS, or a CPU that forwards "

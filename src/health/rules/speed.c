@@ -12,7 +12,7 @@ enum { GPU, DIRECTION, PAIR, UPLINK, NODE, MEMORY, DIP, IN_FLEET };
 
 static const FindingKind kinds[] = {
     [GPU] =
-        {"slow-gpu",
+        {.code = "slow-gpu",
          SCOPE_ANY_LINK,
          0,
          {"Its links or the GPU itself; or another process was using it.",
@@ -25,7 +25,7 @@ static const FindingKind kinds[] = {
                       "Look at its clocks and error counters, and power-cycle the node. If it "
                       "stays slow, have the module reseated or replaced."}},
     [DIRECTION] =
-        {"slow-direction",
+        {.code = "slow-direction",
          SCOPE_ANY_LINK,
          0,
          {"A transmitter or a receiver is degraded, or something on the way throttles one "
@@ -34,7 +34,7 @@ static const FindingKind kinds[] = {
          .on_card = {.action = "Look at the error counters at both ends, and reseat the card."},
          .on_board = {.action = "Look at the error counters at both ends, and power-cycle the "
                                 "node. If it stays slow, have the module reseated or replaced."}},
-    [PAIR] = {"slow-pair",
+    [PAIR] = {.code = "slow-pair",
               SCOPE_AMONG,
               0,
               {"Something that only these two use is degraded.",
@@ -45,13 +45,13 @@ static const FindingKind kinds[] = {
                            "Look at the error counters of both, and power-cycle the node. If it "
                            "stays slow, have both modules reseated."}},
     [UPLINK] =
-        {"slow-uplink",
+        {.code = "slow-uplink",
          SCOPE_OVER_PCIE,
          0,
          {"The link above the switch is degraded or used by other traffic.",
           "Look at the switch's upstream link with lspci -vv, and have its cable reseated."}},
     [NODE] =
-        {"slow-node",
+        {.code = "slow-node",
          SCOPE_ANY_LINK,
          0,
          {"Something that they all share: narrow slots, a BIOS setting, or badly populated memory.",
@@ -61,17 +61,17 @@ static const FindingKind kinds[] = {
                               "populated memory."},
          .on_board = {.cause = "Something that they all share: the baseboard's way to the host, a "
                                "BIOS setting, or badly populated memory."}},
-    [MEMORY] = {"slow-memory",
+    [MEMORY] = {.code = "slow-memory",
                 SCOPE_DIAGONAL,
                 0,
                 {"Its memory clock is held down by heat, a power cap or a setting.",
                  "Look at the GPU's clocks, temperature and throttle reasons."}},
-    [DIP] = {"unconfirmed-dip",
+    [DIP] = {.code = "unconfirmed-dip",
              SCOPE_NO_CELLS,
              0,
              {"Other work disturbed one measurement.",
               "Measure the pair again before blaming its link."}},
-    [IN_FLEET] = {"slow-in-fleet",
+    [IN_FLEET] = {.code = "slow-in-fleet",
                   SCOPE_ANY_LINK,
                   0,
                   {"This node differs from others of the same hardware.",

@@ -9,7 +9,9 @@
 #include <stdlib.h>
 
 static const FindingKind kinds[] = {
-    {"slow-host", SCOPE_NO_CELLS, 0,
+    {.code = "slow-host",
+     SCOPE_NO_CELLS,
+     0,
      .advice =
          {"Other work is using the host's memory, perhaps another tenant's; or the memory is badly "
           "populated.",
