@@ -79,7 +79,8 @@ static Problem add_node(const Export *export, const Element *object)
 static void note_socket(Machine *machine, const Element *package)
 {
     hwloc_bitmap_t inside = mask_parse(xml_text(package, "cpuset")), cpus = mask_parse(NULL);
-    for (Device *node = machine->devices; node < machine->devices + machine->device_count; node++)
+    for (Device *node = machine->devices; node && node < machine->devices + machine->device_count;
+         node++)
         if (node->cpus && hwloc_bitmap_list_sscanf(cpus, node->cpus) == 0 &&
             hwloc_bitmap_isincluded(cpus, inside))
             node->socket = xml_number(package, "os_index");

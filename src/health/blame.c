@@ -133,7 +133,8 @@ static void weigh_series(Inquiry *inquiry, int first, int count)
     const Cell *cells = inquiry->judge->cells;
     for (int i = first; i < first + count; i++) {
         const Crossings *crossings = &inquiry->crossings[i];
-        for (const Crossing *at = crossings->items; at < crossings->items + crossings->count; at++)
+        for (const Crossing *at = crossings->items; at && at < crossings->items + crossings->count;
+             at++)
             count_cell(&inquiry->parts[at->part].tallies[at->inward], kind_at(inquiry, at->part),
                        &cells[i]);
     }
@@ -165,7 +166,7 @@ static void find_suspects(Inquiry *inquiry)
             count++;
         weigh_series(inquiry, at, count);
     }
-    for (Part *part = inquiry->parts; part < inquiry->parts + inquiry->part_count; part++)
+    for (Part *part = inquiry->parts; part && part < inquiry->parts + inquiry->part_count; part++)
         if (part->only_hinted &&
             (judge->cards.count < FEWEST_FOR_HINT ||
              part->cleared & (part->directions ? part->directions : OUTWARD | INWARD)))

@@ -257,11 +257,11 @@ static bool audit_claim(const Audit *audit, int gpu, Claim claim, Proof *proof)
 static void add_proof(Machine *machine, Proof proof, int gpu)
 {
     Proof *same = machine->proofs;
-    while (same && same < machine->proofs + machine->proof_count &&
+    while (same < machine->proofs + machine->proof_count &&
            !(same->what == proof.what && same->state == proof.state &&
              same->left_out == proof.left_out && text_equal(same->reason, proof.reason)))
         same++;
-    if (same && same < machine->proofs + machine->proof_count) {
+    if (same < machine->proofs + machine->proof_count) {
         same->devices = device_set_with(same->devices, gpu);
         return;
     }

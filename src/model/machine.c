@@ -21,6 +21,7 @@ Machine *machine_new(void)
 {
     Machine *machine = NEW(Machine, 1);
     record_reset(host_fields, &machine->host);
+    machine->proofs = NEW(Proof, 0);
     return machine;
 }
 

@@ -99,7 +99,7 @@ class Nvidia(Recorded, NvidiaTest):
                 self.assert_replays(**variables)
 
     def test_a_driver_that_crashes(self):
-        self.node(pcie_gpus(2), start_signal=int(signal.SIGSEGV))
+        self.node(pcie_gpus(2), start_signal=int(signal.SIGABRT))
         live = self.check(2, "--passive")
         self.assertIn("ends early", self.gputopo("record -o node.rec").stderr)
         replayed = self.replay("check", 2)
