@@ -92,6 +92,8 @@ class Limits(NvidiaTest):
                 os.setuid(UNUSED_USER)
             resource.setrlimit(limit, (value, value))
 
+        if limit != resource.RLIMIT_NOFILE and b"__asan_init" in self.binary.read_bytes():
+            self.skipTest("a sanitizer cannot start under this limit")
         for folder in (self.folder, self.root):
             folder.chmod(0o777)
         try:
@@ -101,8 +103,6 @@ class Limits(NvidiaTest):
             if isinstance(error, subprocess.TimeoutExpired):
                 raise
             self.skipTest(f"no other user can run it: {error}")
-        if "Sanitizer" in run.stderr or "libasan" in run.stderr:
-            self.skipTest("a sanitizer cannot start under this limit")
         self.assertEqual(run.returncode, 3, run.stderr + run.stdout[-2000:])
         return run
 
