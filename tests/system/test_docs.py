@@ -12,7 +12,7 @@ class Docs(ProductTest):
         self.assertCountEqual(
             re.findall(r"(?m)^\| `([a-z-]+)` ", (DOCS / "findings.md").read_text()),
             [code for rule in (ROOT / "src/health/rules").glob("*.c")
-             for code in re.findall(r'\{"([a-z-]+)",\s*SCOPE', rule.read_text())])
+             for code in re.findall(r'\.code = "([a-z-]+)",\s*SCOPE', rule.read_text())])
 
     def test_the_man_page_has_every_option(self):
         helps = "".join(self.gputopo(f"{command} --help").stdout
