@@ -14,5 +14,5 @@ bool *selection_at(Selection selection, int src, int dst);
 bool selection_involves(Selection selection, int device);
 /* Every pair of NUMA nodes and accelerators, the diagonal included. */
 void selection_add_all(Selection selection, const Machine *machine);
-/* Adds both directions of "A:B", where a side is a device, a range or a kind. */
+/* Adds both directions of "A:B", where a side is a list of devices. */
 Problem selection_add_pair(Selection selection, const Machine *machine, const char *pair);

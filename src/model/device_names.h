@@ -1,0 +1,12 @@
+/* Devices as a user names them: "gpu3", "gpu0-3", "gpu", "gpu0,2,4-5" or "numa0,gpu1". */
+#pragma once
+
+#include "model/machine.h"
+
+/*
+ * Adds those that `text` names to `chosen`, which stays sorted and holds each once. A device must
+ * have one of the traits. The caller frees `items`, after a failure too.
+ */
+Problem devices_named(const Machine *machine, const char *text, DeviceTraits traits,
+                      DeviceList *chosen);
+bool device_list_has(DeviceList list, int device);
