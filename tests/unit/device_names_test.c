@@ -1,5 +1,6 @@
+#include "support.h"
+
 #include "model/device_names.h"
-#include "tests/unit/support.h"
 
 static const char *named(const char *text, DeviceTraits traits)
 {

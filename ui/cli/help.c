@@ -12,7 +12,7 @@ static const struct {
      "'gputopo COMMAND --help' lists a command's options; 'man gputopo' has the rest.", NULL},
     {"topo", "list devices and the paths between them", NULL, NULL},
     {"bench [PAIR...]", "measure; no PAIR means every pair",
-     "A PAIR is A:B. A side is a device (gpu3, numa0), a range (gpu0-3) or a kind\n(gpu, numa). "
+     "A PAIR is A:B. A side is a device (gpu3, numa0), a list (gpu0,2,4-5) or a kind\n(gpu, numa). "
      "Example: gputopo bench numa0:gpu gpu0:gpu1-3 --engine all",
      NULL},
     {"check", "measure and judge",
