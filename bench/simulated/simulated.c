@@ -149,7 +149,9 @@ Reading simulated_reading(const Machine *machine, int device, int tick)
         if (machine->faults[i].kind == FAULT_ERRORS && machine->faults[i].device == device)
             reading.pcie_errors = 40 * (int64_t)tick;
     reading.utilisation = (int)(100 * busy);
-    reading.temperature = 45 + (int)(20 * busy);
+    reading.condition = machine->devices[device].condition;
+    reading.condition.temperature = 45 + (int)(20 * busy);
+    reading.condition.power_watts = reading.condition.power_limit_watts * (0.15 + 0.6 * busy);
     reading.memory_used = machine->devices[device].memory_bytes / 4 * 3;
     reading.processes = 0;
     return reading;

@@ -112,7 +112,7 @@ void read_amdgpu(const Machine *machine, Reading *reading, bool traffic)
         return;
     reading->utilisation = (int)system_number(system_path(CARD "/gpu_busy_percent", device->pci));
     reading->memory_used = system_number(system_path(CARD "/mem_info_vram_used", device->pci));
-    reading->temperature = read_temperature(device->pci);
+    reading->condition.temperature = read_temperature(device->pci);
     if (!isnan(metrics.xgmi_bytes_written + metrics.xgmi_bytes_read))
         set_fabric_traffic(reading, metrics.xgmi_bytes_written, metrics.xgmi_bytes_read);
     reading->pcie_both_ways = metrics.pcie_gb_per_s;

@@ -41,7 +41,7 @@ static void read_activity(const DcmiChip *chip, Reading *reading)
              &percent) == DCMI_OK)
         reading->utilisation = (int)percent;
     if (DCMI(dcmi_get_device_temperature, chip->card, chip->chip, &degrees) == DCMI_OK)
-        reading->temperature = degrees;
+        reading->condition.temperature = degrees;
     if (DCMI(dcmi_get_device_hbm_info, chip->card, chip->chip, &memory) == DCMI_OK &&
         memory.total_mib)
         reading->memory_used = (int64_t)memory.used_mib * MIB;

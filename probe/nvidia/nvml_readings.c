@@ -59,7 +59,7 @@ static void read_activity(NvmlGpu gpu, Reading *reading)
     if (NVML(nvmlDeviceGetMemoryInfo, gpu, &memory) == NVM_OK)
         reading->memory_used = (int64_t)memory.used;
     if (NVML(nvmlDeviceGetTemperature, gpu, NVM_SENSOR_GPU, &degrees) == NVM_OK)
-        reading->temperature = (int)degrees;
+        reading->condition.temperature = (int)degrees;
     reading->pcie_out = pcie_traffic(gpu, NVM_PCIE_SENT);
     reading->pcie_in = pcie_traffic(gpu, NVM_PCIE_RECEIVED);
     if (reading->fabric_links <= 0)

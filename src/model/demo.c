@@ -53,6 +53,12 @@ static Problem overlay(const Field *fields, void *record, void *scratch, const j
     return NULL;
 }
 
+static void make_up_identity(Device *device, int card)
+{
+    device->serial = text_or(device->serial, textf("SIMULATED-%04d", card + 1));
+    device->slot = text_or(device->slot, textf("%d", card + 1));
+}
+
 static Problem add_devices(Machine *machine, const json_t *entry)
 {
     Range range = range_of(entry, "id");
@@ -70,6 +76,8 @@ static Problem add_devices(Machine *machine, const json_t *entry)
                 pci_normalise(json_string_value(json_array_get(addresses, (size_t)(i / sharing))));
         if (sharing > 1)
             device->partition = i % sharing;
+        if (device->vbios)
+            make_up_identity(device, device->number / sharing);
     }
     return problem;
 }
@@ -201,6 +209,7 @@ Problem demo_load(Machine *machine, const char *name)
     json_decref(document);
     machine->simulated = machine->measurable = true;
     machine->host.name = text_share(name);
+    machine->host.chassis = "Simulated chassis";
     machine->host.source = textf("simulated machine %s", name);
     machine->host.time = time_text_now();
     machine_derive(machine);

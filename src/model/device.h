@@ -4,19 +4,13 @@
  */
 #pragma once
 
+#include "model/condition.h"
 #include "model/vendor.h"
 
 #include <stdbool.h>
 #include <stdint.h>
 
 enum { UNKNOWN = -1, NO_DEVICE = -1 };
-
-typedef enum { ANSWER_UNKNOWN, ANSWER_NO, ANSWER_YES } Answer;
-
-static inline Answer answer(bool yes)
-{
-    return yes ? ANSWER_YES : ANSWER_NO;
-}
 
 /* Where a figure came from. */
 typedef enum {
@@ -61,9 +55,14 @@ typedef struct {
     const char *host; /* where a file covers several nodes, the one that it is in */
     int pci_device_id;
     const char *uuid, *serial;
-    const char *interfaces; /* a NIC's names in the system */
-    const char *cpus;       /* a kernel-style list such as "0-15,32-47" */
-    int compute_units;      /* SMs or CUs; cores for a NUMA node */
+    const char *part_number, *vbios;
+    const char *slot;           /* as the firmware names it */
+    const char *chassis_serial; /* of a rack that has several nodes on one fabric */
+    int module, tray;           /* its place on the baseboard, and the tray's in such a rack */
+    Condition condition;        /* the worst that was seen; a Reading has the latest */
+    const char *interfaces;     /* a NIC's names in the system */
+    const char *cpus;           /* a kernel-style list such as "0-15,32-47" */
+    int compute_units;          /* SMs or CUs; cores for a NUMA node */
     int64_t memory_bytes, bar_bytes;
     double memory_gb_per_s;
     int closest_numa, closest_nic;

@@ -38,7 +38,7 @@ static void compare_fields(const Pass *pass, const char *kind, const char *subje
 
 static void compare_hosts(const Pass *pass)
 {
-    const char *keys[2 + 2 * VENDOR_COUNT + 1] = {"kernel", "cpu"}, **next = keys + 2;
+    const char *keys[3 + 2 * VENDOR_COUNT + 1] = {"kernel", "cpu", "chassis"}, **next = keys + 3;
     for (const Vendor *vendor = vendors; vendor < vendors + VENDOR_COUNT; vendor++) {
         *next++ = vendor->driver_key;
         if (!(vendor->traits & RUNTIME_COMES_WITH_DRIVER))
@@ -49,9 +49,32 @@ static void compare_hosts(const Pass *pass)
 
 static void compare_devices(const Pass *pass)
 {
-    static const char *const keys[] = {"name",  "pci",           "uuid",         "serial",
-                                       "cpus",  "compute_units", "memory_bytes", "bar_bytes",
-                                       "state", "fabric",        "iommu",        "acs_redirect",
+    static const char *const keys[] = {"name",
+                                       "pci",
+                                       "uuid",
+                                       "serial",
+                                       "cpus",
+                                       "compute_units",
+                                       "memory_bytes",
+                                       "bar_bytes",
+                                       "state",
+                                       "fabric",
+                                       "iommu",
+                                       "acs_redirect",
+                                       "vbios",
+                                       "part_number",
+                                       "module",
+                                       "slot",
+                                       "power_limit_watts",
+                                       "uncorrectable_ecc",
+                                       "lifetime_uncorrectable_ecc",
+                                       "remapped_rows",
+                                       "retired_pages",
+                                       "repair_pending",
+                                       "repair_failed",
+                                       "thermal_slowdown",
+                                       "hardware_slowdown",
+                                       "power_brake",
                                        NULL};
     for (int i = 0; i < pass->own->device_count; i++) {
         const Device *own = &pass->own->devices[i];

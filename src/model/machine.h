@@ -16,6 +16,7 @@ typedef struct {
 
 typedef struct {
     const char *name, *time, *kernel, *cpu;
+    const char *chassis; /* its maker and model */
     Software software[VENDOR_COUNT];
     Answer virtual_pci;   /* a hypervisor shows a flat PCI tree */
     const char *source;   /* the tool, recording or demo behind the facts; NULL for a probe */

@@ -26,7 +26,7 @@ const Field reading_fields[] = {
     FIELD(Reading, fabric_errors, INT64, WHEN_KNOWN),
     FIELD(Reading, fabric_corrections, INT64, WHEN_KNOWN),
     FIELD(Reading, utilisation, INT, WHEN_KNOWN),
-    FIELD(Reading, temperature, INT, WHEN_KNOWN),
+    CONDITION_FIELDS(Reading),
     FIELD(Reading, processes, INT, WHEN_KNOWN),
     FIELD(Reading, process_names, TEXT, WHEN_KNOWN),
     FIELD(Reading, memory_used, INT64, WHEN_KNOWN),
@@ -78,6 +78,7 @@ static bool has_unplaced_host_fabric(const Machine *machine, int device)
 void machine_apply_reading(Machine *machine, const Reading *reading, bool under_load)
 {
     Device *device = &machine->devices[reading->device];
+    condition_update(&device->condition, &reading->condition);
     if (reading->lost) {
         device->state = STATE_LOST;
         device->reason = text_or(reading->reason, "it has stopped answering its driver");

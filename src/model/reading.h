@@ -15,7 +15,8 @@ typedef struct {
     FabricState fabric;
     int64_t pcie_errors, fabric_errors;
     int64_t fabric_corrections; /* of the fabric errors, those mended without a replay */
-    int utilisation, temperature, processes;
+    int utilisation, processes;
+    Condition condition;
     const char *process_names;
     int64_t memory_used;
 } Reading;

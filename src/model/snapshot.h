@@ -24,5 +24,5 @@ json_t *machine_ids_json(const Machine *machine);
 json_t *machine_indexes_json(const Machine *machine);
 json_t *finding_to_json(const Finding *finding, const json_t *ids);
 
-/* Removes host names, UUIDs and serial numbers. */
+/* Removes host names, and all that identifies a device or the chassis. */
 void machine_redact(Machine *machine);

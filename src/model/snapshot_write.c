@@ -1,5 +1,6 @@
 #include "base/file.h"
 #include "model/derive.h"
+#include "model/identity.h"
 #include "model/schema.h"
 #include "model/snapshot.h"
 
@@ -166,10 +167,11 @@ static void redact_log(const Machine *machine)
 void machine_redact(Machine *machine)
 {
     redact_log(machine);
-    machine->host.name = NULL;
+    machine->host.name = machine->host.chassis = NULL;
     for (int i = 0; i < machine->device_count; i++) {
         Device *device = &machine->devices[i];
-        device->host = device->uuid = device->serial = device->process_names = NULL;
+        device->host = device->process_names = NULL;
+        forget_identity(device);
         /* USB and some virtual interfaces are named after their MAC address. */
         if (device->interfaces && strstr(device->interfaces, "enx"))
             device->interfaces = NULL;

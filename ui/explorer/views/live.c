@@ -50,7 +50,8 @@ static void draw_state(Pane pane, const Device *device, const Reading *reading)
 {
     bool rising = device->new_pcie_errors > 0 || device->new_fabric_errors > 0;
     int x = draw_number(pane, ID_WIDTH, "busy", reading->utilisation, " %", ROLE_TEXT);
-    x = draw_number(pane, GREATER(x, ID_WIDTH + 11), "temp", reading->temperature, "°C", ROLE_TEXT);
+    x = draw_number(pane, GREATER(x, ID_WIDTH + 11), "temp", reading->condition.temperature, "°C",
+                    ROLE_TEXT);
     x = draw_number(pane, x, "errors",
                     reading->pcie_errors < 0
                         ? reading->fabric_errors

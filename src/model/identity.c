@@ -1,0 +1,36 @@
+#include "model/identity.h"
+
+#include "base/text.h"
+
+static const char *add(const char *list, const char *label, const char *value)
+{
+    return value ? text_join(list, ", ", textf("%s %s", label, value)) : list;
+}
+
+static const char *add_number(const char *list, const char *label, int value)
+{
+    return add(list, label, value == UNKNOWN ? NULL : textf("%d", value));
+}
+
+const char *position_text(const Device *device)
+{
+    const char *text = add(NULL, "chassis", device->chassis_serial);
+    text = add_number(text, "tray", device->tray);
+    text = add_number(text, "module", device->module);
+    return add(text, "slot", device->slot);
+}
+
+const char *identity_text(const Device *device)
+{
+    const char *text = add(NULL, "serial", device->serial);
+    text = add(text, "part", device->part_number);
+    text = add(text, "VBIOS", device->vbios);
+    return text_join(text, ", ", position_text(device));
+}
+
+void forget_identity(Device *device)
+{
+    device->uuid = device->serial = device->part_number = device->vbios = NULL;
+    device->slot = device->chassis_serial = NULL;
+    device->module = device->tray = UNKNOWN;
+}
