@@ -172,6 +172,11 @@ const char *describe_sweep(const Sweep *sweep)
     return textf("peak %s GB/s; half of it is reached %s", figure_text(sweep->peak_gb_per_s), half);
 }
 
+const char *severity_mark(Severity severity)
+{
+    return (const char *const[]){"·", "!", "!!"}[severity];
+}
+
 Role severity_role(Severity severity)
 {
     return (const Role[]){ROLE_MUTED, ROLE_WARNING, ROLE_CRITICAL}[severity];

@@ -23,5 +23,7 @@ const char *describe_method(const Machine *machine, const Result *result);
 const char *describe_averages(const Machine *machine, const SeriesSummary *summary);
 const char *describe_sweep(const Sweep *sweep);
 
+/* "!" or "!!", so that colour is not the only signal. */
+const char *severity_mark(Severity severity);
 Role severity_role(Severity severity);
 Role verdict_role(VerdictStatus status);

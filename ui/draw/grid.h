@@ -12,7 +12,8 @@ typedef struct {
     const Machine *machine, *before;
     GridKind kind;
     Series series;
-    bool absolute; /* shade by the figure, not by its share of the expected one */
+    bool absolute;  /* shade by the figure, not by its share of the expected one */
+    bool annotated; /* classes carry findings and widths, which nvidia-smi's names do not */
     DeviceList devices;
     int *in_before;
     SeriesSummary summary;

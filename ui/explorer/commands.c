@@ -72,7 +72,7 @@ void command_do(Explorer *explorer, Command command)
         break;
     case COMMAND_CANCEL:
         if (!runs_cancel(explorer))
-            screen_show_fleet(screen);
+            screen_go_back(screen);
         break;
     case COMMAND_DEMOS:
         screen_open_overlay(screen, &demos_overlay);

@@ -23,10 +23,16 @@ static void next_view(Screen *screen, int key)
     tabs_step(screen, key == '\t' ? 1 : -1);
 }
 
-static void back_to_fleet(Screen *screen, int key)
+static void go_back(Screen *screen, int key)
 {
     (void)key;
-    screen_show_fleet(screen);
+    screen_go_back(screen);
+}
+
+static void open_device(Screen *screen, int key)
+{
+    (void)key;
+    screen_show_device(screen, screen_device(screen));
 }
 
 static bool is_running(const Screen *screen)
@@ -34,9 +40,9 @@ static bool is_running(const Screen *screen)
     return screen->doing != NULL;
 }
 
-static bool is_in_fleet(const Screen *screen)
+static bool can_go_back(const Screen *screen)
 {
-    return screen->fleet != NULL;
+    return screen->fleet || view_is(screen->view, SHOWS_ONE_DEVICE);
 }
 
 static bool lacks_gpus(const Screen *screen)
@@ -59,8 +65,10 @@ static const struct {
         "1-9", NULL, "go to that view", KEYS_TO_MOVE, .act = tabs_press}},
     {ON_A_NODE, {{'x', INPUT_ESCAPE}, "x", "cancel", "cancel measuring; also esc",
         KEYS_TO_MOVE, .command = COMMAND_CANCEL, .is_offered = is_running}},
-    {ON_A_NODE, {{'b', INPUT_BACKSPACE}, "b", "fleet", "back to the fleet",
-        KEYS_TO_MOVE, .act = back_to_fleet, .is_offered = is_in_fleet}},
+    {ON_A_NODE, {{'b', INPUT_BACKSPACE}, "b", "back", "back from a device or a node",
+        KEYS_TO_MOVE, .act = go_back, .is_offered = can_go_back}},
+    {ON_A_NODE, {{'D'}, "D", NULL, "the page of this device",
+        KEYS_TO_MOVE, .act = open_device}},
     {ON_A_NODE, {{'a'}, "a", "all", "measure every pair",
         KEYS_TO_MEASURE, .command = COMMAND_RUN_ALL, .is_offered = screen_can_start_run}},
     {ON_A_NODE, {{'d'}, "d", "demos", "open a simulated machine",
@@ -74,6 +82,9 @@ static const struct {
     {IN_EVERY_VIEW, {{'?'}, "?", "help", "this help", KEYS_NEVER_DROPPED, .command = COMMAND_HELP}},
     {IN_EVERY_VIEW, {{'q'}, "q", "quit", "quit", KEYS_NEVER_DROPPED, .command = COMMAND_QUIT}},
 };
+
+const KeyBinding device_key = {{'\n'}, "enter", "open", "in a list, the device's page",
+                               KEYS_TO_CHOOSE, .act = open_device};
 /* clang-format on */
 
 static bool has_key(const KeyBinding *binding, int key)

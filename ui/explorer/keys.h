@@ -8,6 +8,9 @@ typedef struct {
     int count;
 } KeyTable;
 
+/* Enter, for a view's list: opens the page of the device under the cursor. */
+extern const KeyBinding device_key;
+
 /* The keys that work in a view or, for NULL, in any. */
 KeyTable keys_of(const Screen *screen, const View *view);
 /* Does what a key or a click means to the screen, and returns what is left to do. */

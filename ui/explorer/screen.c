@@ -76,6 +76,27 @@ Series screen_series(const Screen *screen)
     return series;
 }
 
+const Activity *screen_activity(const Screen *screen, int device)
+{
+    return screen->activity && !screen->fleet && screen->activity[device].seen
+               ? &screen->activity[device]
+               : NULL;
+}
+
+int screen_device(const Screen *screen)
+{
+    const Pairs *pairs = &screen->pairs;
+    if (view_is(screen->view, SHOWS_ONE_DEVICE))
+        return screen->device;
+    if (screen->view->device)
+        return screen->view->device(screen);
+    bool row_tells_more =
+        pairs->dst == ON_LABELS ||
+        (machine_is(screen->machine, pairs->dst, IS_HOST) && pairs->src != ON_LABELS);
+    int device = row_tells_more ? pairs->src : pairs->dst;
+    return device == ON_LABELS ? NO_DEVICE : device;
+}
+
 void screen_show_view(Screen *screen, const View *view)
 {
     screen->view = view;
@@ -92,7 +113,8 @@ void screen_show_machine(Screen *screen, const Machine *machine)
     screen->look =
         (MatrixLook){.absolute = screen->look.absolute,
                      .zoomed_out = machine_count(machine, HAS_MEMORY) > MOST_DEVICES_IN_FULL_CELLS};
-    const View *best = screen->view;
+    /* Devices are numbered anew, so a page would be of another. */
+    const View *best = view_is(screen->view, SHOWS_ONE_DEVICE) ? screen->opened_by : screen->view;
     Bid strongest = NO_BID;
     for (int i = 0; i < screen->slot_count; i++) {
         const View *view = screen->slots[i].view;
@@ -144,6 +166,31 @@ void screen_show_fleet(Screen *screen)
             return;
         }
     }
+}
+
+void screen_show_device(Screen *screen, int device)
+{
+    for (int i = 0; i < screen->slot_count && device != NO_DEVICE; i++) {
+        const View *view = screen->slots[i].view;
+        if (view_is(view, SHOWS_ONE_DEVICE) && view != screen->view) {
+            screen->device = device;
+            screen->opened_by = screen->view;
+            screen_show_view(screen, view);
+        }
+    }
+}
+
+void screen_go_back(Screen *screen)
+{
+    const View *view = screen->opened_by;
+    if (!view_is(screen->view, SHOWS_ONE_DEVICE)) {
+        screen_show_fleet(screen);
+        return;
+    }
+    /* It is not entered again, so that its cursor stays where it was. */
+    screen->view = view;
+    if (view_is(view, SHOWS_ITS_TEST | STAYS_FOR_RUNS))
+        screen->series.test = view->test;
 }
 
 void screen_open_overlay(Screen *screen, const Overlay *overlay)

@@ -26,7 +26,7 @@ struct Screen {
     const Fleet *fleet;
     VerdictStatus verdict;
     char *verdict_summary;
-    bool probing;
+    bool probing, redacted;
     const char *doing; /* what a run is doing; NULL when there is none */
     int cells_done, cell_count;
     const CellKey *current;
@@ -34,6 +34,8 @@ struct Screen {
     ViewSlot *slots;
     int slot_count, first_tab;
     const View *view;
+    int device;             /* whose page is open */
+    const View *opened_by;  /* the view that the page goes back to */
     const Overlay *overlay; /* or NULL */
     int overlay_item;
     char *message;
@@ -58,6 +60,11 @@ bool screen_can_start_run(const Screen *screen);
 /* The series that stands for the user's choices on this machine. */
 Series screen_series(const Screen *screen);
 
+/* A device's latest readings; NULL if it has had none. */
+const Activity *screen_activity(const Screen *screen, int device);
+/* The device under the cursor of the open view, or NO_DEVICE. */
+int screen_device(const Screen *screen);
+
 void screen_show_view(Screen *screen, const View *view);
 /* Starts over with a machine, on the view that claims it, or else on the one that is open. */
 void screen_show_machine(Screen *screen, const Machine *machine);
@@ -67,6 +74,10 @@ void screen_show_test(Screen *screen, Test test);
 /* The view of the figures that findings are about. */
 void screen_show_rates(Screen *screen);
 void screen_show_fleet(Screen *screen);
+/* Opens a device's page over the view. Does nothing for NO_DEVICE. */
+void screen_show_device(Screen *screen, int device);
+/* From a device's page to the view that opened it; from any other, to the fleet. */
+void screen_go_back(Screen *screen);
 
 void screen_open_overlay(Screen *screen, const Overlay *overlay);
 /* These two keep a copy of the text, so it may come from a text scope. NULL clears a message. */

@@ -50,10 +50,11 @@ typedef struct {
 #define KEYS(...) ((const KeyBinding *const[]){__VA_ARGS__, NULL})
 
 typedef enum {
-    SHOWS_ITS_TEST = 1 << 0,  /* `--test` opens it */
-    STAYS_FOR_RUNS = 1 << 1,  /* a run that starts here does not switch to another view */
-    WATCHES_TRAFFIC = 1 << 2, /* the drivers are read every second while it is open */
-    ABOVE_THE_NODES = 1 << 3, /* it has no tab, and the keys about one node do not apply */
+    SHOWS_ITS_TEST = 1 << 0,   /* `--test` opens it */
+    STAYS_FOR_RUNS = 1 << 1,   /* a run that starts here does not switch to another view */
+    WATCHES_TRAFFIC = 1 << 2,  /* the drivers are read every second while it is open */
+    ABOVE_THE_NODES = 1 << 3,  /* it has no tab, and the keys about one node do not apply */
+    SHOWS_ONE_DEVICE = 1 << 4, /* screen_show_device() opens it */
 } ViewTraits;
 
 /* A machine opens on the view with the strongest bid. */
@@ -89,6 +90,8 @@ typedef struct {
     void (*move)(Screen *screen, Step step);
     /* True if the cursor was there already, which counts as Enter. */
     bool (*click)(Screen *screen, int x, int y);
+    /* The device under the cursor, or NO_DEVICE, where that is not one of the cursor's pair. */
+    int (*device)(const Screen *screen);
     /* Adds the pairs that Enter measures, where they are not the marks or the cursor's. */
     void (*choose)(const Screen *screen, Selection pairs);
 } View;

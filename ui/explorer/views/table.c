@@ -12,6 +12,7 @@
     ROW(health_view)                                                                               \
     ROW(change_view)                                                                               \
     ROW(link_view)                                                                                 \
+    ROW(device_view)                                                                               \
     ROW(fleet_view)
 
 #define DECLARE(view) extern const View view;

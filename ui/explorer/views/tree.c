@@ -3,6 +3,7 @@
 #include "base/number.h"
 #include "model/route.h"
 #include "ui/draw/describe.h"
+#include "ui/explorer/keys.h"
 #include "ui/explorer/parts/list.h"
 
 #include <stdlib.h>
@@ -37,12 +38,23 @@ static void draw(Screen *screen, Pane pane)
     free(tree.rows);
 }
 
+static int device_at_cursor(const Screen *screen)
+{
+    const List *state = view_state(screen, screen->view);
+    Tree tree = tree_of(screen->machine);
+    int device = state->item < tree.count ? tree.rows[state->item].device : NO_DEVICE;
+    free(tree.rows);
+    return device;
+}
+
 const View tree_view = {
     .title = "Tree",
     .key = '7',
+    .keys = KEYS(&device_key),
     .state_size = sizeof(List),
     .enter = list_enter,
     .draw = draw,
     .move = list_move,
     .click = list_click,
+    .device = device_at_cursor,
 };

@@ -1,0 +1,168 @@
+#include "ui/explorer/parts/device_facts.h"
+
+#include "base/number.h"
+#include "health/event_meaning.h"
+#include "model/design.h"
+#include "model/identity.h"
+#include "model/rates.h"
+#include "ui/draw/describe.h"
+#include "ui/draw/tree.h"
+
+void device_findings(Sheet *sheet, const Screen *screen, int index)
+{
+    const Machine *machine = screen->machine;
+    for (int i = 0; i < machine->finding_count; i++) {
+        if (!finding_names(&machine->findings[i], index))
+            continue;
+        sheet_finding(sheet, &machine->findings[i]);
+        if (machine->findings[i].severity != SEVERITY_INFO)
+            sheet_line(sheet, "next", ROLE_TEXT, machine->findings[i].action);
+    }
+}
+
+void device_identity(Sheet *sheet, const Screen *screen, int index)
+{
+    const Machine *machine = screen->machine;
+    const Device *device = &machine->devices[index];
+    sheet->heading = "Identity";
+    sheet_line(sheet, "what", ROLE_TEXT,
+               text_or(describe_device(machine, index), device_kind_title(device->kind)));
+    sheet_line(sheet, "address", ROLE_TEXT, device->pci);
+    sheet_line(sheet, "host", ROLE_TEXT, device->host);
+    sheet_line(sheet, "position", ROLE_TEXT, position_text(device));
+    sheet_line(sheet, "part", ROLE_TEXT, device->part_number);
+    sheet_line(sheet, "VBIOS", ROLE_TEXT, device->vbios);
+    if (!screen->redacted) {
+        sheet_line(sheet, "serial", ROLE_TEXT, device->serial);
+        sheet_line(sheet, "UUID", ROLE_TEXT, device->uuid);
+    }
+    sheet_line(sheet, "closest", ROLE_TEXT,
+               text_join(machine_id(machine, device->closest_numa), ", ",
+                         machine_id(machine, device->closest_nic)));
+}
+
+static void add_link(Sheet *sheet, const Machine *machine, const Link *link, int far_end)
+{
+    enum { FAR_END_WIDTH = 19, LINK_WIDTH = 22 };
+    const Device *other = &machine->devices[far_end];
+    bool degraded = link_is_degraded(link);
+    int y = sheet_next_row(sheet);
+    int x =
+        pane_print(sheet->pane, 0, y, ROLE_TEXT, "to %-*s", FAR_END_WIDTH - 3,
+                   device_is(other, IS_FABRIC_SWITCH) ? other->id : device_place(machine, far_end));
+    x = pane_print(sheet->pane, x + 1, y, degraded ? ROLE_WARNING | BOLD : ROLE_GOOD, "%-*s",
+                   LINK_WIDTH, textf("%s%s", link_text(link), degraded ? "!" : ""));
+    if (link_limit_now(link) > 0)
+        pane_print(sheet->pane, x + 1, y, ROLE_MUTED, "%4s GB/s",
+                   figure_text(link_limit_now(link)));
+}
+
+static void add_errors(Sheet *sheet, const char *label, int64_t total, int64_t recent)
+{
+    if (total < 0)
+        return;
+    sheet_line(sheet, label, recent > 0 ? ROLE_WARNING : ROLE_TEXT,
+               text_join(textf("%lld error%s since boot", (long long)total, plural(total == 1)),
+                         ", ", recent > 0 ? textf("%lld while watched", (long long)recent) : NULL));
+}
+
+void device_links(Sheet *sheet, const Screen *screen, int index)
+{
+    const Machine *machine = screen->machine;
+    const Device *device = &machine->devices[index];
+    int card = card_of(machine, index);
+    const Link *link;
+    sheet->heading = "Links";
+    for (int i = 0; (link = machine_link_at(machine, card, i)); i++) {
+        int far_end = link_other_end(link, card);
+        if (card_of(machine, far_end) == far_end)
+            add_link(sheet, machine, link, far_end);
+    }
+    Link fabric = fabric_total(machine, index);
+    if (fabric.count != UNKNOWN && device_is(device, IS_ACCELERATOR))
+        sheet_line(sheet, "in all", link_is_degraded(&fabric) ? ROLE_WARNING | BOLD : ROLE_TEXT,
+                   describe_fabric(machine, index));
+    add_errors(sheet, link_kind_title(LINK_PCIE), device->pcie_errors, device->new_pcie_errors);
+    add_errors(sheet, fabric.count == UNKNOWN ? "fabric" : link_kind_title(fabric.kind),
+               device->fabric_errors, device->new_fabric_errors);
+}
+
+static const char *load_text(const Reading *reading)
+{
+    const char *text = reading->utilisation < 0 ? NULL : textf("%d %% busy", reading->utilisation);
+    if (reading->memory_used >= 0)
+        text = text_join(text, ", ", textf("%s in use", size_text(reading->memory_used)));
+    return text;
+}
+
+static void add_condition(Sheet *sheet, const Condition *condition)
+{
+    sheet_line(sheet, "heat", ROLE_TEXT, heat_text(condition));
+    sheet_line(sheet, "power", ROLE_TEXT, power_text(condition));
+    sheet_line(sheet, "clock", ROLE_TEXT, clock_text(condition));
+    sheet_line(sheet, "slowdown", condition_is_slowed(condition) ? ROLE_WARNING | BOLD : ROLE_TEXT,
+               slowdown_text(condition));
+}
+
+void device_state(Sheet *sheet, const Screen *screen, int index)
+{
+    const Device *device = &screen->machine->devices[index];
+    const Activity *activity = screen_activity(screen, index);
+    sheet->heading = "State";
+    if (device->state)
+        sheet_line(sheet, "driver", device->state > STATE_READY ? ROLE_WARNING : ROLE_TEXT,
+                   text_join(device_state_names[device->state], ": ", device->reason));
+    if (device->fabric)
+        sheet_line(sheet, "fabric", device->fabric > FABRIC_READY ? ROLE_WARNING : ROLE_TEXT,
+                   fabric_state_names[device->fabric]);
+    if (activity)
+        sheet_line(sheet, "now", ROLE_TEXT, load_text(&activity->latest));
+    add_condition(sheet, activity ? &activity->latest.condition : &device->condition);
+    sheet_line(sheet, "memory", ROLE_TEXT, memory_health_text(&device->condition));
+    sheet_line(sheet, "IOMMU", ROLE_TEXT, device->iommu);
+    if (device->acs_redirect)
+        sheet_line(sheet, "ACS", ROLE_TEXT,
+                   device->acs_redirect == ANSWER_YES ? "sends peer traffic up to the CPU"
+                                                      : "lets peer traffic pass");
+}
+
+static bool event_names(const Event *event, int device)
+{
+    for (int i = 0; event->devices && i < event->devices->count; i++)
+        if (event->devices->items[i] == device)
+            return true;
+    return false;
+}
+
+void device_events(Sheet *sheet, const Screen *screen, int index)
+{
+    const Machine *machine = screen->machine;
+    sheet->heading = "Kernel log";
+    for (int i = 0; i < machine->event_count; i++) {
+        const Event *event = &machine->events[i];
+        if (!event_names(event, index))
+            continue;
+        Meaning meaning = event_meaning(event);
+        sheet_line(sheet, textf("%lld x", (long long)event->count),
+                   meaning.severity ? severity_role(meaning.severity) : ROLE_TEXT,
+                   text_join(meaning.title, ", first at ", event->time));
+        sheet_line(sheet, "", ROLE_MUTED, screen->redacted ? NULL : event->line);
+    }
+    if (sheet->heading)
+        sheet_line(sheet, NULL, ROLE_MUTED,
+                   machine->host.kernel_log_read ? "nothing about this device" : "not read");
+}
+
+void device_processes(Sheet *sheet, const Screen *screen, int index)
+{
+    const Device *device = &screen->machine->devices[index];
+    const Activity *activity = screen_activity(screen, index);
+    int count = activity ? activity->latest.processes : device->processes;
+    const char *names = activity ? activity->latest.process_names : device->process_names;
+    sheet->heading = "Processes";
+    if (count == 0)
+        sheet_line(sheet, NULL, ROLE_MUTED, "none");
+    else if (count > 0)
+        sheet_line(sheet, NULL, ROLE_TEXT,
+                   text_join(textf("%d running", count), ": ", screen->redacted ? NULL : names));
+}

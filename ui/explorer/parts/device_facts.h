@@ -1,0 +1,12 @@
+/* What is known of one device, in the parts that its page and its pane are made of. */
+#pragma once
+
+#include "ui/explorer/parts/sheet.h"
+#include "ui/explorer/screen.h"
+
+typedef void DevicePart(Sheet *sheet, const Screen *screen, int index);
+
+DevicePart device_findings, device_identity, device_links, device_state, device_events,
+    device_processes;
+/* Its paths, and its row and column of each matrix that has results. */
+DevicePart device_cells;
