@@ -4,6 +4,7 @@
 #include "base/number.h"
 #include "bench/backend.h"
 #include "bench/sharing.h"
+#include "model/nic.h"
 #include "model/rates.h"
 #include "model/series.h"
 
@@ -148,6 +149,14 @@ Reading simulated_reading(const Machine *machine, int device, int tick)
     for (int i = 0; i < machine->fault_count; i++)
         if (machine->faults[i].kind == FAULT_ERRORS && machine->faults[i].device == device)
             reading.pcie_errors = 40 * (int64_t)tick;
+    const Port *port = nic_port(machine, device);
+    if (port) {
+        reading.port = (int)(port - machine->ports);
+        reading.status = port->status;
+        reading.network_in = reading.network_out = 0.6 * busy * port->status.gbit_per_s / 8;
+    }
+    if (machine_is(machine, device, IS_NIC))
+        return reading;
     reading.utilisation = (int)(100 * busy);
     reading.condition = machine->devices[device].condition;
     reading.condition.temperature = 45 + (int)(20 * busy);

@@ -3,7 +3,8 @@
  * - a device with a range is one device each; "pci" is then a list, or absent;
  * - a link between ranges joins them in order, the shorter range spread evenly over the longer;
  *   with "every": true it joins every pair, as paths always do;
- * - a later entry for the same device, link or path changes the fields that it has.
+ * - a later entry for the same device, link or path changes the fields that it has;
+ * - "ports" gives each NIC of a range one port, named by "name" and the NIC's number.
  * "rates" holds what its links give, each a SimulatedRate with its source.
  */
 #include "model/demo.h"
@@ -11,6 +12,7 @@
 #include "base/memory.h"
 #include "base/number.h"
 #include "model/derive.h"
+#include "model/nic.h"
 #include "model/schema.h"
 #include "model/snapshot.h"
 
@@ -112,6 +114,21 @@ static Problem add_links(Machine *machine, const json_t *entry)
     return problem;
 }
 
+static Problem add_ports(Machine *machine, const json_t *entry)
+{
+    Range range = range_of(entry, "device");
+    const char *stem = text_or(json_string_value(json_object_get(entry, "name")), "rdma");
+    Problem problem = NULL;
+    for (int i = 0; i < range.count && !problem; i++) {
+        const char *name = textf("%s%d", stem, range.first + i);
+        Port port = port_blank(device_in(machine, range, i), name, 1), scratch;
+        problem = overlay(port_fields, &port, &scratch, entry);
+        if (!problem)
+            problem = machine_add_port(machine, &port);
+    }
+    return problem;
+}
+
 static Problem add_paths(Machine *machine, const json_t *entry)
 {
     Range from = range_of(entry, "src"), to = range_of(entry, "dst");
@@ -176,11 +193,8 @@ static Problem read_demo(Machine *machine, const json_t *document)
     static const struct {
         const char *key;
         Problem (*add)(Machine *, const json_t *);
-    } lists[] = {{"devices", add_devices},
-                 {"links", add_links},
-                 {"paths", add_paths},
-                 {"rates", add_rate},
-                 {"faults", add_fault}};
+    } lists[] = {{"devices", add_devices}, {"links", add_links}, {"ports", add_ports},
+                 {"paths", add_paths},     {"rates", add_rate},  {"faults", add_fault}};
     Problem problem = NULL;
     for (int i = 0; i < COUNT_OF(lists); i++) {
         const json_t *list = json_object_get(document, lists[i].key);

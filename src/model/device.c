@@ -1,6 +1,7 @@
 #include "model/device.h"
 
 #include "base/memory.h"
+#include "base/number.h"
 #include "base/text.h"
 
 #include <math.h>
@@ -13,6 +14,7 @@ const char *const device_state_names[] = {
     "",     "ready",      "hidden",      "no-driver", "no-permission", "driver-mismatch",
     "lost", "restricted", "unsupported", NULL};
 const char *const fabric_state_names[] = {"", "ready", "degraded", "not-ready", "failed", NULL};
+const char *const lending_names[] = {"", "none", "peermem", "dma-buf", NULL};
 
 bool device_is(const Device *device, DeviceTraits traits)
 {
@@ -73,6 +75,15 @@ const char *link_text(const Link *link)
     if (now >= 0 || most > 0)
         return textf("%s x%d", text, now >= 0 ? now : most);
     return text;
+}
+
+void count_rise(int64_t *total, int64_t *recent, int64_t now)
+{
+    if (now == UNKNOWN)
+        return;
+    if (*total != UNKNOWN)
+        *recent = GREATER(*recent, 0) + GREATER(now - *total, 0);
+    *total = now;
 }
 
 const char *pci_address(unsigned domain, unsigned bus, unsigned slot, unsigned function)

@@ -42,6 +42,9 @@ typedef enum {
     FABRIC_FAILED
 } FabricState;
 
+/* How an accelerator's driver lends its memory to a NIC. */
+typedef enum { LENDING_UNKNOWN, LENDING_NONE, LENDING_PEERMEM, LENDING_DMA_BUF } Lending;
+
 typedef struct Product Product;
 typedef struct Board Board;
 
@@ -84,7 +87,10 @@ typedef struct {
     int64_t new_pcie_errors, new_fabric_errors; /* while it was watched */
     int64_t new_fabric_corrections; /* of the new fabric errors, those mended without a replay */
     int dropped_fabric_links;       /* while it was watched */
-    const Product *product;         /* these two are derived, and NULL where they are not known */
+    Lending gpudirect_by;
+    Answer gpudirect; /* derived: RDMA can work between its memory and its closest NIC */
+    const char *gpudirect_reason; /* why not, or what may slow it */
+    const Product *product;       /* these two are derived, and NULL where they are not known */
     const Board *board;
 } Device;
 
@@ -117,6 +123,7 @@ typedef struct {
 extern const char *const origin_names[];
 extern const char *const device_state_names[];
 extern const char *const fabric_state_names[];
+extern const char *const lending_names[];
 
 /* Each is true for any of the traits. */
 bool device_is(const Device *device, DeviceTraits traits);
@@ -133,6 +140,9 @@ int link_max_width(const Link *link);
 int link_other_end(const Link *link, int device);
 /* "PCIe 5 x8 of x16", "NVLink 4 x18". */
 const char *link_text(const Link *link);
+
+/* Takes a counter's latest value, which may be unknown, and adds its rise to `recent`. */
+void count_rise(int64_t *total, int64_t *recent, int64_t now);
 
 /* "0000:19:00.0" from any spelling of a PCI address; NULL when `text` is not one. */
 const char *pci_normalise(const char *text);

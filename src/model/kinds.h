@@ -17,7 +17,7 @@ typedef enum {
     IS_HOST_BRIDGE = 1 << 7,
     HAS_MEMORY = IS_HOST | IS_ACCELERATOR,
     HAS_PATHS = HAS_MEMORY | IS_NIC,
-    HAS_READINGS = IS_ACCELERATOR | IS_PCI_SWITCH,
+    HAS_READINGS = IS_ACCELERATOR | IS_NIC | IS_PCI_SWITCH,
 } DeviceTraits;
 
 /* Devices are listed in this order. The columns: id, name in JSON, title, traits. */

@@ -37,6 +37,7 @@ void machine_free(Machine *machine)
     free(machine->devices);
     free(machine->index);
     free(machine->links);
+    free(machine->ports);
     free(machine->results);
     free(machine->older_result);
     free(machine->events);

@@ -5,6 +5,7 @@
 #include "model/coverage.h"
 #include "model/event.h"
 #include "model/finding.h"
+#include "model/port.h"
 #include "model/result.h"
 
 enum { MAX_DEVICES = 1024, MAX_DEVICE_NUMBER = 999999, MAX_NOTES = 200 };
@@ -83,6 +84,8 @@ typedef struct {
     int device_count;
     Link *links;
     int link_count;
+    Port *ports; /* see nic.h */
+    int port_count;
     Result *results;
     int *older_result; /* chains the results of one pair */
     int result_count;

@@ -8,6 +8,8 @@
 #include <math.h>
 #include <string.h>
 
+#define ROW_COUNT(id, name) STATUS_COUNT_FIELD(Reading, id, name)
+
 const Field reading_fields[] = {
     FIELD(Reading, device, DEVICE, REQUIRED),
     FIELD(Reading, lost, FLAG, WHEN_KNOWN),
@@ -30,6 +32,10 @@ const Field reading_fields[] = {
     FIELD(Reading, processes, INT, WHEN_KNOWN),
     FIELD(Reading, process_names, TEXT, WHEN_KNOWN),
     FIELD(Reading, memory_used, INT64, WHEN_KNOWN),
+    FIELD(Reading, port, INT, WHEN_KNOWN),
+    STATUS_FIELDS(Reading, WHEN_KNOWN),
+    PORT_COUNTERS(ROW_COUNT) FIELD(Reading, network_out, REAL, WHEN_KNOWN),
+    FIELD(Reading, network_in, REAL, WHEN_KNOWN),
     {0},
 };
 
@@ -39,15 +45,6 @@ Reading reading_blank(int device)
     record_reset(reading_fields, &reading);
     reading.device = device;
     return reading;
-}
-
-static void count_errors(int64_t *total, int64_t *recent, int64_t now)
-{
-    if (now == UNKNOWN)
-        return;
-    if (*total != UNKNOWN)
-        *recent = GREATER(*recent, 0) + GREATER(now - *total, 0);
-    *total = now;
 }
 
 /*
@@ -84,12 +81,14 @@ void machine_apply_reading(Machine *machine, const Reading *reading, bool under_
         device->reason = text_or(reading->reason, "it has stopped answering its driver");
         return;
     }
-    count_errors(&device->pcie_errors, &device->new_pcie_errors, reading->pcie_errors);
-    count_errors(&device->fabric_errors, &device->new_fabric_errors, reading->fabric_errors);
-    count_errors(&device->fabric_corrections, &device->new_fabric_corrections,
-                 reading->fabric_corrections);
+    count_rise(&device->pcie_errors, &device->new_pcie_errors, reading->pcie_errors);
+    count_rise(&device->fabric_errors, &device->new_fabric_errors, reading->fabric_errors);
+    count_rise(&device->fabric_corrections, &device->new_fabric_corrections,
+               reading->fabric_corrections);
     device->dropped_fabric_links =
         GREATER(device->dropped_fabric_links, reading->dropped_fabric_links);
+    if (reading->port != NO_PORT && reading->port < machine->port_count)
+        port_update(&machine->ports[reading->port], &reading->status);
     if (reading->fabric)
         device->fabric = reading->fabric;
     if (!has_unplaced_host_fabric(machine, reading->device))
@@ -117,6 +116,8 @@ void activity_add(Activity *activity, const Machine *machine, const Reading *rea
     if (isnan(busier))
         busier = reading->pcie_both_ways > capacity ? capacity : reading->pcie_both_ways;
     trace_add(&activity->pcie, busier / capacity);
+    trace_add(&activity->network,
+              fmax(reading->network_in, reading->network_out) * 8 / reading->status.gbit_per_s);
     trace_add(&activity->fabric, fabric.count > 0 ? fmax(reading->fabric_in, reading->fabric_out) /
                                                         link_limit_now(&fabric)
                                                   : NAN);

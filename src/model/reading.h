@@ -19,6 +19,9 @@ typedef struct {
     Condition condition;
     const char *process_names;
     int64_t memory_used;
+    int port; /* of a NIC: the index of the port that `status` and the traffic are of */
+    PortStatus status;
+    double network_out, network_in; /* GB/s */
 } Reading;
 
 extern const Field reading_fields[];
@@ -43,7 +46,7 @@ typedef struct {
     Reading latest;
     int other_processes; /* as last seen while gputopo itself was not measuring */
     const char *other_names;
-    Trace pcie, fabric; /* the busier direction as a share of capacity */
+    Trace pcie, fabric, network; /* the busier direction as a share of capacity */
 } Activity;
 
 void activity_add(Activity *activity, const Machine *machine, const Reading *reading);

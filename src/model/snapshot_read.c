@@ -2,6 +2,7 @@
 #include "base/number.h"
 #include "model/json_arena.h"
 #include "model/migration.h"
+#include "model/nic.h"
 #include "model/schema.h"
 #include "model/snapshot.h"
 
@@ -47,6 +48,14 @@ static Problem read_link(Machine *machine, const json_t *item, size_t position, 
     if (!problem)
         *machine_add_link(machine, link.a, link.b, link.kind) = link;
     return problem;
+}
+
+static Problem read_port(Machine *machine, const json_t *item, size_t position, json_t *indexes)
+{
+    (void)position;
+    Port port;
+    Problem problem = record_from_json(port_fields, &port, item, indexes);
+    return problem ? problem : machine_add_port(machine, &port);
 }
 
 static Problem read_path(Machine *machine, const json_t *item, size_t position, json_t *indexes)
@@ -206,7 +215,7 @@ Problem snapshot_read(Machine *machine, const json_t *document)
     } lists[] = {{"devices", name_device}, {"devices", read_device},   {"links", read_link},
                  {"paths", read_path},     {"results", read_result},   {"findings", read_finding},
                  {"coverage", read_proof}, {"backends", read_backend}, {"notes", read_note},
-                 {"events", read_event}};
+                 {"events", read_event},   {"ports", read_port}};
     json_t *indexes = json_object();
     Problem problem = read_head(machine, document);
     for (int i = 0; !problem && i < COUNT_OF(lists); i++)

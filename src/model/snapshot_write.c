@@ -101,6 +101,8 @@ static void put_lists(Writer *writer, const Machine *machine)
     free(devices.items);
     put_records(writer, "links", link_fields, machine->links, machine->link_count, sizeof(Link),
                 ids);
+    put_records(writer, "ports", port_fields, machine->ports, machine->port_count, sizeof(Port),
+                ids);
     put_paths(writer, machine, ids);
     put_records(writer, "results", result_fields, machine->results, machine->result_count,
                 sizeof(Result), ids);
@@ -168,6 +170,8 @@ void machine_redact(Machine *machine)
 {
     redact_log(machine);
     machine->host.name = machine->host.chassis = NULL;
+    for (int i = 0; i < machine->port_count; i++)
+        machine->ports[i].guid = machine->ports[i].card_guid = NULL;
     for (int i = 0; i < machine->device_count; i++) {
         Device *device = &machine->devices[i];
         device->host = device->process_names = NULL;

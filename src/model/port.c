@@ -1,0 +1,74 @@
+#include "model/port.h"
+
+#include "model/device.h"
+
+const char *const port_state_names[] = {"", "down", "initialising", "armed", "active", NULL};
+const char *const physical_state_names[] = {"",   "sleep",      "polling", "disabled", "training",
+                                            "up", "recovering", "test",    NULL};
+const char *const link_layer_names[] = {"", "InfiniBand", "Ethernet", NULL};
+
+#define ROW_TEXT(id, name) name,
+const char *const port_counter_names[] = {PORT_COUNTERS(ROW_TEXT) NULL};
+
+#define ROW_COUNT(id, name) STATUS_COUNT_FIELD(Port, id, name)
+#define ROW_NEW_COUNT(id, name) FIELD_AS("new_" name, Port, new_counts[id], INT64, WHEN_KNOWN),
+
+const Field port_fields[] = {
+    FIELD(Port, device, DEVICE, REQUIRED),
+    FIELD(Port, name, TEXT, REQUIRED),
+    FIELD_AS("port", Port, number, INT, REQUIRED),
+    STATUS_FIELDS(Port, ALWAYS),
+    WORDS_AS("link_layer", Port, layer, WORD, link_layer_names, ALWAYS),
+    FIELD(Port, firmware, TEXT, ALWAYS),
+    FIELD(Port, adapter, TEXT, WHEN_KNOWN),
+    FIELD(Port, guid, TEXT, WHEN_KNOWN),
+    FIELD(Port, card_guid, TEXT, WHEN_KNOWN),
+    PORT_COUNTERS(ROW_COUNT) PORT_COUNTERS(ROW_NEW_COUNT) FIELD(Port, dropped, FLAG, WHEN_KNOWN),
+    {0},
+};
+
+Port port_blank(int device, const char *name, int number)
+{
+    Port port = {0};
+    record_reset(port_fields, &port);
+    port.device = device;
+    port.name = name;
+    port.number = number;
+    return port;
+}
+
+bool port_is_active(const Port *port)
+{
+    return port->status.state == PORT_ACTIVE;
+}
+
+const char *port_title(const Port *port)
+{
+    return port->number > 1 ? textf("%s:%d", port->name, port->number) : port->name;
+}
+
+const char *port_text(const Port *port)
+{
+    const PortStatus *status = &port->status;
+    const char *text = port->layer ? link_layer_names[port->layer] : "RDMA";
+    if (status->state != PORT_DOWN && status->gbit_per_s > 0)
+        text = textf("%s %g Gb/s", text, status->gbit_per_s);
+    if (status->state && !port_is_active(port))
+        text = textf("%s %s", text, port_state_names[status->state]);
+    if (status->physical && status->physical != PHYSICAL_UP)
+        text = textf("%s (%s)", text, physical_state_names[status->physical]);
+    return text;
+}
+
+void port_update(Port *port, const PortStatus *status)
+{
+    for (PortCounter counter = 0; counter < PORT_COUNTER_COUNT; counter++)
+        count_rise(&port->status.counts[counter], &port->new_counts[counter],
+                   status->counts[counter]);
+    if (!status->state)
+        return;
+    port->dropped |= port_is_active(port) && status->state != PORT_ACTIVE;
+    port->status.state = status->state;
+    port->status.physical = status->physical;
+    port->status.gbit_per_s = status->gbit_per_s;
+}
