@@ -13,7 +13,7 @@
 #include "probe/import/import.h"
 #include "probe/probe.h"
 #include "themes/theme.h"
-#include "ui/report/sections.h"
+#include "ui/report/report.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -27,7 +27,11 @@ static void use(Machine *machine)
     if (machine->event_count)
         machine_redact(machine);
     Document document = {0};
-    add_whole_node(&document, machine, health_verdict(machine, &DEFAULT_POLICY), true);
+    Content report = {.machine = machine,
+                      .verdict = health_verdict(machine, &DEFAULT_POLICY),
+                      .statistics = true};
+    describe_report(&document, &report, 0);
+    report_in_brief(report).describe(&document, &report, WITH_DETAILS);
     document_free(&document);
     char *text = snapshot_line(machine);
     Machine *again = machine_new();

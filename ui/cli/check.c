@@ -5,6 +5,7 @@
 #include "ui/cli/commands.h"
 #include "ui/cli/subject.h"
 #include "ui/report/nagios.h"
+#include "ui/report/report.h"
 #include "ui/report/sections.h"
 
 #include <stdlib.h>
@@ -33,10 +34,7 @@ static void add_findings_without_bars(Document *document, const Machine *machine
             *bar = '/';
         finding.evidence = text_share(evidence);
         free(evidence);
-        Machine one = *machine;
-        one.findings = &finding;
-        one.finding_count = 1;
-        add_findings(document, &one, SEVERITY_INFO);
+        add_finding(document, &finding);
     }
 }
 
@@ -44,7 +42,7 @@ static void describe(Document *document, const Content *content, Extent extent)
 {
     const Machine *machine = content->machine;
     if (!(extent & AFTER_STATUS_LINE)) {
-        add_whole_node(document, machine, content->verdict, false);
+        describe_report(document, content, extent);
         return;
     }
     add_title(document, machine);

@@ -141,6 +141,8 @@ const Option option_table[] = {
      "measure N times; 0 goes on until Ctrl-C"},
     {"--stats", NULL, NULL, FOR(BENCH) | FOR(REPORT), set_flag, AT(statistics),
      "list each cell's min, max and deviation"},
+    {"--brief", NULL, NULL, FOR(REPORT), set_flag, AT(brief),
+     "one page: the verdict, faulty parts, evidence"},
     {"--timeout", "SECONDS", NULL, MEASURES | FOR(FLEET) | FOR(TOPO) | FOR(DOCTOR), set_seconds,
      AT(timeout), "for a whole check; otherwise for one cell"},
     {"--force", NULL, NULL, MEASURES | FOR(FLEET), set_flag, AT(force),

@@ -1,14 +1,8 @@
+#include "ui/report/report.h"
 #include "ui/cli/commands.h"
 #include "ui/cli/subject.h"
-#include "ui/report/sections.h"
 
 #include <stdlib.h>
-
-static void describe(Document *document, const Content *content, Extent extent)
-{
-    (void)extent;
-    add_whole_node(document, content->machine, content->verdict, content->statistics);
-}
 
 /* A fault is what a report is for, so only a failure to write it is an error. */
 static int measure_and_write(Subject *subject, Selection pairs)
@@ -18,7 +12,9 @@ static int measure_and_write(Subject *subject, Selection pairs)
     run.options.spare_busy_gpus = !options->force;
     if (!options->passive)
         subject_measure(subject, run);
-    Content content = subject_conclude(subject, describe);
+    Content content = subject_conclude(subject, describe_report);
+    if (options->brief)
+        content = report_in_brief(content);
     if (!output_write(options, &content))
         return EXIT_FAILURE;
     if (options->output)

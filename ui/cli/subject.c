@@ -145,7 +145,7 @@ Content subject_conclude(Subject *subject, Describer *describe)
     Session *session = subject->session;
     bool only_converts = options->from.count && options->format->is_snapshot &&
                          options->command != COMMAND_CHECK && !options->baseline &&
-                         !session_machine(session)->replayed;
+                         !options->brief && !session_machine(session)->replayed;
     if (!only_converts)
         session_judge(session);
     if (options->redact)

@@ -15,13 +15,6 @@ typedef enum {
     CONTENT_KIND_COUNT
 } ContentKind;
 
-/* How much a document should hold, which depends on the format that will show it. */
-typedef enum {
-    WITH_PICTURES = 1 << 0,
-    WITH_LONG_LISTS = 1 << 1,
-    AFTER_STATUS_LINE = 1 << 2, /* the verdict is out already, and only its grounds follow */
-} Extent;
-
 typedef struct Content Content;
 typedef void Describer(Document *document, const Content *content, Extent extent);
 
@@ -32,6 +25,7 @@ struct Content {
     Verdict verdict;
     const HistoryList *history; /* may be NULL */
     bool statistics;            /* each cell's spread was asked for */
+    bool for_a_person;          /* no monitor reads it, so it needs no status line */
     double seconds;             /* that a check took */
     const Fleet *fleet;
     const Machine *before;

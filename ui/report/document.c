@@ -25,31 +25,19 @@ Block *document_add_table(Document *document, const char *const *headers)
     return table;
 }
 
-void document_add_grid(Document *document, const Grid *grid)
+void document_add_minor_heading(Document *document, Role role, const char *text)
 {
-    const char *title = grid_title(grid);
-    document_add(document, BLOCK_HEADING,
-                 grid->machine->simulated ? textf("%s, simulated", title) : title);
-    Block *heatmap = document_add(document, BLOCK_HEATMAP, NULL);
-    DeviceList devices = grid->devices;
-    heatmap->machine = grid->machine;
-    heatmap->legend = grid_legend(grid);
-    heatmap->columns = devices.count + 1;
-    block_add(heatmap, ROLE_MUTED, "from\\to");
-    for (int column = 0; column < devices.count; column++)
-        block_add(heatmap, ROLE_TEXT, machine_id(grid->machine, devices.items[column]));
-    for (int row = 0; row < devices.count; row++) {
-        block_add(heatmap, ROLE_TEXT, machine_id(grid->machine, devices.items[row]));
-        for (int column = 0; column < devices.count; column++)
-            APPEND(heatmap->cells, heatmap->cell_count,
-                   grid_cell(grid, devices.items[row], devices.items[column]));
-    }
+    Block *heading = document_add(document, BLOCK_HEADING, text);
+    heading->role = role;
+    heading->minor = true;
 }
 
 void document_free(Document *document)
 {
-    for (int i = 0; i < document->count; i++)
+    for (int i = 0; i < document->count; i++) {
         free(document->blocks[i].cells);
+        free(document->blocks[i].details);
+    }
     free(document->blocks);
     *document = (Document){0};
 }

@@ -4,6 +4,15 @@
 #include "model/series.h"
 #include "ui/draw/grid.h"
 
+/* How much a document should hold, which depends on the format that will show it. */
+typedef enum {
+    WITH_PICTURES = 1 << 0,
+    WITH_LONG_LISTS = 1 << 1,
+    AFTER_STATUS_LINE = 1 << 2, /* the verdict is out already, and only its grounds follow */
+    WITH_DETAILS = 1 << 3,      /* of each cell, to be shown on demand */
+    ON_ONE_PAGE = 1 << 4,
+} Extent;
+
 typedef enum {
     BLOCK_TITLE,
     BLOCK_HEADING,
@@ -19,10 +28,13 @@ typedef struct {
     BlockKind kind;
     const char *text;
     Role role;
+    bool is_summary; /* a heading whose section stands out, where a format can do that */
+    bool minor;      /* a heading within a section, which the contents leave out */
     GridCell *cells; /* row by row */
     int cell_count, columns;
+    const char **details; /* of a heatmap, by cell; may be NULL, and so may each */
     Legend legend;
-    const Machine *machine; /* of a diagram, or of a heatmap's results */
+    const Machine *machine; /* of a diagram */
     Sweep sweep;
 } Block;
 
@@ -30,6 +42,7 @@ typedef struct {
 typedef struct {
     Block *blocks;
     int count;
+    Extent extent;
 } Document;
 
 /* The pointer lasts until the next block is added. */
@@ -38,11 +51,11 @@ Block *document_add(Document *document, BlockKind kind, const char *text);
 void document_say(Document *document, Role role, const char *text);
 /* `headers` ends with NULL. */
 Block *document_add_table(Document *document, const char *const *headers);
-void document_add_grid(Document *document, const Grid *grid);
+void document_add_minor_heading(Document *document, Role role, const char *text);
 void document_free(Document *document);
 
 void block_add(Block *block, Role role, const char *text);
-/* A row of BLOCK_FACTS, unless the value is NULL. */
+/* A row of BLOCK_FACTS, unless the value is NULL. An empty name carries on the row above. */
 void block_add_fact(Block *block, const char *name, const char *value);
 int block_rows(const Block *block);
 const GridCell *block_cell(const Block *block, int row, int column);

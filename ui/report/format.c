@@ -13,7 +13,7 @@ Problem format_write(const Format *format, FILE *out, const Content *content, Lo
         format->write[content->kind] ? format->write[content->kind](out, content) : NULL;
     if (problem || !format->write_document)
         return problem;
-    Document document = {0};
+    Document document = {.extent = format->extent};
     content->describe(&document, content, format->extent);
     problem = format->write_document(out, &document, look);
     document_free(&document);

@@ -161,6 +161,8 @@ bool block_stands_apart(const Document *document, int index)
     if (index == 0)
         return false;
     BlockKind kind = document->blocks[index].kind, before = document->blocks[index - 1].kind;
+    if (kind == BLOCK_HEADING && before == BLOCK_HEADING && document->blocks[index].minor)
+        return false;
     return kind <= BLOCK_HEADING || before == BLOCK_PLOT ||
            (kind == BLOCK_TABLE && before != BLOCK_HEADING);
 }

@@ -5,5 +5,5 @@
 #include "ui/report/scene.h"
 
 /* Below what the scene holds. */
-void scene_add_block(Scene *scene, const Block *block, int left);
+void scene_add_block(Scene *scene, const Block *block, int left, Extent extent);
 Scene scene_of_document(const Document *document, const Theme *theme);

@@ -1,4 +1,5 @@
 /* Two snapshots, compared. */
+#include "ui/report/heatmap.h"
 #include "ui/report/sections.h"
 
 #include <math.h>

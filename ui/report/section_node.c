@@ -1,7 +1,7 @@
 /* What a node is, and what was found wrong with it. */
-#include "base/number.h"
 #include "ui/report/sections.h"
 
+#include "base/number.h"
 #include "ui/draw/describe.h"
 
 void add_title(Document *document, const Machine *machine)
@@ -16,25 +16,45 @@ void add_title(Document *document, const Machine *machine)
         document_say(document, ROLE_MUTED, textf("Read from %s.", machine->host.source));
 }
 
+static const char *software_text(const Host *host, VendorId id)
+{
+    const Software *software = &host->software[id];
+    return text_join(software->driver, ", ",
+                     software->runtime ? textf("%s %s", vendors[id].runtime, software->runtime)
+                                       : NULL);
+}
+
 void add_facts(Document *document, const Machine *machine)
 {
     const Host *host = &machine->host;
+    document_add(document, BLOCK_HEADING, "Node");
     Block *facts = document_add(document, BLOCK_FACTS, NULL);
     block_add_fact(facts, "Time", host->time);
+    block_add_fact(facts, "Chassis", host->chassis);
     block_add_fact(facts, "CPU", host->cpu);
     block_add_fact(facts, "Kernel", host->kernel);
-    for (VendorId id = 0; id < VENDOR_COUNT; id++) {
-        const Software *software = &host->software[id];
-        block_add_fact(facts, textf("%s driver", vendors[id].title),
-                       text_join(software->driver, ", ",
-                                 software->runtime
-                                     ? textf("%s %s", vendors[id].runtime, software->runtime)
-                                     : NULL));
-    }
+    for (VendorId id = 0; id < VENDOR_COUNT; id++)
+        block_add_fact(facts, textf("%s driver", vendors[id].title), software_text(host, id));
     block_add_fact(facts, "Settings", host->settings);
     block_add_fact(
         facts, "Written by",
         text_join("gputopo " GPUTOPO_VERSION, " at ", host->time ? NULL : time_text_now()));
+}
+
+void add_facts_in_brief(Document *document, const Machine *machine)
+{
+    const Host *host = &machine->host;
+    const char *text = text_join(host->chassis, "; ", host->cpu);
+    if (host->kernel)
+        text = text_join(text, "; ", textf("kernel %s", host->kernel));
+    for (VendorId id = 0; id < VENDOR_COUNT; id++)
+        if (software_text(host, id))
+            text = text_join(text, "; ",
+                             textf("%s driver %s", vendors[id].title, software_text(host, id)));
+    document_say(document, ROLE_MUTED,
+                 text_join(text, "; ",
+                           textf("gputopo " GPUTOPO_VERSION " at %s",
+                                 text_or(host->time, time_text_now()))));
 }
 
 void add_notes(Document *document, const Machine *machine)
@@ -57,43 +77,4 @@ void add_backends(Document *document, const Machine *machine)
         block_add_fact(facts, backend->found ? "detail" : "reason", backend->detail);
         block_add_fact(facts, "searched", backend->searched);
     }
-}
-
-void add_verdict(Document *document, Verdict verdict)
-{
-    document_add(document, BLOCK_HEADING, textf("Verdict: %s", verdict_titles[verdict.status]))
-        ->role = verdict_role(verdict.status);
-    document_say(document, ROLE_TEXT, verdict.summary);
-}
-
-void add_findings(Document *document, const Machine *machine, Severity least)
-{
-    for (int i = 0; i < machine->finding_count; i++) {
-        const Finding *finding = &machine->findings[i];
-        if (finding->severity < least)
-            continue;
-        const char *heading = textf("%s [%s] %s", severity_names[finding->severity], finding->code,
-                                    text_or(finding->message, ""));
-        document_add(document, BLOCK_HEADING, heading)->role = severity_role(finding->severity);
-        Block *facts = document_add(document, BLOCK_FACTS, NULL);
-        block_add_fact(facts, "evidence", finding->evidence);
-        block_add_fact(facts, "cause", finding->cause);
-        block_add_fact(facts, "next", finding->action);
-    }
-}
-
-void add_whole_node(Document *document, const Machine *machine, Verdict verdict, bool statistics)
-{
-    add_title(document, machine);
-    add_facts(document, machine);
-    add_verdict(document, verdict);
-    add_findings(document, machine, SEVERITY_INFO);
-    add_coverage(document, machine);
-    add_results(document, machine, statistics);
-    add_averages(document, machine);
-    add_gaps(document, machine);
-    add_diagram(document, machine);
-    add_devices(document, machine);
-    add_paths(document, machine);
-    add_notes(document, machine);
 }

@@ -1,4 +1,5 @@
 /* Measurements. */
+#include "ui/report/heatmap.h"
 #include "ui/report/sections.h"
 
 #include "base/memory.h"
@@ -9,25 +10,6 @@
 #include <stdlib.h>
 
 enum { MOST_PLOTS = 8, MOST_PAIRS_NAMED = 3, MOST_PAIRS_SPELT_OUT = 12 };
-
-/* Leaves out the devices that the series says nothing about. */
-static Grid grid_of_results(const Machine *machine, Series series)
-{
-    Grid grid = grid_new(machine, GRID_FIGURES, series, NULL);
-    bool *involved = NEW(bool, machine->device_count);
-    for (int i = 0; i < machine->result_count; i++) {
-        const Result *result = &machine->results[i];
-        if (series_result(machine, series, result->key.src, result->key.dst) == result)
-            involved[result->key.src] = involved[result->key.dst] = true;
-    }
-    int kept = 0;
-    for (int i = 0; i < grid.devices.count; i++)
-        if (involved[grid.devices.items[i]])
-            grid.devices.items[kept++] = grid.devices.items[i];
-    grid.devices.count = kept;
-    free(involved);
-    return grid;
-}
 
 typedef struct {
     const Result **items;

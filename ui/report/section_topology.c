@@ -1,4 +1,6 @@
 /* Devices and the paths between them. */
+#include "ui/report/heatmap.h"
+#include "ui/report/parts.h"
 #include "ui/report/sections.h"
 
 #include "model/derive.h"
@@ -49,7 +51,7 @@ void add_devices(Document *document, const Machine *machine)
 
 void add_diagram(Document *document, const Machine *machine)
 {
-    document_add(document, BLOCK_HEADING, "Links");
+    document_add(document, BLOCK_HEADING, "Map");
     document_add(document, BLOCK_DIAGRAM, NULL)->machine = machine;
 }
 
@@ -95,18 +97,52 @@ static void add_peer_access(Document *document, const Machine *machine)
     grid_free(&grid);
 }
 
+static bool knows_a_class(const Grid *grid)
+{
+    DeviceList ends = grid->devices;
+    for (int i = 0; i < ends.count * ends.count; i++)
+        if (machine_path(grid->machine, ends.items[i / ends.count], ends.items[i % ends.count])
+                ->class_name)
+            return true;
+    return false;
+}
+
 void add_paths(Document *document, const Machine *machine)
 {
     Grid grid = grid_new(machine, GRID_CLASSES, (Series){0}, NULL);
-    bool any = false;
-    for (int i = 0; i < grid.devices.count * grid.devices.count && !any; i++)
-        any = machine_path(machine, grid.devices.items[i / grid.devices.count],
-                           grid.devices.items[i % grid.devices.count])
-                  ->class_name;
-    if (any) {
+    if (knows_a_class(&grid)) {
         document_add_grid(document, &grid);
         explain_classes(document, machine, grid.devices);
     }
     grid_free(&grid);
     add_peer_access(document, machine);
+}
+
+static bool blames_peer_access(const Machine *machine)
+{
+    for (int i = 0; i < machine->proof_count; i++)
+        if (machine->proofs[i].what == CLAIM_PEER_ACCESS &&
+            machine->proofs[i].state == PROOF_FAULTY)
+            return true;
+    return false;
+}
+
+void add_classes_in_brief(Document *document, const Machine *machine)
+{
+    PeerSummary peers = peer_summary(machine);
+    if (blames_peer_access(machine) && peers != PEERS_UNKNOWN && peers != PEERS_ALL) {
+        add_peer_access(document, machine);
+        return;
+    }
+    Grid grid = grid_new(machine, GRID_CLASSES, (Series){0}, NULL);
+    int kept = 0;
+    for (int i = 0; i < grid.devices.count; i++) {
+        int device = grid.devices.items[i];
+        if (machine_is(machine, device, HAS_MEMORY) || part_is_faulty(machine, device))
+            grid.devices.items[kept++] = device;
+    }
+    grid.devices.count = kept;
+    if (machine_count(machine, IS_ACCELERATOR) > 1 && knows_a_class(&grid))
+        document_add_grid(document, &grid);
+    grid_free(&grid);
 }

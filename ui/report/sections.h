@@ -9,6 +9,7 @@
 void add_title(Document *document, const Machine *machine);
 /* Time, drivers, and the settings that were used. */
 void add_facts(Document *document, const Machine *machine);
+void add_facts_in_brief(Document *document, const Machine *machine);
 void add_notes(Document *document, const Machine *machine);
 void add_backends(Document *document, const Machine *machine);
 
@@ -16,6 +17,8 @@ void add_devices(Document *document, const Machine *machine);
 void add_diagram(Document *document, const Machine *machine);
 /* The matrix of classes, and peer access where there are several GPUs. */
 void add_paths(Document *document, const Machine *machine);
+/* Just one matrix: of peer access where some is missing, else of the accelerators' classes. */
+void add_classes_in_brief(Document *document, const Machine *machine);
 
 /* A matrix for each series. With `statistics`, a table of each one's spreads too. */
 void add_results(Document *document, const Machine *machine, bool statistics);
@@ -24,15 +27,18 @@ void add_gaps(Document *document, const Machine *machine);
 void add_averages(Document *document, const Machine *machine);
 void add_history(Document *document, const Machine *machine, const HistoryList *history);
 
-void add_verdict(Document *document, Verdict verdict);
-/* Those of at least that severity. */
+/* With a line for each of the worst faults. */
+void add_verdict(Document *document, const Machine *machine, Verdict verdict);
 void add_coverage(Document *document, const Machine *machine);
+/* What is proven and what is not, without the faulty. */
+void add_coverage_in_brief(Document *document, const Machine *machine);
+void add_finding(Document *document, const Finding *finding);
+/* Those of at least that severity. */
 void add_findings(Document *document, const Machine *machine, Severity least);
+/* The same under a heading, if there are any. */
+void add_findings_section(Document *document, const Machine *machine, Severity least);
 
 void add_changes(Document *document, const Machine *before, const Machine *after,
                  ChangeList changes);
 /* `everyone` lists the nodes that are OK too, however many there are. */
 void add_fleet(Document *document, const Fleet *fleet, bool everyone);
-
-/* All that is known of a node. */
-void add_whole_node(Document *document, const Machine *machine, Verdict verdict, bool statistics);

@@ -39,10 +39,13 @@ static void put_table(FILE *out, const Block *block)
 
 static void put_facts(FILE *out, const Block *block)
 {
-    for (int i = 0; i < block->cell_count; i++) {
-        fputs(i % 2 ? ": " : "- ", out);
-        put_escaped(out, block->cells[i].text);
-        fputs(i % 2 ? "\n" : "", out);
+    for (int row = 0; row < block_rows(block); row++) {
+        const char *name = block_cell(block, row, 0)->text;
+        fputs(*name ? "- " : "  - ", out);
+        put_escaped(out, name);
+        fputs(*name ? ": " : "", out);
+        put_escaped(out, block_cell(block, row, 1)->text);
+        fputc('\n', out);
     }
 }
 
@@ -76,7 +79,7 @@ static Problem write_document(FILE *out, const Document *document, Look look)
         if (block > document->blocks)
             fputc('\n', out);
         if (block->kind <= BLOCK_TEXT) {
-            fputs((const char *[]){"# ", "## ", ""}[block->kind], out);
+            fputs(block->minor ? "### " : (const char *[]){"# ", "## ", ""}[block->kind], out);
             put_escaped(out, block->text);
             fputc('\n', out);
         } else if (block->kind == BLOCK_FACTS) {

@@ -65,7 +65,8 @@ static Problem write_document(FILE *out, const Document *document, Look look)
 
 static Problem write_status(FILE *out, const Content *content)
 {
-    write_nagios_line(out, content);
+    if (!content->for_a_person)
+        write_nagios_line(out, content);
     return NULL;
 }
 

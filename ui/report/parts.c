@@ -1,0 +1,93 @@
+#include "ui/report/parts.h"
+
+#include "model/identity.h"
+#include "model/route.h"
+
+#include <stdlib.h>
+
+enum { MOST_PARTS_ON_A_PAGE = 8, MOST_PARTS = 32 };
+
+bool part_is_faulty(const Machine *machine, int device)
+{
+    for (int i = 0; i < machine->finding_count; i++)
+        if (machine->findings[i].severity != SEVERITY_INFO &&
+            finding_names(&machine->findings[i], device))
+            return true;
+    return false;
+}
+
+static const char *labelled(const char *label, const char *value)
+{
+    return value ? textf("%s %s", label, value) : NULL;
+}
+
+static const char *part_position(const Machine *machine, int index)
+{
+    const Device *device = &machine->devices[index];
+    const Link *uplink = machine_uplink(machine, index);
+    const char *text = labelled("PCI", device->pci);
+    if (uplink && !machine_is(machine, uplink->a, IS_HOST))
+        text = text_join(text, ", ", labelled("below", device_place(machine, uplink->a)));
+    if (device_is(device, IS_HOST))
+        return labelled("CPUs", device->cpus);
+    return text_join(text, ", ", labelled("near", machine_id(machine, device->closest_numa)));
+}
+
+static const char *count_text(const char *what, int64_t total, int64_t recent)
+{
+    if (total <= 0)
+        return NULL;
+    const char *text =
+        textf("%lld %s error%s since boot", (long long)total, what, total == 1 ? "" : "s");
+    return recent > 0 ? textf("%s (%lld of them in this run)", text, (long long)recent) : text;
+}
+
+const char *link_errors_text(const Device *device)
+{
+    return text_join(count_text("PCIe", device->pcie_errors, device->new_pcie_errors), ", ",
+                     count_text("fabric", device->fabric_errors, device->new_fabric_errors));
+}
+
+/* What is wrong with its state; the full report has the rest. */
+static const char *trouble_text(const Device *device)
+{
+    const Condition *condition = &device->condition;
+    const char *text = link_errors_text(device);
+    if (condition->uncorrectable_ecc > 0 || condition->lifetime_uncorrectable_ecc > 0 ||
+        condition->remapped_rows > 0 || condition->retired_pages > 0)
+        text = text_join(text, "; ", memory_health_text(condition));
+    if (condition_is_slowed(condition))
+        text = text_join(text, "; ",
+                         text_join(slowdown_text(condition), " at ", heat_text(condition)));
+    return text;
+}
+
+static void add_part(Block *facts, const Machine *machine, int index)
+{
+    const Device *device = &machine->devices[index];
+    block_add(facts, ROLE_ACCENT, device->id);
+    block_add(facts, ROLE_TEXT,
+              text_join(text_or(device->name, device_kind_title(device->kind)), ", ",
+                        identity_text(device)));
+    block_add_fact(facts, "", text_join(part_position(machine, index), ", ", device->uuid));
+    block_add_fact(facts, "", trouble_text(device));
+}
+
+void add_faulty_parts(Document *document, const Machine *machine)
+{
+    DeviceList parts = machine_list(machine, ANY_DEVICE);
+    int count = 0, most = document->extent & ON_ONE_PAGE ? MOST_PARTS_ON_A_PAGE : MOST_PARTS;
+    for (int i = 0; i < parts.count; i++)
+        if (part_is_faulty(machine, parts.items[i]))
+            parts.items[count++] = parts.items[i];
+    if (count) {
+        document_add(document, BLOCK_HEADING, "Faulty parts");
+        Block *facts = document_add(document, BLOCK_FACTS, NULL);
+        for (int i = 0; i < count && i < most; i++)
+            add_part(facts, machine, parts.items[i]);
+    }
+    if (count > most)
+        document_say(document, ROLE_MUTED,
+                     textf("And %s.", machine_ids_text(machine, parts.items + most, count - most)));
+    free(parts.items);
+}

@@ -1,0 +1,11 @@
+/* A device as a repair ticket names it. */
+#pragma once
+
+#include "ui/report/document.h"
+
+/* Whether a warning or a critical finding names it. */
+bool part_is_faulty(const Machine *machine, int device);
+/* "12 PCIe errors since boot"; NULL where none has been counted. */
+const char *link_errors_text(const Device *device);
+/* Each faulty part, with its identity, its position and its history of errors. */
+void add_faulty_parts(Document *document, const Machine *machine);

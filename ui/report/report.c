@@ -1,0 +1,118 @@
+#include "ui/report/report.h"
+
+#include "base/memory.h"
+#include "ui/report/heatmap.h"
+#include "ui/report/parts.h"
+#include "ui/report/sections.h"
+
+#include <stdlib.h>
+
+/* A marked cell that is this near to its expected figure shows nothing of the fault. */
+static const double FULL_SHADE = 0.9;
+
+void describe_report(Document *document, const Content *content, Extent extent)
+{
+    (void)extent;
+    const Machine *machine = content->machine;
+    add_title(document, machine);
+    add_verdict(document, machine, content->verdict);
+    add_facts(document, machine);
+    add_findings_section(document, machine, SEVERITY_INFO);
+    add_faulty_parts(document, machine);
+    add_coverage(document, machine);
+    add_diagram(document, machine);
+    add_results(document, machine, content->statistics);
+    add_averages(document, machine);
+    add_gaps(document, machine);
+    add_devices(document, machine);
+    add_paths(document, machine);
+    add_notes(document, machine);
+}
+
+/* How well a matrix shows what is wrong; failing that, how much of the node. */
+typedef struct {
+    int faults, figures;
+    bool one_way; /* which is what findings quote, and what tells the slow direction */
+} Merit;
+
+static Merit merit_of(const Grid *grid)
+{
+    const Machine *machine = grid->machine;
+    Merit merit = {.one_way =
+                       grid->series.mode == MODE_UNI && test_is(grid->series.test, RATES_THE_LINK)};
+    const Finding **shown = NULL;
+    for (int i = 0; i < machine->result_count; i++) {
+        const Result *result = &machine->results[i];
+        const CellKey *key = &result->key;
+        if (result->status == STATUS_SKIPPED ||
+            series_result(machine, grid->series, key->src, key->dst) != result)
+            continue;
+        merit.figures++;
+        const Finding *finding = test_is(key->test, COPIES_IN_BULK)
+                                     ? finding_for_cell(machine, key->src, key->dst, key->mode)
+                                     : NULL;
+        if (!finding || grid_cell(grid, key->src, key->dst).level >= FULL_SHADE)
+            continue;
+        int at = 0;
+        while (at < merit.faults && shown[at] != finding)
+            at++;
+        if (at == merit.faults)
+            APPEND(shown, merit.faults, finding);
+    }
+    free(shown);
+    return merit;
+}
+
+static bool is_better(Merit a, Merit b)
+{
+    if (a.faults != b.faults || !a.figures || !b.figures)
+        return a.faults > b.faults || (a.figures && !b.figures);
+    return a.one_way != b.one_way ? a.one_way : a.figures > b.figures;
+}
+
+static void add_telling_matrix(Document *document, const Machine *machine)
+{
+    SeriesList list = series_list(machine);
+    Merit best = {0};
+    Series chosen = {0};
+    for (int i = 0; i < list.count; i++) {
+        Grid grid = grid_new(machine, GRID_FIGURES, list.items[i], NULL);
+        Merit merit = merit_of(&grid);
+        if (is_better(merit, best)) {
+            best = merit;
+            chosen = list.items[i];
+        }
+        grid_free(&grid);
+    }
+    free(list.items);
+    if (!best.figures) {
+        add_classes_in_brief(document, machine);
+        return;
+    }
+    Grid grid = grid_of_results(machine, chosen);
+    document_add_grid(document, &grid);
+    grid_free(&grid);
+}
+
+static void describe_brief(Document *document, const Content *content, Extent extent)
+{
+    const Machine *machine = content->machine;
+    document->extent = extent | ON_ONE_PAGE;
+    add_title(document, machine);
+    add_facts_in_brief(document, machine);
+    add_verdict(document, machine, content->verdict);
+    add_faulty_parts(document, machine);
+    add_findings_section(document, machine, SEVERITY_WARNING);
+    add_coverage_in_brief(document, machine);
+    add_telling_matrix(document, machine);
+    add_diagram(document, machine);
+}
+
+Content report_in_brief(Content report)
+{
+    /* Formats of rows and fields give a check's: the verdict and the findings. */
+    report.kind = CONTENT_CHECK;
+    report.describe = describe_brief;
+    report.for_a_person = true;
+    return report;
+}

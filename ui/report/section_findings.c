@@ -1,0 +1,63 @@
+/* The verdict, and the findings behind it. */
+#include "ui/report/sections.h"
+
+#include "ui/draw/describe.h"
+
+enum { MOST_IN_SUMMARY = 5, MOST_ON_A_PAGE = 5, MOST_IN_A_PICTURE = 40 };
+
+void add_verdict(Document *document, const Machine *machine, Verdict verdict)
+{
+    int faults = machine_fault_count(machine);
+    const char *title = textf("Verdict: %s", verdict_titles[verdict.status]);
+    Block *heading =
+        document_add(document, BLOCK_HEADING,
+                     faults ? textf("%s, %d fault%s", title, faults, plural(faults)) : title);
+    heading->role = verdict_role(verdict.status);
+    heading->is_summary = true;
+    if (!faults) {
+        document_say(document, ROLE_TEXT, verdict.summary);
+        return;
+    }
+    Block *list = document_add(document, BLOCK_FACTS, NULL);
+    for (int i = 0; i < faults && i < MOST_IN_SUMMARY; i++) {
+        const Finding *finding = &machine->findings[i];
+        block_add(list, severity_role(finding->severity), severity_names[finding->severity]);
+        block_add(list, ROLE_TEXT, text_or(finding->message, finding->code));
+    }
+    if (faults > MOST_IN_SUMMARY)
+        block_add_fact(list, "", textf("and %d more", faults - MOST_IN_SUMMARY));
+}
+
+void add_finding(Document *document, const Finding *finding)
+{
+    document_add_minor_heading(document, severity_role(finding->severity),
+                               textf("%s [%s] %s", severity_names[finding->severity], finding->code,
+                                     text_or(finding->message, "")));
+    Block *facts = document_add(document, BLOCK_FACTS, NULL);
+    block_add_fact(facts, "evidence", finding->evidence);
+    block_add_fact(facts, "cause", finding->cause);
+    block_add_fact(facts, "next", finding->action);
+}
+
+void add_findings(Document *document, const Machine *machine, Severity least)
+{
+    int most = document->extent & ON_ONE_PAGE       ? MOST_ON_A_PAGE
+               : document->extent & WITH_LONG_LISTS ? machine->finding_count
+               : document->extent & WITH_PICTURES   ? MOST_IN_A_PICTURE
+                                                    : machine->finding_count;
+    int count = 0;
+    for (int i = 0; i < machine->finding_count; i++)
+        if (machine->findings[i].severity >= least && count++ < most)
+            add_finding(document, &machine->findings[i]);
+    if (count > most)
+        document_say(document, ROLE_MUTED,
+                     textf("And %d more, which the full report as .html lists.", count - most));
+}
+
+void add_findings_section(Document *document, const Machine *machine, Severity least)
+{
+    if (machine->finding_count == 0 || machine->findings[0].severity < least)
+        return;
+    document_add(document, BLOCK_HEADING, "Findings");
+    add_findings(document, machine, least);
+}
