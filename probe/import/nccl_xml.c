@@ -217,6 +217,9 @@ static Problem read_nccl_xml(Part *part, const Element *root)
              link && !problem; link = link->next)
             problem = add_fabric(part->machine, gpu, link);
     number_gpus(&graph);
+    part->machine->host.cpu_vendor = text_until(xml_text(xml_child(root, "cpu"), "vendor"), "");
+    part->machine->host.cpu_family = xml_number(xml_child(root, "cpu"), "familyid");
+    part->machine->host.cpu_model = xml_number(xml_child(root, "cpu"), "modelid");
     part->machine->host.source = "NCCL topology XML";
     return problem;
 }

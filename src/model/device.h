@@ -58,6 +58,8 @@ typedef struct {
     const char *host; /* where a file covers several nodes, the one that it is in */
     int pci_device_id;
     const char *uuid, *serial;
+    const char *device_file; /* that a scheduler gives a job: "/dev/nvidia3" */
+    int runtime_index;       /* in its runtime's order, with no variable hiding any */
     const char *part_number, *vbios;
     const char *slot;           /* as the firmware names it */
     const char *chassis_serial; /* of a rack that has several nodes on one fabric */

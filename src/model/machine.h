@@ -17,7 +17,11 @@ typedef struct {
 
 typedef struct {
     const char *name, *time, *kernel, *cpu;
-    const char *chassis; /* its maker and model */
+    const char *chassis;    /* its maker and model */
+    const char *cpu_vendor; /* these three as CPUID gives them, on x86 */
+    int cpu_family, cpu_model;
+    const char *cores;        /* each core's CPUs, in hwloc's order: "0,56 1,57" */
+    const char *allowed_cpus; /* to this process, where that is not all of them */
     Software software[VENDOR_COUNT];
     Answer virtual_pci;   /* a hypervisor shows a flat PCI tree */
     const char *source;   /* the tool, recording or demo behind the facts; NULL for a probe */

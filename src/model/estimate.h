@@ -1,0 +1,30 @@
+/* The bus bandwidth that a ring all-reduce can reach on a set of accelerators. */
+#pragma once
+
+#include "model/machine.h"
+
+typedef enum {
+    BASIS_DESIGN,   /* every lane and link that should be up */
+    BASIS_LINKS_UP, /* those that are */
+    BASIS_MEASURED, /* the same, held down by the results for each pair */
+} Basis;
+
+typedef struct {
+    double gb_per_s;   /* as nccl-tests defines it; NAN where it cannot be known */
+    const char *limit; /* the link that holds it back, or why there is no figure; never NULL */
+    bool measured;     /* every pair of the set has a result, and they were taken into account */
+    bool nvls;         /* the switches can add up the data themselves, which may give more */
+} Estimate;
+
+/* Of a derived machine. The accelerators may be given in any order. */
+Estimate estimate_allreduce(const Machine *machine, const int *gpus, int count, Basis basis);
+
+/* For comparing many sets of one machine, which must not change meanwhile. */
+typedef struct Estimator Estimator;
+Estimator *estimator_new(const Machine *machine, Basis basis);
+void estimator_free(Estimator *estimator);
+/*
+ * Always a figure, in whole hundredths: a usual rate stands in for each that is not known. Where
+ * it is below `least`, any figure below that may be returned.
+ */
+double estimator_score(Estimator *estimator, const int *gpus, int count, double least);

@@ -1,0 +1,125 @@
+#include "support.h"
+
+#include "model/derive.h"
+#include "model/design.h"
+#include "model/device_names.h"
+#include "model/estimate.h"
+
+static Estimate estimate_of(const Machine *machine, const char *names, Basis basis)
+{
+    DeviceList gpus = {0};
+    assert_works(devices_named(machine, names, IS_ACCELERATOR, &gpus));
+    Estimate estimate = estimate_allreduce(machine, gpus.items, gpus.count, basis);
+    free(gpus.items);
+    return estimate;
+}
+
+#define assert_plan(machine, names, planned)                                                       \
+    assert_near(estimate_of(machine, names, BASIS_LINKS_UP).gb_per_s, planned, 0.15 * (planned))
+
+/* Eight GPUs on two Sapphire Rapids sockets with PCIe 4, as NCCL would write them. */
+static Machine *two_sockets(int sm, int links, int links_of_last)
+{
+    const char *xml = "<system version=\"1\">";
+    for (int gpu = 0; gpu < 8; gpu++) {
+        if (gpu % 4 == 0)
+            xml = textf("%s<cpu numaid=\"%d\" arch=\"x86_64\" vendor=\"GenuineIntel\" "
+                        "familyid=\"6\" modelid=\"143\">",
+                        xml, gpu / 4);
+        const char *fabric =
+            textf("<nvlink target=\"0000:f0:00.0\" count=\"%d\" tclass=\"0x068000\"/>",
+                  gpu == 7 ? links_of_last : links);
+        xml = textf("%s<pci busid=\"0000:%d0:00.0\" class=\"0x030200\" link_speed=\"16.0 GT/s "
+                    "PCIe\" link_width=\"16\"><gpu dev=\"%d\" sm=\"%d\">%s</gpu></pci>%s",
+                    xml, gpu + 1, gpu, sm, links ? fabric : "", gpu % 4 == 3 ? "</cpu>" : "");
+    }
+    return imported(textf("%s</system>", xml));
+}
+
+/* The planned rates here and below are those that NCCL 2.30's own search finds. */
+TEST(whole_nodes_agree_with_nccls_plans)
+{
+    static const struct {
+        int sm, links, links_of_last;
+        double planned;
+        bool nvls;
+    } nodes[] = {{70, 6, 6, 120, false},  {80, 12, 12, 240, false}, {90, 18, 18, 360, true},
+                 {90, 18, 12, 240, true}, {100, 18, 18, 720, true}, {89, 0, 0, 20, false}};
+    for (int i = 0; i < COUNT_OF(nodes); i++) {
+        Machine *machine = two_sockets(nodes[i].sm, nodes[i].links, nodes[i].links_of_last);
+        assert_plan(machine, "gpu", nodes[i].planned);
+        assert_int_equal(estimate_of(machine, "gpu", BASIS_LINKS_UP).nvls, nodes[i].nvls);
+        assert_false(estimate_of(machine, "gpu0-1", BASIS_LINKS_UP).nvls);
+        machine_free(machine);
+    }
+}
+
+TEST(a_full_mesh_agrees_with_rccls_plan)
+{
+    Machine *machine = demo("mi300x");
+    assert_plan(machine, "gpu", 336);
+    assert_plan(machine, "gpu0,5", 48);
+    machine_free(machine);
+}
+
+TEST(parts_of_a_cube_mesh_agree_with_nccls_plans)
+{
+    Machine *machine = demo("dgx1-v100");
+    assert_plan(machine, "gpu", 120);
+    assert_plan(machine, "gpu0-3", 80);
+    assert_plan(machine, "gpu1-3", 40);
+    assert_plan(machine, "gpu0,3", 40);
+    assert_plan(machine, "gpu0,1,4", 20);
+    assert_plan(machine, "gpu0,5", 10);
+    assert_string_equal(estimate_of(machine, "gpu0,5", BASIS_LINKS_UP).limit,
+                        "the link between NUMA nodes");
+    machine_free(machine);
+}
+
+TEST(lost_links_lower_all_but_the_design)
+{
+    Machine *machine = demo("hgx-h100-degraded");
+    assert_plan(machine, "gpu", 13 * 20);
+    assert_holds(estimate_of(machine, "gpu", BASIS_LINKS_UP).limit, "x13 of x18 between gpu5");
+    assert_near(estimate_of(machine, "gpu", BASIS_DESIGN).gb_per_s, 360, 1);
+    machine_free(machine);
+}
+
+TEST(a_slow_result_holds_down_the_sets_that_need_its_pair)
+{
+    Machine *machine = demo("hgx-h100");
+    Result slow = result_blank(
+        (CellKey){.src = id(machine, "gpu1"), .dst = id(machine, "gpu0"), .peer = ANSWER_YES});
+    slow.gb_per_s = 185;
+    machine_put_result(machine, &slow);
+    assert_near(estimate_of(machine, "gpu0-1", BASIS_MEASURED).gb_per_s, 180, 5);
+    assert_holds(estimate_of(machine, "gpu0-2", BASIS_MEASURED).limit,
+                 "measured between gpu0 and gpu1");
+    assert_near(estimate_of(machine, "gpu0-3", BASIS_MEASURED).gb_per_s, 360, 1);
+    assert_plan(machine, "gpu0-1", 360);
+    machine_free(machine);
+}
+
+TEST(a_matrix_of_classes_has_a_figure_once_the_model_is_known)
+{
+    Machine *machine = imported("\tGPU0\tGPU1\tGPU2\tGPU3\n"
+                                "GPU0\t X \tNV12\tSYS\tSYS\n"
+                                "GPU1\tNV12\t X \tSYS\tSYS\n"
+                                "GPU2\tSYS\tSYS\t X \tNV12\n"
+                                "GPU3\tSYS\tSYS\tNV12\t X \n");
+    assert_true(isnan(estimate_of(machine, "gpu", BASIS_LINKS_UP).gb_per_s));
+    assert_works(design_name_model(machine, "NVIDIA A100 80GB PCIe"));
+    machine_derive(machine);
+    assert_plan(machine, "gpu2-3", 240);
+    assert_plan(machine, "gpu", 20);
+    machine_free(machine);
+}
+
+TEST(one_card_has_no_figure)
+{
+    Machine *machine = demo("mi300x-cpx");
+    assert_holds(estimate_of(machine, "gpu0", BASIS_LINKS_UP).limit, "two or more");
+    assert_holds(estimate_of(machine, "gpu0-7", BASIS_LINKS_UP).limit, "one card");
+    assert_plan(machine, "gpu", 336);
+    machine_free(machine);
+}
