@@ -2,7 +2,7 @@
  * The process that asks the drivers, so that a wedged one can be left behind. It reads requests
  * and writes answers, one a line:
  *   "quick" or "thorough" -> "partial SNAPSHOT" at once, then "complete SNAPSHOT"
- *   "links" or "traffic"  -> "readings [READING, ...]"
+ *   "links" or "traffic"  -> "readings [READING, ...]", after "events [EVENT, ...]" if they changed
  * Until the snapshot is complete, it says "alive" after each slow step. "record" is "thorough",
  * with "answer [QUESTION, ANSWER]" for all that is read. "replay ANSWERS" may end in "damaged
  * PROBLEM".
@@ -13,7 +13,9 @@
 #include "base/threads.h"
 #include "base/ulimit.h"
 #include "model/derive.h"
+#include "model/schema.h"
 #include "model/snapshot.h"
+#include "probe/linux/kernel_ring.h"
 #include "probe/linux/pci_tree.h"
 #include "probe/linux/sources.h"
 #include "probe/linux/topology.h"
@@ -26,6 +28,7 @@
 
 typedef struct {
     Machine *machine;
+    KernelRing *ring;
     DeviceList watched;
     Reading *readings, *first_readings;
     bool traffic;
@@ -67,6 +70,8 @@ static void first_stage(void *context, int task)
     helper->machine->host.time = source_text("time", time_text_now);
     probe_numa(helper->machine, some_vendor_makes_numa_nodes());
     probe_pci(helper->machine);
+    /* If a driver hangs, this is all that will be known of why. */
+    helper->ring = kernel_ring_open(helper->machine);
     send_machine(helper, "partial");
 }
 
@@ -171,6 +176,7 @@ static void second_stage(Helper *helper, bool thorough)
     }
     helper->first_readings = helper->readings;
     helper->readings = NEW(Reading, helper->watched.count);
+    kernel_ring_finish(helper->ring, machine);
     machine_derive(machine);
     send_machine(helper, helper->another_look_follows ? "partial" : "complete");
 }
@@ -187,6 +193,7 @@ static void look_before_runtimes_start(void)
 {
     Helper helper = {.another_look_follows = true};
     look(&helper, false);
+    kernel_ring_close(helper.ring);
     machine_free(helper.machine);
     free(helper.watched.items);
     free(helper.readings);
@@ -200,6 +207,18 @@ static void send_readings(const Helper *helper)
         json_array_append_new(list, record_to_json(reading_fields, &helper->readings[i], ids));
     json_decref(ids);
     send_line("readings", json_to_line(list));
+}
+
+static void send_new_events(const Helper *helper)
+{
+    Machine *machine = helper->machine;
+    if (!kernel_ring_update(helper->ring, machine))
+        return;
+    json_t *ids = machine_ids_json(machine), *list = json_array();
+    for (int i = 0; i < machine->event_count; i++)
+        json_array_append_new(list, record_to_json(event_fields, &machine->events[i], ids));
+    json_decref(ids);
+    send_line("events", json_to_line(list));
 }
 
 static void send_answer(const char *question, json_t *answer)
@@ -252,6 +271,7 @@ void probe_helper_main(void)
         take_readings(&helper, starts_with(request, "traffic"));
         for (int i = 0; i < helper.watched.count; i++)
             compare_with_first(&helper.readings[i], &helper.first_readings[i]);
+        send_new_events(&helper);
         send_readings(&helper);
     }
     /* The kernel releases the drivers sooner than their own shutdown code does. */

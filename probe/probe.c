@@ -6,6 +6,7 @@
 #include "base/sysfs.h"
 #include "base/ulimit.h"
 #include "model/derive.h"
+#include "model/schema.h"
 #include "model/snapshot.h"
 
 #include <stdlib.h>
@@ -106,6 +107,18 @@ static ProbeEvent readings_event(Probe *probe, const char *json)
     return event;
 }
 
+static ProbeEvent log_event(const Probe *probe, const char *json)
+{
+    json_t *list = json_loads(json, 0, NULL);
+    ProbeEvent event = {.kind = PROBE_EVENTS};
+    Event logged;
+    for (size_t i = 0; i < json_array_size(list); i++)
+        if (!record_from_json(event_fields, &logged, json_array_get(list, i), probe->indexes))
+            APPEND(event.events, event.event_count, logged);
+    json_decref(list);
+    return event;
+}
+
 static ProbeEvent death_event(Probe *probe)
 {
     const char *ending = child_stop(&probe->child, 1);
@@ -141,6 +154,8 @@ ProbeEvent probe_next(Probe *probe)
     const char *word = json ? strsep(&json, " ") : NULL;
     if (text_equal(word, "damaged"))
         return end_event(probe, CAUSE_UNKNOWN, text_share(json));
+    if (text_equal(word, "events"))
+        return log_event(probe, json);
     if (json)
         return text_equal(word, "readings") ? readings_event(probe, json)
                                             : machine_event(probe, word, json);

@@ -10,6 +10,7 @@ typedef enum {
     PROBE_QUIET,
     PROBE_MACHINE,  /* `machine` is new; the caller takes it */
     PROBE_READINGS, /* `readings` are valid until the next call */
+    PROBE_EVENTS,   /* `events` replace the machine's; the caller takes them */
     PROBE_ENDED,    /* the helper is gone; `problem` and `cause` say how */
 } ProbeEventKind;
 
@@ -19,6 +20,8 @@ typedef struct {
     bool complete; /* the drivers have answered too */
     const Reading *readings;
     int reading_count;
+    Event *events;
+    int event_count;
     Problem problem;
     Cause cause;
 } ProbeEvent;

@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "base/memory.h"
 #include "base/source.h"
+#include "probe/linux/kernel_ring.h"
 #include "probe/linux/pci_config.h"
 
 #include <fnmatch.h>
@@ -16,6 +17,7 @@ typedef enum {
     HIDE_MATCHES, /* the pattern's last group gets a stand-in */
     KEEP_NOTHING,
     KEEP_CONFIG,
+    KEEP_LOG,
 } Treatment;
 
 typedef struct {
@@ -31,6 +33,7 @@ typedef struct {
 static const Redaction redactions[] = {
     {"*", "uuid", HIDE_MATCHES, "(.+)"},
     {"*", "serial", HIDE_MATCHES, "(.+)"},
+    {KERNEL_RING_QUESTION, "*", KEEP_LOG, NULL},
     {"host name", "*", KEEP_NOTHING, NULL},
     {"variable *", "*", KEEP_NOTHING, NULL},
     {"library *", "searched", KEEP_NOTHING, NULL},
@@ -104,6 +107,8 @@ static json_t *redacted(const Redaction *row, const json_t *part, json_t *stand_
     if (row->treatment == KEEP_CONFIG) {
         pci_config_keep_routing((unsigned char *)original, size);
         fwrite(original, 1, size, out);
+    } else if (row->treatment == KEEP_LOG) {
+        kernel_ring_redact(out, original);
     } else if (row->pattern) {
         /* An identifier may be binary, with zeros anywhere. */
         bool is_text = strlen(original) == size;

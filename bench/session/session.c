@@ -119,6 +119,11 @@ static void step_probe(Session *session)
             session->trouble = event.machine->host.trouble;
         } else if (event.kind == PROBE_READINGS) {
             readings_take(session, event.readings, event.reading_count);
+        } else if (event.kind == PROBE_EVENTS) {
+            free(session->machine->events);
+            session->machine->events = event.events;
+            session->machine->event_count = event.event_count;
+            session->verdict_stale = true;
         } else {
             end_probe(session, event.cause, event.problem);
         }

@@ -1,18 +1,10 @@
 #include "probe/import/events.h"
 
 #include "base/memory.h"
-#include "model/design.h"
+#include "model/event_place.h"
 #include "probe/import/merge.h"
 
 #include <string.h>
-
-static int device_at(const Machine *machine, const char *pci)
-{
-    for (int i = 0; i < machine->device_count; i++)
-        if (text_equal(machine->devices[i].pci, pci) && !machine_is(machine, i, IS_HOST_BRIDGE))
-            return card_of(machine, i);
-    return NO_DEVICE;
-}
 
 /* Beside another file's GPUs, one more would be miscounted, and seem to have lost its links. */
 static Problem add_device(Machine *machine, const Event *event, int *device)
@@ -35,7 +27,7 @@ static Problem place_events(Machine *machine)
         Event *event = &machine->events[i];
         if (event->devices || !event->pci)
             continue;
-        int device = device_at(machine, event->pci);
+        int device = event_device(machine, event);
         Problem problem = device == NO_DEVICE ? add_device(machine, event, &device) : NULL;
         if (problem)
             return problem;
@@ -50,6 +42,7 @@ static Problem merge_log(Machine *whole, const Machine *log)
     if (!source || !log->host.source || !strstr(source, log->host.source))
         whole->host.source = text_join(source, " and ", log->host.source);
     whole->host.kernel_log_read = true;
+    whole->host.kernel_log_gap = log->host.kernel_log_gap;
     whole->left_out = text_or(whole->left_out, log->left_out);
     Problem problem = NULL;
     for (int i = 0; i < log->event_count && !problem; i++) {

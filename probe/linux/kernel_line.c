@@ -140,6 +140,12 @@ static LineRole read_nvrm(const char *text, KernelLine *parsed)
     const char *pci = text_or(address_at(after(text, "GPU at ")), address_at(after(text, " GPU ")));
     know_device(parsed, pci, DEVICE_GPU);
     parsed->prefix_end = text;
+    if (starts_with(text, "NVRM: loading NVIDIA"))
+        return LINE_DRIVER_START;
+    if (pci && strstr(text, "RmInitAdapter failed")) {
+        parsed->event.topic = TOPIC_START;
+        return LINE_EVENT;
+    }
     if (!strstr(text, "fallen off the bus"))
         return pci && strstr(text, "The NVIDIA GPU") ? LINE_ADDRESS : LINE_ORDINARY;
     parsed->event.code = XID_OFF_THE_BUS;
@@ -171,6 +177,29 @@ static LineRole read_announcement(const char *text, KernelLine *parsed)
     return LINE_ECHO;
 }
 
+/* The port has taken its link down, to keep an uncorrected error from spreading. */
+static LineRole read_containment(const char *text, KernelLine *parsed)
+{
+    (void)text;
+    parsed->event.grade = GRADE_FATAL;
+    return parsed->event.pci ? LINE_ECHO : parsed->role;
+}
+
+/* Where the firmware handles PCIe errors, one line has the grade and a later one the device. */
+static LineRole read_firmware_report(const char *text, KernelLine *parsed)
+{
+    parsed->prefix_end = text;
+    const char *grade = after(after(text, " Error "), ", type: ");
+    if (grade) {
+        parsed->event.grade = starts_with(grade, "fatal")         ? GRADE_FATAL
+                              : starts_with(grade, "recoverable") ? GRADE_NON_FATAL
+                                                                  : GRADE_CORRECTED;
+        return LINE_GRADE;
+    }
+    know_driver(parsed, "", address_at(after(text, "  device_id: ")));
+    return parsed->event.pci ? LINE_ECHO : LINE_ORDINARY;
+}
+
 static LineRole read_amd_iommu(const char *text, KernelLine *parsed)
 {
     const char *pci = address_at(after(text, "device="));
@@ -184,6 +213,14 @@ static LineRole read_amd_iommu(const char *text, KernelLine *parsed)
 static LineRole read_intel_iommu(const char *text, KernelLine *parsed)
 {
     know_driver(parsed, "", address_at(after(text, "Request device [")));
+    parsed->prefix_end = text;
+    return parsed->event.pci ? LINE_EVENT : LINE_ORDINARY;
+}
+
+/* Older kernels give only a stream's number, which the log does not tie to an address. */
+static LineRole read_arm_iommu(const char *text, KernelLine *parsed)
+{
+    know_driver(parsed, "", address_at(after(text, " client: ")));
     parsed->prefix_end = text;
     return parsed->event.pci ? LINE_EVENT : LINE_ORDINARY;
 }
@@ -249,20 +286,32 @@ static bool has_kernel_prefix(const char *line)
     return strstr(line, "kernel: ") || starts_with(line, "kern  :");
 }
 
+static const struct {
+    const char *words;
+    EventKind kind;
+    Reader *read;
+} readers[] = {{"NVRM: Xid (", EVENT_XID, read_xid},
+               {"SXid (", EVENT_SXID, read_sxid},
+               {"NVRM: ", EVENT_XID, read_nvrm},
+               {"PCIe Bus Error: severity=", EVENT_AER, read_bus_error},
+               {"AER: ", EVENT_AER, read_announcement},
+               {"DPC: containment event", EVENT_AER, read_containment},
+               {"[Hardware Error]: ", EVENT_AER, read_firmware_report},
+               {"AMD-Vi: Event logged [", EVENT_IOMMU, read_amd_iommu},
+               {"DMAR:", EVENT_IOMMU, read_intel_iommu},
+               {"arm-smmu-v3 ", EVENT_IOMMU, read_arm_iommu},
+               {"amdgpu ", EVENT_AMDGPU, read_amdgpu}};
+
+bool kernel_line_matters(const char *text)
+{
+    for (int i = 0; i < COUNT_OF(readers); i++)
+        if (strstr(text, readers[i].words))
+            return kernel_line_parse(text).role > LINE_BOOT;
+    return false;
+}
+
 KernelLine kernel_line_parse(const char *line)
 {
-    static const struct {
-        const char *words;
-        EventKind kind;
-        Reader *read;
-    } rows[] = {{"NVRM: Xid (", EVENT_XID, read_xid},
-                {"SXid (", EVENT_SXID, read_sxid},
-                {"NVRM: ", EVENT_XID, read_nvrm},
-                {"PCIe Bus Error: severity=", EVENT_AER, read_bus_error},
-                {"AER: ", EVENT_AER, read_announcement},
-                {"AMD-Vi: Event logged [", EVENT_IOMMU, read_amd_iommu},
-                {"DMAR:", EVENT_IOMMU, read_intel_iommu},
-                {"amdgpu ", EVENT_AMDGPU, read_amdgpu}};
     KernelLine parsed = {.prefix_end = line + strlen(line)};
     record_reset(event_fields, &parsed.event);
     if (has_kernel_prefix(line))
@@ -270,12 +319,12 @@ KernelLine kernel_line_parse(const char *line)
     else if (starts_with(line, "-- Boot ") || starts_with(line, "-- Reboot --"))
         parsed.role = LINE_BOOT;
     read_driver(line, &parsed);
-    for (int i = 0; i < COUNT_OF(rows); i++) {
-        const char *text = strstr(line, rows[i].words);
+    for (int i = 0; i < COUNT_OF(readers); i++) {
+        const char *text = strstr(line, readers[i].words);
         if (!text)
             continue;
-        parsed.event.kind = rows[i].kind;
-        parsed.role = rows[i].read(text, &parsed);
+        parsed.event.kind = readers[i].kind;
+        parsed.role = readers[i].read(text, &parsed);
         break;
     }
     if (parsed.role == LINE_EVENT || parsed.role == LINE_ECHO)

@@ -1,7 +1,6 @@
 #include "probe/linux/kernel_log.h"
 
 #include "base/memory.h"
-#include "probe/linux/kernel_stamp.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -21,6 +20,7 @@ struct KernelLog {
     json_t *drivers;  /* by address: the kind of its device, and whether it is unrelated */
     const char *host; /* of the events */
     const char *announced_gpu;
+    Grade announced_grade;
     const char *failed_link; /* the address and time of the last uncorrected PCIe error */
     double failed_at;
     bool after_boot_mark;
@@ -99,19 +99,43 @@ static Problem add_event(KernelLog *log, const KernelLine *line, Stamp stamp)
     return NULL;
 }
 
+/* A reset of one device, or without an address of all that NVIDIA's driver serves. */
+static void note_reset(const KernelLog *log, const char *pci)
+{
+    for (int i = 0; i < log->count; i++) {
+        Event *event = &log->tallies[i].event;
+        event->reset_since |= pci ? text_equal(event->pci, pci) && !event_is_recovery(event)
+                                  : event->kind == EVENT_XID || event->kind == EVENT_SXID;
+    }
+}
+
+/* Takes what the line says of other lines, and gives it what they said. True for an event. */
+static bool set_in_context(KernelLog *log, KernelLine *line)
+{
+    Event *event = &line->event;
+    if (line->knows_device)
+        json_object_set_new(log->drivers, event->pci,
+                            json_pack("[ib]", event->device_kind, event->unrelated));
+    if (line->role == LINE_ADDRESS)
+        log->announced_gpu = event->pci;
+    if (line->role == LINE_GRADE)
+        log->announced_grade = event->grade;
+    if (line->role == LINE_DRIVER_START)
+        note_reset(log, NULL);
+    if (line->role == LINE_EVENT && event_is_recovery(event))
+        note_reset(log, event->pci);
+    if (line->role == LINE_ECHO && !event->pci)
+        event->pci = log->announced_gpu;
+    if (line->role == LINE_ECHO && event->kind == EVENT_AER && !event->grade)
+        event->grade = log->announced_grade;
+    return (line->role == LINE_EVENT || line->role == LINE_ECHO) && event->pci;
+}
+
 Problem kernel_log_add(KernelLog *log, const char *line, LineRole *role)
 {
     KernelLine parsed = kernel_line_parse(line);
-    Event *event = &parsed.event;
     *role = parsed.role;
-    if (parsed.knows_device)
-        json_object_set_new(log->drivers, event->pci,
-                            json_pack("[ib]", event->device_kind, event->unrelated));
-    if (*role == LINE_ADDRESS)
-        log->announced_gpu = event->pci;
-    if (*role == LINE_ECHO && !event->pci)
-        event->pci = log->announced_gpu;
-    bool is_event = (*role == LINE_EVENT || *role == LINE_ECHO) && event->pci;
+    bool is_event = set_in_context(log, &parsed);
     bool is_boot = *role == LINE_BOOT || (log->after_boot_mark && *role != LINE_FOREIGN);
     if (!is_event && !is_boot)
         return NULL;
@@ -123,18 +147,37 @@ Problem kernel_log_add(KernelLog *log, const char *line, LineRole *role)
     return is_event ? add_event(log, &parsed, stamp) : NULL;
 }
 
+Problem kernel_log_add_stamped(KernelLog *log, const char *text, Stamp stamp)
+{
+    KernelLine parsed = kernel_line_parse(text);
+    return set_in_context(log, &parsed) ? add_event(log, &parsed, stamp) : NULL;
+}
+
+int kernel_log_count(const KernelLog *log)
+{
+    return log->count;
+}
+
+Event kernel_log_event(const KernelLog *log, int position)
+{
+    Event event = log->tallies[position].event;
+    const json_t *driver = json_object_get(log->drivers, event.pci);
+    if (driver && !event.device_kind) {
+        event.device_kind = (DeviceKind)json_integer_value(json_array_get(driver, 0));
+        event.unrelated = json_is_true(json_array_get(driver, 1));
+    }
+    event.count = event.count ? event.count : log->tallies[position].echoes;
+    /* Within an earlier boot, resets no longer tell events apart. */
+    event.reset_since &= !event.earlier_boot;
+    return event;
+}
+
 Problem kernel_log_finish(const KernelLog *log, Machine *machine)
 {
     Problem problem = NULL;
     machine->host.kernel_log_read = true;
     for (int i = 0; i < log->count && !problem; i++) {
-        Event event = log->tallies[i].event;
-        const json_t *driver = json_object_get(log->drivers, event.pci);
-        if (driver && !event.device_kind) {
-            event.device_kind = (DeviceKind)json_integer_value(json_array_get(driver, 0));
-            event.unrelated = json_is_true(json_array_get(driver, 1));
-        }
-        event.count = event.count ? event.count : log->tallies[i].echoes;
+        Event event = kernel_log_event(log, i);
         problem = machine_add_event(machine, &event);
     }
     return problem;

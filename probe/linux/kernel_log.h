@@ -3,6 +3,7 @@
 
 #include "model/machine.h"
 #include "probe/linux/kernel_line.h"
+#include "probe/linux/kernel_stamp.h"
 
 typedef struct KernelLog KernelLog;
 
@@ -11,5 +12,11 @@ void kernel_log_free(KernelLog *log);
 
 /* `role` tells what the line was. */
 Problem kernel_log_add(KernelLog *log, const char *line, LineRole *role);
+/* The same for the kernel's own words, whose time is known otherwise. */
+Problem kernel_log_add_stamped(KernelLog *log, const char *text, Stamp stamp);
+
+int kernel_log_count(const KernelLog *log);
+/* In the order of their first lines. */
+Event kernel_log_event(const KernelLog *log, int position);
 /* Adds the events, not yet tied to devices. */
 Problem kernel_log_finish(const KernelLog *log, Machine *machine);

@@ -14,11 +14,14 @@
 /* A time without a zone may be this far behind UTC. */
 enum { WIDEST_ZONE_SECONDS = 12 * 3600 };
 
-static const char *utc_text(time_t seconds)
+const char *utc_text(double seconds)
 {
+    static const double FAR_FUTURE = 1e11;
+    time_t whole = (time_t)fmin(fmax(seconds, 0), FAR_FUTURE);
     struct tm parts;
     char text[32];
-    return gmtime_r(&seconds, &parts) && strftime(text, sizeof text, "%FT%TZ", &parts)
+    return !isnan(seconds) && gmtime_r(&whole, &parts) &&
+                   strftime(text, sizeof text, "%FT%TZ", &parts)
                ? text_share(text)
                : NULL;
 }
@@ -46,7 +49,7 @@ static const char *read_date(const char *at, Stamp *stamp)
         stamp->time = textf("%.*s", (int)(end - at), at);
         stamp->order = (double)seconds;
         stamp->latest =
-            forms[i].has_year ? utc_text(seconds + (zoned ? 0 : WIDEST_ZONE_SECONDS)) : NULL;
+            forms[i].has_year ? utc_text(stamp->order + (zoned ? 0 : WIDEST_ZONE_SECONDS)) : NULL;
         return end;
     }
     return NULL;

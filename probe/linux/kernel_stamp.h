@@ -8,5 +8,8 @@ typedef struct {
     double seconds;     /* that, or else since boot; NAN without any time */
 } Stamp;
 
+/* Seconds since 1970 as "2031-02-03T11:00:00Z"; NULL for NAN. */
+const char *utc_text(double seconds);
+
 /* Of several dates, the last counts: the others were added by whatever passed the line on. */
 Stamp kernel_stamp(const char *line, const char *prefix_end);

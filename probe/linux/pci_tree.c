@@ -7,7 +7,7 @@
 
 PciFunction pci_function(const char *address)
 {
-    return (PciFunction){address, 0, 0, 0, UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN};
+    return (PciFunction){address, 0, 0, 0, UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN, NULL};
 }
 
 bool pci_class_is_network(unsigned class_code)
@@ -52,6 +52,7 @@ const char *pci_fold_card(PciFunction *chain, int *length)
         !pci_is_card_bridge(bridge->vendor_id, bridge->device_id))
         return endpoint.address;
     const char *holder = bridge->address;
+    bridge->card_bridges = text_join(holder, " ", bridge[1].address);
     bridge->address = endpoint.address;
     bridge->class_code = endpoint.class_code;
     bridge->vendor_id = endpoint.vendor_id;
@@ -93,6 +94,9 @@ static void attach_by_pcie(Machine *machine, int above, int below, const PciFunc
         return;
     Link *link = machine_add_link(machine, above, below, LINK_PCIE);
     link->origin = origin;
+    const char *switch_port =
+        port && machine_is(machine, above, IS_PCI_SWITCH) ? port->address : NULL;
+    machine->devices[below].bridges = text_join(switch_port, " ", own->card_bridges);
     if (is_emulated(own) && machine_is(machine, below, IS_PCI_SWITCH))
         return;
     link->generation = own->generation;

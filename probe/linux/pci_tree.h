@@ -7,6 +7,7 @@ typedef struct {
     const char *address;
     unsigned class_code, vendor_id, device_id;
     int generation, max_generation, width, max_width;
+    const char *card_bridges; /* the addresses of those that were folded into it */
 } PciFunction;
 
 /* A function whose link is unknown. */

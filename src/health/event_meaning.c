@@ -7,55 +7,100 @@ typedef struct {
     Meaning meaning; /* where the line gives no grade */
 } CodeRange;
 
-/* After NVIDIA's catalogue of Xids. The last row takes the rest. */
+#define PROGRAM(words)                                                                             \
+    {                                                                                              \
+        AREA_APPLICATION, SEVERITY_INFO, .title = (words)                                          \
+    }
+#define BAD_MEMORY(words)                                                                          \
+    {                                                                                              \
+        AREA_GPU, SEVERITY_CRITICAL, .title = (words), .needs_reset = true                         \
+    }
+
+/*
+ * After the first step that NVIDIA's catalogue gives each Xid: information where that is to ignore
+ * it or to restart the program, and critical where it is a reset. The exceptions say why. The last
+ * row takes the rest.
+ */
 static const CodeRange xids[] = {
-    {8, 8, {AREA_APPLICATION, SEVERITY_INFO, "a program's work timed out"}},
-    {11, 11, {AREA_APPLICATION, SEVERITY_INFO, "a program's bad commands"}},
-    {13, 13, {AREA_APPLICATION, SEVERITY_INFO, "an exception in a program"}},
-    {25, 25, {AREA_APPLICATION, SEVERITY_INFO, "a program's bad commands"}},
-    {31, 31, {AREA_APPLICATION, SEVERITY_INFO, "a program's page fault"}},
-    {32, 32, {AREA_PCIE, SEVERITY_WARNING, "a damaged command stream"}},
-    {43, 43, {AREA_APPLICATION, SEVERITY_INFO, "a program was stopped"}},
-    {45, 45, {AREA_APPLICATION, SEVERITY_INFO, "a program's work was ended"}},
-    {48, 48, {AREA_GPU, SEVERITY_CRITICAL, "an uncorrectable memory error"}},
-    {54, 54, {AREA_GPU, SEVERITY_CRITICAL, "auxiliary power is missing"}},
-    {62, 62, {AREA_GPU, SEVERITY_CRITICAL, "a controller halted"}},
-    {63, 63, {AREA_GPU, SEVERITY_INFO, "memory was marked for remapping"}},
-    {64, 64, {AREA_GPU, SEVERITY_CRITICAL, "memory could not be remapped"}},
-    {68, 68, {AREA_APPLICATION, SEVERITY_INFO, "an exception in a video decoder"}},
-    {74, 74, {AREA_FABRIC, SEVERITY_CRITICAL, "an NVLink error"}},
-    {79, 79, {AREA_PCIE, SEVERITY_CRITICAL, "fallen off the bus"}},
-    {92, 92, {AREA_GPU, SEVERITY_WARNING, "many corrected memory errors"}},
-    {94, 94, {AREA_GPU, SEVERITY_WARNING, "a contained memory error"}},
-    {95, 95, {AREA_GPU, SEVERITY_CRITICAL, "an uncontained memory error"}},
-    {109, 109, {AREA_APPLICATION, SEVERITY_INFO, "a context switch timed out"}},
-    {119, 119, {AREA_GPU, SEVERITY_CRITICAL, "its firmware does not answer"}},
-    {120, 120, {AREA_GPU, SEVERITY_CRITICAL, "a firmware error"}},
-    {121, 121, {AREA_FABRIC, SEVERITY_INFO, "a corrected C2C error"}},
-    {137, 137, {AREA_APPLICATION, SEVERITY_INFO, "a forbidden access over NVLink"}},
-    {140, 140, {AREA_GPU, SEVERITY_CRITICAL, "an unrecovered memory error"}},
-    {143, 143, {AREA_GPU, SEVERITY_CRITICAL, "it failed to start"}},
-    {144, 150, {AREA_FABRIC, SEVERITY_CRITICAL, "an NVLink error"}},
-    {154, 154, {AREA_GPU, SEVERITY_WARNING, "a new recovery action"}},
-    {155, 155, {AREA_FABRIC, SEVERITY_CRITICAL, "an NVLink error"}},
-    {158, 158, {AREA_GPU, SEVERITY_CRITICAL, "a fatal timeout"}},
-    {167, 167, {AREA_PCIE, SEVERITY_CRITICAL, "a fatal PCIe timeout"}},
-    {UNKNOWN, UNKNOWN, {AREA_GPU, SEVERITY_WARNING, NULL}},
+    {8, 8, PROGRAM("a program's work timed out")},
+    {11, 11, PROGRAM("a program's bad commands")},
+    {13, 13, PROGRAM("an exception in a program")},
+    {25, 25, PROGRAM("a program's bad commands")},
+    {31, 31, PROGRAM("a program's page fault")},
+    {32, 32, PROGRAM("a damaged command stream")},
+    {37, 38, {AREA_GPU, SEVERITY_INFO, .title = "an error in the driver's firmware"}},
+    {39, 41, PROGRAM("an exception in a copy engine")},
+    {43, 43, PROGRAM("a program was stopped")},
+    {44, 44, PROGRAM("a fault in a context switch")},
+    {45, 45, PROGRAM("a program's work was ended")},
+    {46, 46, {AREA_GPU, SEVERITY_CRITICAL, .title = "it stopped processing"}},
+    {48, 48, BAD_MEMORY("an uncorrectable memory error")},
+    {54, 54, {AREA_GPU, SEVERITY_CRITICAL, .title = "auxiliary power is missing"}},
+    {60, 60, PROGRAM("an exception in a video engine")},
+    {62, 62, {AREA_GPU, SEVERITY_CRITICAL, .title = "a controller halted"}},
+    {63, 63, {AREA_GPU, SEVERITY_INFO, .title = "memory was marked for remapping"}},
+    {64, 64, BAD_MEMORY("memory could not be remapped")},
+    {66, 67, {AREA_GPU, SEVERITY_INFO, .title = "a forbidden access by the driver"}},
+    {68, 68, PROGRAM("an exception in a video engine")},
+    {69, 69, PROGRAM("a program's bad commands")},
+    {70, 72, PROGRAM("an exception in a copy engine")},
+    {74, 74, {AREA_FABRIC, SEVERITY_CRITICAL, .title = "an NVLink error"}},
+    {75, 77, PROGRAM("an exception in a copy engine")},
+    {79, 79, {AREA_PCIE, SEVERITY_CRITICAL, .title = "fallen off the bus"}},
+    {80, 80, PROGRAM("damaged data was sent to it")},
+    {82, 84, PROGRAM("an exception in a video engine")},
+    {85, 85, PROGRAM("an exception in a copy engine")},
+    {86, 86, PROGRAM("an exception in a video engine")},
+    {88, 89, PROGRAM("an exception in a video engine")},
+    /* No program causes 92 or 94: the memory is failing. */
+    {92, 92, {AREA_GPU, SEVERITY_WARNING, .title = "many corrected memory errors"}},
+    {93, 93, {AREA_GPU, SEVERITY_INFO, .title = "its InfoROM is written too often"}},
+    {94, 94, {AREA_GPU, SEVERITY_WARNING, .title = "a contained memory error"}},
+    {95, 95, BAD_MEMORY("an uncontained memory error")},
+    {96, 105, PROGRAM("an exception in a video engine")},
+    {106, 107, {AREA_GPU, SEVERITY_INFO, .title = "a test message"}},
+    /* NVIDIA's Kubernetes device plugin counts this among programs' errors. */
+    {109, 109, PROGRAM("a context switch timed out")},
+    {110, 110, {AREA_GPU, SEVERITY_CRITICAL, .title = "a security fault"}},
+    {119, 119, {AREA_GPU, SEVERITY_CRITICAL, .title = "its firmware does not answer"}},
+    {120, 120, {AREA_GPU, SEVERITY_CRITICAL, .title = "a firmware error"}},
+    {121, 121, {AREA_FABRIC, SEVERITY_INFO, .title = "a corrected C2C error"}},
+    {126, 135, PROGRAM("an exception in a copy engine")},
+    {136, 136, {AREA_FABRIC, SEVERITY_CRITICAL, .title = "a link failed to train"}},
+    {137, 137, PROGRAM("a forbidden access over NVLink")},
+    {139, 139, PROGRAM("an exception in a video engine")},
+    {140, 140, BAD_MEMORY("an unrecovered memory error")},
+    {141, 141, PROGRAM("an error on CUDA's fast path")},
+    {143, 143, {AREA_GPU, SEVERITY_CRITICAL, .title = "it failed to start"}},
+    {144, 150, {AREA_FABRIC, SEVERITY_CRITICAL, .title = "an NVLink error"}},
+    {152, 153, PROGRAM("an error in a deep learning accelerator")},
+    {154, 154, {AREA_GPU, SEVERITY_WARNING, .title = "a new recovery action"}},
+    {155, 155, {AREA_FABRIC, SEVERITY_CRITICAL, .title = "an NVLink error"}},
+    {156, 156, {AREA_GPU, SEVERITY_CRITICAL, .title = "a part was retired, which takes a reset"}},
+    {157, 157, {AREA_GPU, SEVERITY_INFO, .title = "a part could not be retired"}},
+    {158, 158, {AREA_GPU, SEVERITY_CRITICAL, .title = "a fatal timeout"}},
+    {160, 161, {AREA_GPU, SEVERITY_INFO, .title = "a memory channel is to be retired"}},
+    /* The catalogue gives no step from here on, so these go by their descriptions. */
+    {162, 165, {AREA_GPU, SEVERITY_INFO, .title = "a change in power smoothing"}},
+    {167, 167, {AREA_PCIE, SEVERITY_CRITICAL, .title = "a fatal PCIe timeout"}},
+    {169, 169, {AREA_GPU, SEVERITY_CRITICAL, .title = "a controller halted"}},
+    {171, 172, BAD_MEMORY("an uncorrectable memory error")},
+    {UNKNOWN, UNKNOWN, {AREA_GPU, SEVERITY_WARNING, .title = NULL}},
 };
 
 static const CodeRange sxids[] = {
-    {10003, 10003, {AREA_FABRIC, SEVERITY_CRITICAL, "a fault of the whole switch"}},
-    {10004, 10004, {AREA_FABRIC, SEVERITY_WARNING, "overheating"}},
-    {12020, 12020, {AREA_FABRIC, SEVERITY_CRITICAL, "a fault of the whole switch"}},
-    {12028, 12028, {AREA_FABRIC, SEVERITY_INFO, "a forbidden access"}},
-    {20001, 20001, {AREA_FABRIC, SEVERITY_INFO, "replays on a link"}},
-    {20009, 20009, {AREA_FABRIC, SEVERITY_WARNING, "a high error rate on a link"}},
-    {20012, 20012, {AREA_FABRIC, SEVERITY_WARNING, "a broken connection"}},
-    {20034, 20034, {AREA_FABRIC, SEVERITY_WARNING, "a link went down"}},
-    {22003, 22003, {AREA_FABRIC, SEVERITY_CRITICAL, "a fault of the whole switch"}},
-    {22011, 22011, {AREA_FABRIC, SEVERITY_CRITICAL, "a fault of the whole switch"}},
-    {23001, 23017, {AREA_FABRIC, SEVERITY_CRITICAL, "a fault of the whole switch"}},
-    {UNKNOWN, UNKNOWN, {AREA_FABRIC, SEVERITY_INFO, NULL}},
+    {10003, 10003, {AREA_FABRIC, SEVERITY_CRITICAL, .title = "a fault of the whole switch"}},
+    {10004, 10004, {AREA_FABRIC, SEVERITY_WARNING, .title = "overheating"}},
+    {12020, 12020, {AREA_FABRIC, SEVERITY_CRITICAL, .title = "a fault of the whole switch"}},
+    {12028, 12028, {AREA_FABRIC, SEVERITY_INFO, .title = "a forbidden access"}},
+    {20001, 20001, {AREA_FABRIC, SEVERITY_INFO, .title = "replays on a link"}},
+    {20009, 20009, {AREA_FABRIC, SEVERITY_WARNING, .title = "a high error rate on a link"}},
+    {20012, 20012, {AREA_FABRIC, SEVERITY_WARNING, .title = "a broken connection"}},
+    {20034, 20034, {AREA_FABRIC, SEVERITY_WARNING, .title = "a link went down"}},
+    {22003, 22003, {AREA_FABRIC, SEVERITY_CRITICAL, .title = "a fault of the whole switch"}},
+    {22011, 22011, {AREA_FABRIC, SEVERITY_CRITICAL, .title = "a fault of the whole switch"}},
+    {23001, 23017, {AREA_FABRIC, SEVERITY_CRITICAL, .title = "a fault of the whole switch"}},
+    {UNKNOWN, UNKNOWN, {AREA_FABRIC, SEVERITY_INFO, .title = NULL}},
 };
 
 static Meaning look_up(const CodeRange *row, const char *name, int code)
@@ -70,6 +115,9 @@ static Meaning look_up(const CodeRange *row, const char *name, int code)
 
 static Meaning of_xid(const Event *event)
 {
+    /* It may have been short of memory, and started at the next try. */
+    if (event->topic == TOPIC_START)
+        return (Meaning){AREA_GPU, SEVERITY_WARNING, .title = "a failure to start"};
     /* A log that was cut may keep only the consequence, which names its cause. */
     Meaning meaning =
         look_up(xids, "Xid", event->caused_by == UNKNOWN ? event->code : event->caused_by);
@@ -97,14 +145,15 @@ static Severity by_grade(const Event *event)
 
 static Meaning of_aer(const Event *event)
 {
-    return (Meaning){AREA_PCIE, by_grade(event),
-                     textf("a %s%sPCIe error", grade_names[event->grade], event->grade ? " " : "")};
+    return (Meaning){
+        AREA_PCIE, by_grade(event),
+        .title = textf("a %s%sPCIe error", grade_names[event->grade], event->grade ? " " : "")};
 }
 
 static Meaning of_iommu(const Event *event)
 {
     (void)event;
-    return (Meaning){AREA_IOMMU, SEVERITY_CRITICAL, "an IOMMU fault"};
+    return (Meaning){AREA_IOMMU, SEVERITY_CRITICAL, .title = "an IOMMU fault"};
 }
 
 static Meaning of_amdgpu(const Event *event)
@@ -120,10 +169,12 @@ static Meaning of_amdgpu(const Event *event)
         [TOPIC_XGMI_HIVE] = {AREA_FABRIC, "trouble in its XGMI hive",
                              "a failure to join its XGMI hive"},
         [TOPIC_PCI_RECOVERY] = {AREA_PCIE, "a recovery from a PCIe error", "a fatal PCIe error"},
-        [TOPIC_RESET] = {AREA_GPU, "a reset", "a failed reset"}};
+        [TOPIC_RESET] = {AREA_GPU, "a reset", "a failed reset"},
+        [TOPIC_START] = {AREA_GPU, "trouble in starting", "a failure to start"}};
     return (Meaning){topics[event->topic].area, by_grade(event),
                      event->grade == GRADE_FATAL ? topics[event->topic].fatal
-                                                 : topics[event->topic].mild};
+                                                 : topics[event->topic].mild,
+                     event->topic == TOPIC_RAS && event->grade == GRADE_FATAL};
 }
 
 Meaning event_meaning(const Event *event)

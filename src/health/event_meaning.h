@@ -9,6 +9,7 @@ typedef struct {
     Area area;
     Severity severity;
     const char *title; /* "Xid 79 (fallen off the bus)" */
+    bool needs_reset;  /* copies that go well do not show that it is over */
 } Meaning;
 
 Meaning event_meaning(const Event *event);

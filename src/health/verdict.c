@@ -127,6 +127,8 @@ static const char *why_unknown(const Machine *machine, int cards, int figures)
 
 static const char *log_text(const Machine *machine)
 {
+    if (machine->host.kernel_log_gap)
+        return "no present fault in what is left of the kernel log";
     return machine->event_count ? "no present fault in the kernel log"
                                 : "the kernel log has no Xid, SXid, PCIe, IOMMU or amdgpu error";
 }

@@ -79,6 +79,7 @@ typedef struct {
     int socket;                /* of a NUMA node: its CPU package */
     bool boot_display;         /* the firmware showed its console on it */
     bool only_in_log;          /* no other source knows its address */
+    const char *bridges;       /* the addresses of those on its link that are no devices */
     int fabric_ports;          /* that the chip has, wired or not */
     bool has_host_fabric; /* to a CPU, even an unknown one; PCIe then carries none of its data */
     FabricState fabric;

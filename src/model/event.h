@@ -28,6 +28,7 @@ typedef enum {
     TOPIC_XGMI_HIVE,
     TOPIC_PCI_RECOVERY,
     TOPIC_RESET,
+    TOPIC_START,
     TOPIC_COUNT
 } Topic;
 
@@ -47,13 +48,18 @@ typedef struct {
     DeviceKind device_kind; /* as far as the log tells */
     bool unrelated;         /* its driver serves no GPU, NIC or port */
     bool earlier_boot;      /* the log goes on to a new boot */
+    bool reset_since;       /* or to a reset of the device, or a new start of its driver */
     const char *time;       /* of the first line, as the log writes it */
     const char *latest;     /* in UTC, the latest that the last line can have been written */
     const char *line;       /* the first, without the log's prefix */
 } Event;
 
+/* Seconds since 1970 for an event's `latest` or a host's `time`; NAN if it is no such text. */
+double utc_seconds(const char *text);
 /* Whether they differ in nothing but their times and counts. */
 bool events_are_alike(const Event *a, const Event *b);
+/* Whether it says that its device has been reset and needs nothing more. */
+bool event_is_recovery(const Event *event);
 /* Adds what `more`, which is alike, says. */
 void event_fold(Event *event, const Event *more);
 /* A line without processes, UUIDs, serial numbers or the host's name, which may be NULL. */

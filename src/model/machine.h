@@ -34,6 +34,7 @@ typedef struct {
     double busy_cpu_share; /* that other work ran on while copies were slow */
     int expected_gpus;     /* as the settings or the user said when it was checked */
     bool kernel_log_read;
+    const char *kernel_log_gap; /* why some or all of it was not */
 } Host;
 
 /* A library or interface that facts and measurements come through. */

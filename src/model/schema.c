@@ -28,6 +28,7 @@ const Field host_fields[] = {
     FIELD(Host, busy_cpu_share, REAL, WHEN_KNOWN),
     FIELD(Host, expected_gpus, INT, WHEN_KNOWN),
     FIELD(Host, kernel_log_read, FLAG, WHEN_KNOWN),
+    FIELD(Host, kernel_log_gap, TEXT, WHEN_KNOWN),
     {0},
 };
 
@@ -73,6 +74,7 @@ const Field device_fields[] = {
     FIELD(Device, process_names, TEXT, WHEN_KNOWN),
     FIELD(Device, socket, INT, WHEN_KNOWN),
     FIELD(Device, boot_display, FLAG, WHEN_KNOWN),
+    FIELD(Device, bridges, TEXT, WHEN_KNOWN),
     FIELD(Device, only_in_log, FLAG, WHEN_KNOWN),
     FIELD(Device, fabric_ports, INT, WHEN_KNOWN),
     FIELD(Device, has_host_fabric, FLAG, WHEN_KNOWN),
@@ -164,6 +166,7 @@ const Field event_fields[] = {
     WORD_FIELD(Event, device_kind, device_kind_names, WHEN_KNOWN),
     FIELD(Event, unrelated, FLAG, WHEN_KNOWN),
     FIELD(Event, earlier_boot, FLAG, WHEN_KNOWN),
+    FIELD(Event, reset_since, FLAG, WHEN_KNOWN),
     FIELD(Event, time, TEXT, WHEN_KNOWN),
     FIELD(Event, latest, TEXT, WHEN_KNOWN),
     FIELD(Event, line, TEXT, WHEN_KNOWN),

@@ -291,4 +291,4 @@ class Files(ProductTest):
                  if path.parent.name not in ("import", "fleet")
                  for call in re.findall(direct, path.read_text())]
         # The runtime's version is asked as one question.
-        self.assertEqual(calls, [("hsa.c", "realpath(hsa(")])
+        self.assertEqual(calls, [("hsa.c", "realpath(hsa("), ("kernel_ring.c", "open(")])

@@ -3,11 +3,14 @@
 #include "base/number.h"
 #include "health/event_meaning.h"
 #include "health/rule.h"
+#include "model/design.h"
+#include "model/route.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
-enum { PAST = AREA_APPLICATION + 1, UNRELATED };
+enum { PAST = AREA_APPLICATION + 1, UNRELATED, NOT_OURS };
 
 static const FindingKind kinds[] = {
     [AREA_GPU] = {.code = "log-gpu",
@@ -50,10 +53,15 @@ static const FindingKind kinds[] = {
                    0,
                    {"The device is no GPU, NIC or port, as far as the files tell.",
                     "Look its address up with lspci."}},
+    [NOT_OURS] = {.code = "log-hidden",
+                  SCOPE_NO_CELLS,
+                  0,
+                  {"The device is hidden from this job or container.",
+                   "Run the check where all of the node's GPUs are visible."}},
     {0},
 };
 
-typedef enum { CURRENT, BEFORE_BOOT, BEFORE_PROOF, ELSEWHERE } Standing;
+typedef enum { CURRENT, BEFORE_BOOT, BEFORE_PROOF, ELSEWHERE, HIDDEN } Standing;
 
 enum { WHOLE_FABRIC = -2, MOST_QUOTED = 4 };
 
@@ -78,12 +86,21 @@ static int owner_of(const Machine *machine, int device)
     return below == 1 ? owner : device;
 }
 
+/* Most resets leave no line, but they do clear the count of memory errors. */
+static bool was_reset(const Machine *machine, const Entry *entry)
+{
+    return entry->event->reset_since ||
+           machine->devices[entry->device].condition.uncorrectable_ecc == 0;
+}
+
 /* Whether verified copies of a later time went in and out, and nothing is wrong with them. */
 static bool proved_good_since(const Judge *judge, const Entry *entry)
 {
     const char *measured = judge->machine->host.time, *logged = entry->event->latest;
     if (!measured || !logged || strcmp(measured, logged) <= 0 ||
         is_blamed(judge, entry->group, SEVERITY_WARNING))
+        return false;
+    if (entry->meaning.needs_reset && !was_reset(judge->machine, entry))
         return false;
     bool in = false, out = false;
     for (const Cell *cell = judge->cells; cell < judge->cells + judge->cell_count; cell++) {
@@ -116,17 +133,47 @@ static bool is_elsewhere(const Machine *machine, const Entry *entry)
             (entry->meaning.area == AREA_IOMMU && starts_with(entry->event->pci, "0000:00:")));
 }
 
+static bool is_at_or_below(const Machine *machine, int device, int top)
+{
+    const Link *uplink;
+    for (int i = 0;
+         i < MAX_TREE_DEPTH && device != top && (uplink = machine_uplink(machine, device)); i++)
+        device = uplink->a;
+    return device == top;
+}
+
+/* Whether all GPUs at or below it are another job's. One that has left the bus is not this job's.
+ */
+static bool is_hidden(const Machine *machine, int device)
+{
+    bool is_gone = machine->devices[device].only_in_log, hidden = false;
+    for (int i = 0; i < machine->device_count; i++) {
+        if (!machine_is(machine, i, IS_ACCELERATOR) ||
+            !(is_gone || is_at_or_below(machine, card_of(machine, i), device)))
+            continue;
+        if (machine->devices[i].state == STATE_HIDDEN)
+            hidden = true;
+        else if (!is_gone)
+            return false;
+    }
+    return hidden;
+}
+
 static Entry entry_of(const Judge *judge, const Event *event)
 {
     int device = event->devices->items[0];
     Entry entry = {event, event_meaning(event), CURRENT, device, owner_of(judge->machine, device),
                    false};
-    if (is_unidentified(judge->machine, &entry))
+    /* Many a NIC upsets the IOMMU at boot, with what its firmware left running. */
+    if (is_unidentified(judge->machine, &entry) ||
+        (entry.meaning.area == AREA_IOMMU && machine_is(judge->machine, device, IS_NIC)))
         entry.meaning.severity = LESSER(entry.meaning.severity, SEVERITY_WARNING);
     if (is_elsewhere(judge->machine, &entry))
         entry.standing = ELSEWHERE;
     else if (event->earlier_boot)
         entry.standing = BEFORE_BOOT;
+    else if (!device_kind_is(event->device_kind, IS_FABRIC_SWITCH) && is_hidden(judge->machine, device))
+        entry.standing = HIDDEN;
     else if (proved_good_since(judge, &entry))
         entry.standing = BEFORE_PROOF;
     return entry;
@@ -199,12 +246,26 @@ static const char *count_text(const Entry *entry)
                : entry->meaning.title;
 }
 
-static const char *evidence_of(const Entry *first, const char *others)
+static const char *age_text(const Machine *machine, const Event *event)
+{
+    static const struct {
+        const char *name;
+        double seconds;
+    } units[] = {{"days", 86400}, {"hours", 3600}, {"minutes", 60}, {"seconds", 1}};
+    double age = utc_seconds(machine->host.time) - utc_seconds(event->latest);
+    for (int i = 0; i < COUNT_OF(units); i++)
+        if (age >= 2 * units[i].seconds)
+            return textf("not seen for %.0f %s", floor(age / units[i].seconds), units[i].name);
+    return NULL;
+}
+
+static const char *evidence_of(const Machine *machine, const Entry *first, const char *others)
 {
     const Event *event = first->event;
     const char *text = count_text(first);
     if (event->time)
         text = textf("%s, first at %s", text, event->time);
+    text = text_join(text, ", ", age_text(machine, event));
     return text_join(text_join(text, "; ", others), "; its line: ", event->line);
 }
 
@@ -221,6 +282,8 @@ static const char *message_of(const Machine *machine, const Entry *first, const 
                         plural(device_count - 1));
     if (first->standing == BEFORE_BOOT)
         return textf("%s, in an earlier boot", message);
+    if (first->standing == HIDDEN)
+        return textf("%s, outside this job", message);
     return first->standing == BEFORE_PROOF ? textf("%s, and has measured well since", message)
                                            : message;
 }
@@ -249,20 +312,45 @@ static void report_group(Judge *judge, Entry *entries, int count, const Entry *m
     if (listed > MOST_QUOTED)
         others = textf("%s; and %d more", others, listed - MOST_QUOTED);
     bool is_current = first->standing == CURRENT;
-    int kind = first->standing == ELSEWHERE ? UNRELATED : PAST;
-    Finding *finding =
-        report(judge, &kinds[is_current ? (int)first->meaning.area : kind],
-               is_current ? worst->meaning.severity : SEVERITY_INFO, devices,
-               message_of(judge->machine, first, worst, devices.count), evidence_of(first, others));
+    int kind = first->standing == ELSEWHERE ? UNRELATED
+               : first->standing == HIDDEN  ? NOT_OURS
+                                            : PAST;
+    Finding *finding = report(judge, &kinds[is_current ? (int)first->meaning.area : kind],
+                              is_current ? worst->meaning.severity : SEVERITY_INFO, devices,
+                              message_of(judge->machine, first, worst, devices.count),
+                              evidence_of(judge->machine, first, others));
     if (is_current && finding->severity == SEVERITY_INFO && first->meaning.area != AREA_APPLICATION)
         finding->action = kinds[PAST].advice.action;
+}
+
+/* Other findings advise reading the kernel log, which has been done. */
+static void tell_other_findings(Judge *judge, int count)
+{
+    if (!judge->machine->host.kernel_log_read || judge->machine->host.kernel_log_gap)
+        return;
+    for (Finding *finding = judge->findings; count && finding < judge->findings + count;
+         finding++) {
+        if (!finding->action || !strstr(finding->action, "kernel log"))
+            continue;
+        const char *logged = NULL;
+        for (const Finding *own = judge->findings + count;
+             own < judge->findings + judge->finding_count; own++)
+            for (int i = 0; i < own->device_count && !logged && own->severity != SEVERITY_INFO; i++)
+                logged = !finding->device_count || finding_names(finding, own->devices[i])
+                             ? own->message
+                             : NULL;
+        finding->action = logged
+                              ? textf("%s The log says: %s.", finding->action, logged)
+                              : textf("%s The log has no Xid, PCIe, IOMMU or amdgpu fault for it.",
+                                      finding->action);
+    }
 }
 
 static void judge_events(Judge *judge)
 {
     const Machine *machine = judge->machine;
     Entry *entries = NEW(Entry, machine->event_count);
-    int count = 0;
+    int count = 0, others = judge->finding_count;
     for (int i = 0; i < machine->event_count; i++)
         if (machine->events[i].devices)
             entries[count++] = entry_of(judge, &machine->events[i]);
@@ -271,6 +359,7 @@ static void judge_events(Judge *judge)
     for (int i = 0; i < count; i++)
         if (!entries[i].told)
             report_group(judge, entries, count, &entries[i]);
+    tell_other_findings(judge, others);
     free(entries);
 }
 
