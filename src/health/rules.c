@@ -13,6 +13,8 @@
     ROW(implausible_rule)                                                                          \
     ROW(surroundings_rule)                                                                         \
     ROW(peers_rule)                                                                                \
+    ROW(condition_rule)                                                                            \
+    ROW(memory_rule)                                                                               \
     ROW(speed_rule)                                                                                \
     ROW(layout_rule)                                                                               \
     ROW(fleet_rule)                                                                                \

@@ -85,6 +85,15 @@ const Limit limits[LIMIT_COUNT] = {
                           "only cube meshes and POWER9 are uneven, with up to 3 a pair"},
     [LIMIT_FAST_NIC_GB_PER_S] = {"a fast NIC's slot, GB/s", 15,
                                  "100 Gb/s needs it; boards wire lesser NICs narrowly on purpose"},
+    [LIMIT_ANY_TEMPERATURE] =
+        {"any accelerator, C", 95,
+         "only where it states no limit; an A100 works up to 85 and slows down at 89"},
+    [LIMIT_NEAR_TEMPERATURE] =
+        {"near a thermal limit, C", 10,
+         "a choice: further below its limit, heat is not why a driver reports a slowdown"},
+    [LIMIT_LOADED_CLOCK_SHARE] =
+        {"clocks under load", 0.5,
+         "an idle H100 has 0.17 of its maximum, and loaded RTX 4090 have 0.81 to 0.89"},
     [LIMIT_NODE_TYPE_SHARE] = {"a type of node", 0.25,
                                "a choice: this share of a fleet with half the GPUs was built so"},
 };

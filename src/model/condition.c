@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "base/number.h"
+#include "model/device.h"
 
 #include <math.h>
 
@@ -17,6 +18,12 @@ bool condition_is_slowed(const Condition *condition)
            condition->hardware_slowdown == ANSWER_YES ||
            condition->hardware_thermal_slowdown == ANSWER_YES ||
            condition->power_brake == ANSWER_YES;
+}
+
+int limit_from_margin(int temperature, double margin_now, double margin_at_limit)
+{
+    double degrees = temperature + margin_now - margin_at_limit;
+    return temperature > 0 && degrees > 0 && degrees < 1000 ? (int)degrees : UNKNOWN;
 }
 
 void condition_update(Condition *seen, const Condition *now)

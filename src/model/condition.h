@@ -52,6 +52,11 @@ typedef struct {
  * with the clock that went with it.
  */
 void condition_update(Condition *seen, const Condition *now);
+/*
+ * Recent GPUs state their limits as margins, which fall as they warm up. UNKNOWN unless all three
+ * are known.
+ */
+int limit_from_margin(int temperature, double margin_now, double margin_at_limit);
 /* Whether heat or the power supply holds its clocks down. A power cap does not count. */
 bool condition_is_slowed(const Condition *condition);
 

@@ -81,6 +81,12 @@ static bool is_narrow_by_design(const Judge *judge, const Link *link)
     return true;
 }
 
+/* Some files give only the card's own maximum. */
+static bool is_slot_in_doubt(const Link *link)
+{
+    return link->max_width <= 0 && link->width > 0 && link->width < link->card_width;
+}
+
 typedef struct {
     DeviceList idle, in_lesser_slots;
     const Link *idle_link, *lesser_link;
@@ -104,9 +110,9 @@ static void judge_link(Judge *judge, const Link *link, DeviceList gpus, Remarks 
     bool dozing = !link->under_load && slow &&
                   (!narrow || product_lacks_peer_access(&machine->devices[gpus.items[0]]));
     bool by_design = narrow && !slow && is_narrow_by_design(judge, link);
-    if (dozing)
+    if (dozing && !is_slot_in_doubt(link))
         add_remark(&remarks->idle, &remarks->idle_link, link, gpus);
-    else if (by_design ||
+    else if (by_design || is_slot_in_doubt(link) ||
              (is_card && !narrow && !slow &&
               ((link->max_width > 0 && link->max_width < link->card_width) ||
                (link->max_generation > 0 && link->max_generation < link->card_generation))))
@@ -212,13 +218,16 @@ static void judge_pcie(Judge *judge)
                link_text(remarks.idle_link));
     const Link *lesser = remarks.lesser_link;
     if (lesser)
-        report(judge, &kinds[SLOT], SEVERITY_INFO, remarks.in_lesser_slots,
-               textf("%s: the slot offers less than the card can use",
-                     names_of(judge, remarks.in_lesser_slots)),
-               lesser->card_generation > 0
-                   ? textf("%s, where the card has PCIe %d x%d", link_text(lesser),
-                           lesser->card_generation, lesser->card_width)
-                   : link_text(lesser));
+        report(
+            judge, &kinds[SLOT], SEVERITY_INFO, remarks.in_lesser_slots,
+            textf("%s: %s", names_of(judge, remarks.in_lesser_slots),
+                  is_slot_in_doubt(lesser)
+                      ? "the slot is narrower than the card, or lanes are lost; lspci -vvv can tell"
+                      : "the slot offers less than the card can use"),
+            lesser->card_generation > 0
+                ? textf("%s, where the card has PCIe %d x%d", link_text(lesser),
+                        lesser->card_generation, lesser->card_width)
+                : link_text(lesser));
 }
 
 const Rule pcie_rule = {.kinds = kinds, .judge = judge_pcie};

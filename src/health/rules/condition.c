@@ -1,0 +1,190 @@
+/* Accelerators that are too hot or are slowed down, and the slow cells that this explains. */
+#include "base/memory.h"
+#include "base/number.h"
+#include "health/blame.h"
+#include "health/rule.h"
+#include "model/product.h"
+#include "model/route.h"
+
+#include <math.h>
+
+typedef enum { HOT, BRAKED, LOW_CLOCKS, WARM, FINE } Trouble;
+
+static const FindingKind kinds[] = {
+    [HOT] =
+        {.code = "gpu-overheating",
+         SCOPE_ANY_CELL,
+         0,
+         {"Its cooling has failed: a fan, the airflow, the coolant or the heat sink's contact.",
+          "Look at the fans and the inlet's temperature. If only this one is hot, have its heat "
+          "sink reseated."}},
+    [BRAKED] = {.code = "gpu-slowdown",
+                SCOPE_ANY_CELL,
+                0,
+                {"The hardware is cutting its clocks, most often for a failing or overloaded power "
+                 "supply.",
+                 "Look at the power supplies and cables, and at the BMC's event log; then "
+                 "power-cycle the node."}},
+    [LOW_CLOCKS] = {.code = "gpu-clocks-low",
+                    SCOPE_ANY_CELL,
+                    0,
+                    {"Its clocks are locked low, or its power limit is set far down.",
+                     "Reset its clocks and its power limit, and check again."}},
+    [WARM] = {.code = "thermal-limit",
+              SCOPE_NO_CELLS,
+              0,
+              {"Desktop cards hold their temperature this way, and some drivers say so of a cool "
+               "GPU.",
+               "If it computes slowly, improve its cooling."}},
+    {0},
+};
+
+static bool is_above(int degrees, int most, double slack)
+{
+    return degrees > 0 && most > 0 && degrees > most - slack;
+}
+
+static bool has_reached(int degrees, int most)
+{
+    return is_above(degrees, most, 1);
+}
+
+/* The temperature at which its clocks first come down. */
+static int working_limit(const Condition *condition)
+{
+    if (condition->max_temperature > 0)
+        return condition->max_temperature;
+    return condition->slowdown_temperature > 0 ? condition->slowdown_temperature
+                                               : (int)limit(LIMIT_ANY_TEMPERATURE);
+}
+
+static bool may_be_warm(const Condition *condition)
+{
+    double slack = limit(LIMIT_NEAR_TEMPERATURE);
+    if (condition->max_temperature <= 0 && condition->slowdown_temperature <= 0)
+        slack *= 2;
+    return condition->temperature <= 0 ||
+           is_above(condition->temperature, working_limit(condition), slack) ||
+           is_above(condition->memory_temperature, condition->max_memory_temperature, slack);
+}
+
+static Trouble trouble_of(const Device *gpu)
+{
+    const Condition *now = &gpu->condition;
+    bool throttled = now->thermal_slowdown == ANSWER_YES,
+         over = is_above(now->temperature, working_limit(now), 0);
+    bool runs_at_limit = product_lacks_peer_access(gpu);
+    if (now->hardware_thermal_slowdown == ANSWER_YES ||
+        has_reached(now->temperature, now->slowdown_temperature) ||
+        is_above(now->memory_temperature, now->max_memory_temperature, 0) ||
+        (over && (!runs_at_limit || now->slowdown_temperature <= 0)) ||
+        (throttled && !runs_at_limit && may_be_warm(now)))
+        return HOT;
+    if (now->power_brake == ANSWER_YES || now->hardware_slowdown == ANSWER_YES)
+        return BRAKED;
+    return throttled || over ? WARM : FINE;
+}
+
+/* Idle clocks are low by design, so they count only if they were read while data moved. */
+static bool has_low_clocks(const Machine *machine, int gpu)
+{
+    const Condition *seen = &machine->devices[gpu].condition;
+    const Link *uplink = machine_uplink(machine, gpu);
+    return uplink && uplink->under_load && seen->clock_mhz > 0 &&
+           seen->clock_mhz < limit(LIMIT_LOADED_CLOCK_SHARE) * seen->max_clock_mhz;
+}
+
+typedef struct {
+    DeviceList gpus;
+    int worst; /* the one to quote */
+    const Cell *slowest;
+    bool about_to_shut_down;
+} Case;
+
+/* Low clocks surely slow only what the compute units copy. */
+static bool explains(Trouble trouble, const Cell *cell)
+{
+    return trouble != LOW_CLOCKS ||
+           (cell->conclusive &&
+            (cell->result->key.engine == ENGINE_KERNEL || cell->category == WITHIN_GPU));
+}
+
+/* Returns the plainest of them, or NULL. */
+static const Cell *take_slow_cells(Judge *judge, int gpu, Trouble trouble)
+{
+    const Cell *slowest = NULL;
+    for (Cell *cell = judge->cells; cell < judge->cells + judge->cell_count; cell++) {
+        const CellKey *key = &cell->result->key;
+        if (cell->explained || !cell_is_slow(cell) || !explains(trouble, cell) ||
+            (card_of(judge->machine, key->src) != gpu && card_of(judge->machine, key->dst) != gpu))
+            continue;
+        cell->explained = true;
+        slowest = plainer_cell(slowest, cell);
+        int ends[] = {key->src, key->dst};
+        for (Claim claim = 0; claim < CLAIM_COUNT; claim++)
+            for (int i = 0; i < COUNT_OF(ends) && cell_claim(cell) & CLAIM_BIT(claim); i++)
+                if (card_of(judge->machine, ends[i]) == gpu)
+                    rule_on(judge, gpu, claim, PROOF_UNPROVEN,
+                            "copies are slow, and so are its clocks");
+    }
+    return slowest;
+}
+
+static const char *evidence_of(const Judge *judge, const Case *found)
+{
+    const Device *gpu = &judge->machine->devices[found->worst];
+    const char *slowdowns = slowdown_text(&gpu->condition);
+    const char *parts[] = {text_equal(slowdowns, "none") ? NULL : slowdowns,
+                           heat_text(&gpu->condition), clock_text(&gpu->condition),
+                           power_text(&gpu->condition),
+                           found->slowest ? cell_evidence(judge, found->slowest) : NULL};
+    const char *text = NULL;
+    for (int i = 0; i < COUNT_OF(parts); i++)
+        text = text_join(text, "; ", parts[i]);
+    return textf("%s: %s", gpu->id, text);
+}
+
+static void report_case(Judge *judge, Trouble trouble, const Case *found)
+{
+    static const char *const states[] = {[HOT] = "too hot",
+                                         [BRAKED] = "slowed down by the hardware",
+                                         [LOW_CLOCKS] = "at low clocks under load",
+                                         [WARM] = "held at a thermal limit"};
+    bool crawls = found->slowest && cell_share(found->slowest) < limit(LIMIT_CRITICAL_SHARE);
+    Severity severity = trouble == WARM                       ? SEVERITY_INFO
+                        : crawls || found->about_to_shut_down ? SEVERITY_CRITICAL
+                                                              : SEVERITY_WARNING;
+    report(judge, &kinds[trouble], severity, found->gpus,
+           textf("%s %s %s%s", names_of(judge, found->gpus), found->gpus.count == 1 ? "is" : "are",
+                 states[trouble], found->slowest ? ", and copies are slow" : ""),
+           evidence_of(judge, found));
+}
+
+static void judge_condition(Judge *judge)
+{
+    const Device *devices = judge->machine->devices;
+    Case cases[FINE] = {0};
+    for (int i = 0; i < judge->cards.count; i++) {
+        int gpu = judge->cards.items[i];
+        const Condition *seen = &devices[gpu].condition;
+        Trouble trouble = trouble_of(&devices[gpu]);
+        const Cell *slow = trouble < WARM ? take_slow_cells(judge, gpu, trouble) : NULL;
+        if (trouble >= WARM && has_low_clocks(judge->machine, gpu)) {
+            slow = take_slow_cells(judge, gpu, LOW_CLOCKS);
+            trouble = slow ? LOW_CLOCKS : trouble;
+        }
+        if (trouble == FINE)
+            continue;
+        Case *found = &cases[trouble];
+        if (!found->gpus.count || seen->temperature > devices[found->worst].condition.temperature)
+            found->worst = gpu;
+        add_device_once(&found->gpus, gpu);
+        found->slowest = plainer_cell(found->slowest, slow);
+        found->about_to_shut_down |= has_reached(seen->temperature, seen->shutdown_temperature);
+    }
+    for (Trouble trouble = 0; trouble < FINE; trouble++)
+        if (cases[trouble].gpus.count)
+            report_case(judge, trouble, &cases[trouble]);
+}
+
+const Rule condition_rule = {.kinds = kinds, .judge = judge_condition};
