@@ -84,32 +84,109 @@ static mode_t new_file_mode(void)
     return 0666 & ~mask;
 }
 
-static int replace_regular_file(const char *path, mode_t mode, Bytes bytes)
+/* Where a path leads once the links in its last part are followed, also to no file. */
+typedef struct {
+    char path[PATH_MAX];
+    int descriptor; /* of ours that it names, as /dev/stdout does; or -1 */
+    bool exists;
+    struct stat status;
+} Destination;
+
+static bool is_open_as(int descriptor, const struct stat *file)
+{
+    struct stat status;
+    return fstat(descriptor, &status) == 0 && status.st_dev == file->st_dev &&
+           status.st_ino == file->st_ino && (fcntl(descriptor, F_GETFL) & O_ACCMODE) != O_RDONLY;
+}
+
+static int find_destination(const char *path, Destination *to)
+{
+    enum { MOST_LINKS = 40 };
+    to->descriptor = -1;
+    to->exists = stat(path, &to->status) == 0;
+    if (!to->exists && errno != ENOENT)
+        return errno;
+    for (int stream = STDERR_FILENO; to->exists && stream >= STDOUT_FILENO; stream--)
+        if (is_open_as(stream, &to->status))
+            to->descriptor = stream;
+    FORMAT(to->path, "%s", path);
+    char target[PATH_MAX], folder[PATH_MAX];
+    ssize_t length;
+    for (int links = 0; to->descriptor < 0 && links < MOST_LINKS &&
+                        (length = readlink(to->path, target, sizeof target - 1)) > 0;
+         links++) {
+        target[length] = '\0';
+        const char *slash = strrchr(to->path, '/'), *name = slash ? slash + 1 : to->path;
+        int number;
+        if (to->exists && parse_int(name, &number) && is_open_as(number, &to->status))
+            to->descriptor = number;
+        FORMAT(folder, "%.*s", *target == '/' ? 0 : (int)(name - to->path), to->path);
+        FORMAT(to->path, "%s%s", folder, target);
+    }
+    return 0;
+}
+
+static bool is_stream(const Destination *to)
+{
+    return to->descriptor >= 0 || (to->exists && !S_ISREG(to->status.st_mode));
+}
+
+/* The room is claimed first, so that a full disk leaves the old contents. */
+static int overwrite(const char *path, Bytes bytes)
+{
+    int descriptor = open(path, O_WRONLY | O_CLOEXEC);
+    if (descriptor < 0)
+        return errno;
+    bool full = bytes.size &&
+                fallocate(descriptor, FALLOC_FL_KEEP_SIZE, 0, (off_t)bytes.size) != 0 &&
+                errno != EOPNOTSUPP;
+    if (!full && ftruncate(descriptor, (off_t)bytes.size) == 0)
+        return write_and_close(descriptor, bytes);
+    int error = errno;
+    close(descriptor);
+    return error;
+}
+
+/* A new file cannot stand in for one that has other names, is mounted, or is another user's. */
+static int replace_regular_file(const Destination *to, Bytes bytes)
 {
     char temporary[PATH_MAX + 16];
-    FORMAT(temporary, "%s.XXXXXX", path);
+    FORMAT(temporary, "%s.XXXXXX", to->path);
     int descriptor = mkostemp(temporary, O_CLOEXEC);
     if (descriptor < 0)
         return errno;
-    fchmod(descriptor, mode);
-    int error = write_and_close(descriptor, bytes);
-    if (!error && rename(temporary, path) != 0)
+    bool stands_in = !to->exists || (to->status.st_nlink == 1 &&
+                                     fchown(descriptor, to->status.st_uid, to->status.st_gid) == 0);
+    fchmod(descriptor, to->exists ? to->status.st_mode & 0777 : new_file_mode());
+    int error = write_and_close(descriptor, stands_in ? bytes : (Bytes){0});
+    if (!error && stands_in && rename(temporary, to->path) == 0)
+        return 0;
+    if (!error && stands_in && errno != EBUSY)
         error = errno;
-    if (error)
-        unlink(temporary);
-    return error;
+    unlink(temporary);
+    return error ? error : overwrite(to->path, bytes);
 }
 
 Problem file_replace(const char *path, Bytes bytes)
 {
-    struct stat status;
-    if (stat(path, &status) != 0)
-        return write_problem(path, replace_regular_file(path, new_file_mode(), bytes));
-    char target[PATH_MAX];
-    if (S_ISREG(status.st_mode) && realpath(path, target))
-        return write_problem(path, replace_regular_file(target, status.st_mode & 0777, bytes));
-    int descriptor = open(path, O_WRONLY | O_CLOEXEC);
+    Destination to;
+    int error = find_destination(path, &to);
+    if (error || !is_stream(&to))
+        return write_problem(path, error ? error : replace_regular_file(&to, bytes));
+    int descriptor = to.descriptor >= 0 ? dup(to.descriptor) : open(path, O_WRONLY | O_CLOEXEC);
     return write_problem(path, descriptor < 0 ? errno : write_and_close(descriptor, bytes));
+}
+
+bool file_is_stream(const char *path)
+{
+    Destination to;
+    return !find_destination(path, &to) && is_stream(&to);
+}
+
+bool file_is_standard_output(const char *path)
+{
+    struct stat status;
+    return stat(path, &status) == 0 && is_open_as(STDOUT_FILENO, &status);
 }
 
 Problem file_create_new(const char *stem, const char *extension, Bytes bytes, const char **path)
@@ -132,18 +209,17 @@ Problem file_create_new(const char *stem, const char *extension, Bytes bytes, co
 
 Problem file_check_writable(const char *path)
 {
-    struct stat status;
-    bool exists = stat(path, &status) == 0;
-    if (exists && S_ISDIR(status.st_mode))
+    Destination to;
+    int error = find_destination(path, &to);
+    if (error || to.descriptor >= 0)
+        return write_problem(path, error);
+    if (to.exists && S_ISDIR(to.status.st_mode))
         return write_problem(path, EISDIR);
-    if (exists && access(path, W_OK) != 0)
+    if (to.exists && access(path, W_OK) != 0)
         return write_problem(path, errno);
-    if (exists && !S_ISREG(status.st_mode))
+    if (is_stream(&to))
         return NULL;
-    char copy[PATH_MAX];
-    if (!exists || !realpath(path, copy))
-        FORMAT(copy, "%s", path);
-    return write_problem(path, access(dirname(copy), W_OK | X_OK) == 0 ? 0 : errno);
+    return write_problem(path, access(dirname(to.path), W_OK | X_OK) == 0 ? 0 : errno);
 }
 
 const char *config_path(const char *name)

@@ -18,8 +18,13 @@ int read_up_to(int descriptor, size_t limit, Bytes *bytes);
 /* Refuses a file larger than `limit`. The caller frees `bytes->data` on success. */
 Problem file_read(const char *path, size_t limit, Bytes *bytes);
 
-/* Afterwards `path` holds all of `bytes` or what it held before. Devices and pipes are streamed. */
+/*
+ * Afterwards `path` holds all of `bytes` or what it held before, and has its old owner, mode and
+ * links. A stream is written to instead: a device, a pipe, or a file that the shell opened for us.
+ */
 Problem file_replace(const char *path, Bytes bytes);
+bool file_is_stream(const char *path);
+bool file_is_standard_output(const char *path);
 /* Writes STEM.EXT, or STEM-2.EXT and so on if that exists, and returns the name used. */
 Problem file_create_new(const char *stem, const char *extension, Bytes bytes, const char **path);
 /* Whether file_replace could work, for asking before slow work begins. */

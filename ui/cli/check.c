@@ -60,7 +60,7 @@ static int judge_and_show(Subject *subject)
     Content check = subject_conclude(subject, describe);
     if (!output_write(options, &check))
         return format_exit_code(options->format, VERDICT_UNKNOWN);
-    if (options->output)
+    if (options->output && !file_is_standard_output(options->output))
         write_nagios_line(stdout, &check);
     return format_exit_code(options->format, check.verdict.status);
 }
