@@ -26,20 +26,12 @@ typedef struct {
     const void *context;
     Inbox inbox;
     bool *started; /* by node */
-    int arrived;
+    int arrived, named;
     RankState *ranks;
     int rank_count, ranks_done;
     bool knows_job, anyone_started;
     const char *last_words; /* of the launcher */
 } Collection;
-
-/* Launchers know a node by a name that may or may not carry its domain. */
-static bool same_host(const char *a, const char *b)
-{
-    size_t first = strlen(a), second = strlen(b), shorter = LESSER(first, second);
-    return a == b || (strncmp(a, b, shorter) == 0 &&
-                      (first == second || (first > second ? a : b)[shorter] == '.'));
-}
 
 static int find_node(Collection *collection, const char *name)
 {
@@ -51,6 +43,11 @@ static int find_node(Collection *collection, const char *name)
     collection->started[fleet->count] = false;
     fleet_add(fleet, text_share(name), NULL, NULL);
     return fleet->count - 1;
+}
+
+static bool has_started(const Collection *collection, int node)
+{
+    return collection->started && collection->started[node];
 }
 
 static void expect_nodes(Collection *collection, Hostlist nodes)
@@ -155,6 +152,19 @@ static const char *line_holding(const char *errors, const char *words)
     return at ? textf("%.*s", (int)LESSER(strcspn(at, "\r\n"), 200), at) : NULL;
 }
 
+static const char *complaint_in(const char *errors)
+{
+    return text_or(line_holding(errors, "error: "), line_holding(errors, "invalid option"));
+}
+
+/* Its warnings about options come first, and have nothing to do with it. */
+static const char *why_srun_waits(const char *errors)
+{
+    const char *cause =
+        text_or(line_holding(errors, "not available"), line_holding(errors, "queued and waiting"));
+    return text_or(cause, text_or(line_holding(errors, "step creation"), complaint_in(errors)));
+}
+
 /* Returns how many nodes the launcher complained of. */
 static int explain_failures(Collection *collection, const char *errors)
 {
@@ -166,7 +176,7 @@ static int explain_failures(Collection *collection, const char *errors)
         if (!words)
             continue;
         bool hint =
-            no_program && !collection->started[i] && collection->launch->kind != LAUNCHER_SSH;
+            no_program && !has_started(collection, i) && collection->launch->kind != LAUNCHER_SSH;
         node->reason = hint ? text_join(words, "; ", no_program) : words;
         blamed++;
     }
@@ -220,7 +230,7 @@ static Problem attempt(Collection *collection, const Hostlist *only, bool *again
     Child launcher;
     Problem problem = launch_command(collection->launch, only, &command);
     if (!problem)
-        problem = child_start(&launcher, command.items, SIGTERM);
+        problem = child_start_guarded(&launcher, command.items);
     free(command.items);
     if (problem)
         return problem;
@@ -235,11 +245,15 @@ static Problem attempt(Collection *collection, const Hostlist *only, bool *again
         kill(-launcher.pid, SIGTERM);
     const char *ending = child_stop(&launcher, EXIT_SECONDS);
     collection->last_words =
-        in_time ? textf("the launcher ended with %s", ending) : line_holding(errors, "srun: ");
-    *again = explain_failures(collection, errors) > 0 && in_time &&
-             collection->launch->kind != LAUNCHER_SSH;
+        in_time ? textf("the launcher ended with %s", ending) : why_srun_waits(errors);
+    int blamed = explain_failures(collection, errors);
+    *again = blamed > 0 && in_time && collection->launch->kind != LAUNCHER_SSH;
+    /* That says nothing of the nodes, so none of them may be listed as bad. */
+    if (in_time && launcher.failed && !blamed && !collection->anyone_started &&
+        !collection->arrived)
+        problem = textf("the launcher started nothing: %s", text_or(complaint_in(errors), ending));
     free(errors);
-    return NULL;
+    return problem;
 }
 
 static void note_unavailable(void *context, const char *name, const char *state)
@@ -259,6 +273,16 @@ static Hostlist nodes_to_try(const Fleet *fleet)
     return nodes;
 }
 
+/* A node that was named by its address answers under its name, and so seems to be two. */
+static bool silent_names_are_aliases(const Collection *collection)
+{
+    const Fleet *fleet = collection->fleet;
+    int silent = 0;
+    for (int i = 0; i < collection->named; i++)
+        silent += !fleet->nodes[i].machine && !fleet->nodes[i].reason;
+    return silent <= fleet->count - collection->named;
+}
+
 static void explain_silence(Collection *collection)
 {
     Fleet *fleet = collection->fleet;
@@ -266,14 +290,15 @@ static void explain_silence(Collection *collection)
     const char *silence = interrupt_signal()
                               ? "interrupted before it answered"
                               : text_join("it never started", "; ", collection->last_words);
+    bool all_answered = collection->rank_count && is_complete(collection) && !collection->knows_job;
+    bool aliases = all_answered && silent_names_are_aliases(collection);
+    if (all_answered)
+        silence = "the launcher started no rank that gave this name";
     for (int i = 0; i < fleet->count; i++) {
         Node node = fleet->nodes[i];
-        /* When every rank has answered, a name without one is another name of a node that has. */
-        if (!node.machine && !node.reason &&
-            collection->rank_count >= fleet->count - collection->arrived &&
-            is_complete(collection) && !collection->knows_job)
+        if (!node.machine && !node.reason && aliases)
             continue;
-        bool started = collection->started && collection->started[i];
+        bool started = has_started(collection, i);
         unaccounted -= !started;
         if (!node.machine && started && !starts_with(node.reason, "its record"))
             node.reason = text_join(interrupt_signal()
@@ -298,6 +323,7 @@ Problem fleet_collect(Fleet *fleet, const Launch *launch, ProgressHandler *progr
     Hostlist named = {0};
     Problem problem = launch_named_nodes(launch, &named);
     expect_nodes(&collection, named);
+    collection.named = fleet->count;
     /* srun would wait for a node that is down, and start none of the others. */
     if (!problem && launch->kind == LAUNCHER_SLURM)
         slurm_find_unavailable(named, note_unavailable, &collection);

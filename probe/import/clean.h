@@ -3,8 +3,6 @@
 
 #include "base/file.h"
 
-/* UTF-8 without NULs, from UTF-8 or UTF-16. The caller frees `text`, also after a failure. */
-Problem decode_text(Bytes bytes, char **text);
 /* In place: leaves plain blanks and newlines, and no escapes or quoting. */
 void clean_text(char *text);
 /* In place: also drops code fences, table borders and HTML entities, which XML and JSON keep. */

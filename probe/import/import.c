@@ -1,5 +1,6 @@
 #include "probe/import/import.h"
 
+#include "base/decode.h"
 #include "base/memory.h"
 #include "base/number.h"
 #include "model/derive.h"

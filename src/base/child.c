@@ -1,5 +1,6 @@
 #include "base/child.h"
 
+#include "base/guard.h"
 #include "base/memory.h"
 #include "base/number.h"
 #include "base/ulimit.h"
@@ -29,8 +30,6 @@ static void become(const char *program, const char *const *arguments, int channe
     dup2(channel, STDIN_FILENO);
     dup2(channel, STDOUT_FILENO);
     dup2(errors, STDERR_FILENO);
-    /* Its own group keeps the terminal's Ctrl-C and Ctrl-Z for the parent to act on. */
-    setpgid(0, 0);
     signal(SIGPIPE, SIG_DFL);
     char *const *mutable_arguments;
     memcpy(&mutable_arguments, &arguments, sizeof arguments);
@@ -43,6 +42,8 @@ static Problem cannot_start(const char *name)
     Problem problem = textf("cannot start %s: %s", name, strerror(errno));
     return text_join(problem, ": ", ulimit_too_tight());
 }
+
+enum { GUARDED = 0 };
 
 static Problem start(Child *child, const char *program, const char *const *arguments,
                      int orphan_signal)
@@ -59,9 +60,13 @@ static Problem start(Child *child, const char *program, const char *const *argum
     pid_t parent = getpid();
     pid_t pid = fork();
     if (pid == 0) {
-        prctl(PR_SET_PDEATHSIG, orphan_signal);
+        prctl(PR_SET_PDEATHSIG, orphan_signal == GUARDED ? SIGKILL : orphan_signal);
         if (getppid() != parent)
             _exit(EXIT_FAILURE);
+        /* Its own group keeps the terminal's Ctrl-C and Ctrl-Z for the parent to act on. */
+        setpgid(0, 0);
+        if (orphan_signal == GUARDED)
+            fork_under_guard(ends);
         become(program, arguments, ends[1], child->errors);
     }
     Problem problem = pid < 0 ? cannot_start(arguments[0]) : NULL;
@@ -80,6 +85,11 @@ static Problem start(Child *child, const char *program, const char *const *argum
 Problem child_start(Child *child, const char *const *arguments, int orphan_signal)
 {
     return start(child, arguments[0], arguments, orphan_signal);
+}
+
+Problem child_start_guarded(Child *child, const char *const *arguments)
+{
+    return start(child, arguments[0], arguments, GUARDED);
 }
 
 Problem child_start_self(Child *child, const char *role)
@@ -288,7 +298,7 @@ const char *child_stop(Child *child, double grace_seconds)
     close(child->errors);
     free(child->buffer);
     free(child->queue);
-    *child = (Child){.ending = ending_of(status)};
+    *child = (Child){.ending = ending_of(status), .failed = status != 0};
     return ending;
 }
 

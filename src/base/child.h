@@ -23,11 +23,14 @@ typedef struct {
     size_t sent, queued;
     double active_at; /* when it last gave a sign of progress */
     int64_t most_files, most_pages;
-    Ending ending; /* after child_stop() */
+    Ending ending; /* these two after child_stop() */
+    bool failed;
 } Child;
 
 /* Runs `arguments[0]` from PATH, with no shell. It gets `orphan_signal` if this process dies. */
 Problem child_start(Child *child, const char *const *arguments, int orphan_signal);
+/* The same for a program with children of its own: when it is stopped or orphaned, they end too. */
+Problem child_start_guarded(Child *child, const char *const *arguments);
 /* Runs this binary again as `gputopo ROLE`. */
 Problem child_start_self(Child *child, const char *role);
 

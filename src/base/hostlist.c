@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "base/memory.h"
+#include "base/number.h"
 
 #include <ctype.h>
 #include <stdlib.h>
@@ -54,13 +55,18 @@ static bool expand_item(const char *prefix, const char *rest, Hostlist *list)
     return true;
 }
 
+size_t hostlist_item_length(const char *item)
+{
+    size_t length = 0;
+    for (bool inside = false; item[length] && (inside || !strchr(", \n", item[length])); length++)
+        inside = item[length] == '[' || (inside && item[length] != ']');
+    return length;
+}
+
 Problem hostlist_expand(const char *text, Hostlist *list)
 {
     for (const char *item = text; *(item += strspn(item, ", \n"));) {
-        int length = 0;
-        for (bool inside = false; item[length] && (inside || !strchr(", \n", item[length]));
-             length++)
-            inside = item[length] == '[' || (inside && item[length] != ']');
+        int length = (int)hostlist_item_length(item);
         if (!expand_item("", textf("%.*s", length, item), list))
             return textf("'%.*s' is not a list of at most %d hosts, such as node[01-16,20]", length,
                          item, MOST_HOSTS);
@@ -135,4 +141,11 @@ const char *hostlist_fold(Hostlist list)
     const char *text = text_share(bytes.data);
     free(bytes.data);
     return text;
+}
+
+bool same_host(const char *a, const char *b)
+{
+    size_t first = strlen(a), second = strlen(b), shorter = LESSER(first, second);
+    return a == b || (strncmp(a, b, shorter) == 0 &&
+                      (first == second || (first > second ? a : b)[shorter] == '.'));
 }

@@ -12,6 +12,10 @@ typedef struct {
 
 /* Letters, digits and ".-_", not starting with a dash that a command would take for an option. */
 bool is_host_name(const char *name);
+/* A node is known by a name that may or may not carry its domain. */
+bool same_host(const char *a, const char *b);
+/* Up to the first comma or blank that is outside brackets. */
+size_t hostlist_item_length(const char *item);
 /* Appends the names. The caller frees `names`. */
 Problem hostlist_expand(const char *text, Hostlist *list);
 /* Sorts the list. NULL for an empty one. */

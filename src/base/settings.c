@@ -1,6 +1,8 @@
 #include "base/settings.h"
 
+#include "base/decode.h"
 #include "base/file.h"
+#include "base/memory.h"
 #include "base/number.h"
 
 #include <ini.h>
@@ -8,12 +10,75 @@
 #include <string.h>
 
 typedef struct {
-    const char *rest;
+    const char *rest, *section;
     int line;
     Problem problem;
     SettingHandler *handle;
     void *context;
 } Reader;
+
+/* What editors and web pages put in place of plain characters. */
+static uint32_t plain(uint32_t character)
+{
+    enum { NO_BREAK_SPACE = 0xa0, ZERO_WIDTH_SPACE = 0x200b, BYTE_ORDER_MARK = 0xfeff };
+    if (character == NO_BREAK_SPACE || character == ZERO_WIDTH_SPACE ||
+        character == BYTE_ORDER_MARK || character == '\t')
+        return ' ';
+    if (character == 0x2018 || character == 0x2019)
+        return '\'';
+    return character == 0x201c || character == 0x201d ? '"' : character;
+}
+
+/* The caller frees it. */
+static char *take_line(Reader *reader)
+{
+    const char *end = reader->rest + strcspn(reader->rest, "\r\n");
+    char *line = allocate(3 * (size_t)(end - reader->rest) + 5, 1), *out = line;
+    while (reader->rest < end)
+        out += utf8_put(plain(utf8_next(&reader->rest)), out);
+    reader->rest = end + (starts_with(end, "\r\n") ? 2 : *end != '\0');
+    reader->line++;
+    return line;
+}
+
+/* A word that may be a mistyped colour is kept, so that it is refused and not lost. */
+static bool starts_comment(const char *at)
+{
+    size_t word = strcspn(at + 1, " "), hex = strspn(at + 1, "0123456789abcdefABCDEF");
+    bool like_colour = word >= 3 && (hex == word || strcspn(at + 1, "0123456789") < word);
+    return *at == ';' || (*at == '#' && !like_colour);
+}
+
+/* In place. Each word of a list may have quotes of its own. */
+static char *bare_value(char *value)
+{
+    for (char *at = value + (*value != '\0'); *at; at++)
+        if (at[-1] == ' ' && starts_comment(at))
+            at[-1] = '\0';
+    if (starts_with(value, "# "))
+        *value = '\0';
+    char quote = *value, *out = value;
+    for (const char *at = value; *at; at++)
+        if (*at != quote || !strchr("\"'", quote))
+            *out++ = *at;
+    *out = '\0';
+    return trim(value);
+}
+
+/* inih would cut a long name, and end one at the first bracket of a host list. */
+static Problem take_section(Reader *reader, char *line)
+{
+    char *end = line + 1;
+    for (int depth = 1; *end && (depth += (*end == '[') - (*end == ']')) > 0;)
+        end++;
+    if (!*end)
+        return "a section's name must end with ']'";
+    *end++ = '\0';
+    if (strcspn(end, "=") < strcspn(end, "#;"))
+        return "put the setting on a line of its own, below the section's name";
+    reader->section = text_or(text_share(trim(line + 1)), "");
+    return NULL;
+}
 
 /* Indentation is dropped, since inih would read an indented line as part of the value above. */
 static char *next_line(char *buffer, int size, void *stream)
@@ -21,26 +86,30 @@ static char *next_line(char *buffer, int size, void *stream)
     Reader *reader = stream;
     if (!*reader->rest || reader->problem)
         return NULL;
-    const char *start = reader->rest + strspn(reader->rest, " \t");
-    int length = (int)strcspn(start, "\n");
-    reader->rest = start + length + (start[length] == '\n');
-    reader->line++;
-    if (length >= size - 1 && *start != '#' && *start != ';')
+    char *whole = take_line(reader), *line = trim(whole);
+    bool is_pair = !strchr("[#;", *line);
+    if (*line == '[')
+        reader->problem = take_section(reader, line);
+    else if (is_pair && strlen(line) >= (size_t)size - 1)
         reader->problem = textf("the line is longer than %d characters", size - 2);
-    format_into(buffer, (size_t)size, "%.*s\n", LESSER(length, size - 2), start);
+    format_into(buffer, (size_t)size, "%s\n", is_pair ? line : "");
+    free(whole);
     return reader->problem ? NULL : buffer;
 }
 
 static int take_pair(void *user, const char *section, const char *key, const char *value)
 {
+    (void)section;
     Reader *reader = user;
-    reader->problem = reader->handle(reader->context, section, key, text_or(value, ""));
+    char *copy = allocated(strdup(text_or(value, "")));
+    reader->problem = reader->handle(reader->context, reader->section, key, bare_value(copy));
+    free(copy);
     return 1;
 }
 
 Problem settings_read(const char *name, const char *text, SettingHandler *handle, void *context)
 {
-    Reader reader = {.rest = text, .handle = handle, .context = context};
+    Reader reader = {.rest = text, .section = "", .handle = handle, .context = context};
     int bad_line = ini_parse_stream(next_line, &reader, take_pair, &reader);
     if (bad_line)
         return textf("%s, line %d: expected 'name = value' or '[section]'", name, bad_line);
@@ -51,10 +120,15 @@ Problem settings_read_file(const char *path, SettingHandler *handle, void *conte
 {
     Bytes bytes;
     Problem problem = file_read(path, MIB, &bytes);
-    if (!problem && strlen(bytes.data) != bytes.size)
+    char *text = NULL;
+    Problem undecoded = problem ? NULL : decode_text(bytes, &text);
+    if (undecoded)
+        problem = textf("%s: %s", path, undecoded);
+    if (!problem && !*text && bytes.size > 2)
         problem = textf("%s is not a text file", path);
     if (!problem)
-        problem = settings_read(path, bytes.data, handle, context);
+        problem = settings_read(path, text, handle, context);
+    free(text);
     free(bytes.data);
     return problem;
 }

@@ -183,6 +183,8 @@ static void judge_node(Node *node, Terms terms, const FleetReference *reference)
 {
     Policy policy = DEFAULT_POLICY;
     policy_load(&policy, terms.settings_path, node->machine);
+    /* A section is for some of a fleet's nodes; one that is for none is told of once. */
+    policy.unmatched = NULL;
     if (terms.expected_gpus != UNKNOWN)
         policy.expected_gpus = terms.expected_gpus;
     terms.criteria.policy = &policy;

@@ -1,17 +1,23 @@
 #include "health/policy.h"
 
 #include "base/file.h"
+#include "base/hostlist.h"
 #include "base/number.h"
 #include "base/settings.h"
 #include "health/rule.h"
 
 #include <fnmatch.h>
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
 typedef struct {
     Policy *policy;
-    const Machine *machine;
+    const Machine *const *machines;
+    int count;
+    const char *section; /* the last one, which `applies` is about */
+    bool applies;
+    const char *unmatched;
 } Target;
 
 static bool matches(const char *pattern, const char *name)
@@ -19,17 +25,67 @@ static bool matches(const char *pattern, const char *name)
     return name && fnmatch(pattern, name, FNM_CASEFOLD) == 0;
 }
 
-static Problem section_applies(const char *section, const Machine *machine, bool *applies)
+static bool has_host(const Target *target, const char *pattern)
 {
-    *applies = machine && (!*section || text_equal(section, "all"));
-    if (starts_with(section, "host "))
-        *applies = machine && matches(section + strlen("host "), machine->host.name);
-    else if (starts_with(section, "gpu "))
-        for (int i = 0; machine && i < machine->device_count; i++)
-            *applies |= machine_is(machine, i, IS_ACCELERATOR) &&
-                        matches(section + strlen("gpu "), machine->devices[i].name);
-    else if (*section && !text_equal(section, "all"))
+    for (int i = 0; i < target->count; i++) {
+        const char *name = target->machines[i]->host.name;
+        char first_label[256];
+        if (!name)
+            continue;
+        FORMAT(first_label, "%.*s", (int)strcspn(name, "."), name);
+        if (matches(pattern, name) || matches(pattern, first_label) || same_host(pattern, name))
+            return true;
+    }
+    return false;
+}
+
+/* "gpu[001-128]" is a host list; what is not one is a pattern. */
+static bool has_any_host(const Target *target, const char *items)
+{
+    bool found = false;
+    for (size_t length; !found && *(items += strspn(items, ", ")); items += length) {
+        length = hostlist_item_length(items);
+        const char *item = textf("%.*s", (int)length, items);
+        Hostlist hosts = {0};
+        if (hostlist_expand(item, &hosts))
+            found = has_host(target, item);
+        for (int i = 0; i < hosts.count && !found; i++)
+            found = has_host(target, hosts.names[i]);
+        free(hosts.names);
+    }
+    return found;
+}
+
+static bool has_gpu(const Target *target, const char *pattern)
+{
+    for (int i = 0; i < target->count; i++)
+        for (int j = 0; j < target->machines[i]->device_count; j++)
+            if (machine_is(target->machines[i], j, IS_ACCELERATOR) &&
+                matches(pattern, target->machines[i]->devices[j].name))
+                return true;
+    return false;
+}
+
+/* What follows `word` and a blank, without quotes; NULL if the section has another word. */
+static const char *pattern_after(const char *section, const char *word)
+{
+    if (strncasecmp(section, word, strlen(word)) != 0 || section[strlen(word)] != ' ')
+        return NULL;
+    const char *pattern = section + strlen(word) + strspn(section + strlen(word), " \"'");
+    return textf("%.*s", (int)strcspn(pattern, "\"'"), pattern);
+}
+
+static Problem enter_section(Target *target, const char *section)
+{
+    const char *hosts = pattern_after(section, "host"), *gpu = pattern_after(section, "gpu");
+    if (!hosts && !gpu && *section && strcasecmp(section, "all") != 0)
         return textf("unknown section [%s]; use [all], [host PATTERN] or [gpu PATTERN]", section);
+    target->section = section;
+    target->applies = target->count > 0;
+    if (target->applies && (hosts || gpu))
+        target->applies = hosts ? has_any_host(target, hosts) : has_gpu(target, gpu);
+    if (!target->applies)
+        target->unmatched = text_join(target->unmatched, ", ", textf("[%s]", section));
     return NULL;
 }
 
@@ -54,12 +110,11 @@ static Problem take_setting(void *context, const char *section, const char *key,
                                        "expect_gpus",
                                        "silence",
                                        NULL};
-    const Target *target = context;
-    bool applies;
-    Problem problem = section_applies(section, target->machine, &applies);
+    Target *target = context;
+    Problem problem = text_equal(section, target->section) ? NULL : enter_section(target, section);
     if (problem)
         return problem;
-    Policy unused = DEFAULT_POLICY, *policy = applies ? target->policy : &unused;
+    Policy unused = DEFAULT_POLICY, *policy = target->applies ? target->policy : &unused;
     double *shares[] = {&policy->sibling_share, &policy->baseline_share, &policy->expected_share};
     int index = word_index(keys, key);
     if (index < 0)
@@ -76,17 +131,30 @@ static Problem take_setting(void *context, const char *section, const char *key,
                : textf("%s must be a whole number from 0, not '%s'", key, value);
 }
 
-Problem policy_load(Policy *policy, const char *path, const Machine *machine)
+static Problem read_files(Target *target, const char *path)
 {
-    Target target = {policy, machine};
-    if (machine)
-        policy->expected_gpus = machine->host.expected_gpus;
     if (path)
-        return settings_read_file(path, take_setting, &target);
+        return settings_read_file(path, take_setting, target);
     const char *const usual[] = {"/etc/gputopo/health.conf", config_path("health.conf")};
     Problem problem = NULL;
     for (int i = 0; i < 2 && !problem; i++)
         if (usual[i] && access(usual[i], F_OK) == 0)
-            problem = settings_read_file(usual[i], take_setting, &target);
+            problem = settings_read_file(usual[i], take_setting, target);
     return problem;
+}
+
+Problem policy_load(Policy *policy, const char *path, const Machine *machine)
+{
+    Target target = {.policy = policy, .machines = &machine, .count = machine != NULL};
+    if (machine)
+        policy->expected_gpus = machine->host.expected_gpus;
+    Problem problem = read_files(&target, path);
+    policy->unmatched = machine ? target.unmatched : NULL;
+    return problem;
+}
+
+const char *policy_unmatched(const char *path, const Machine *const *machines, int count)
+{
+    Target target = {.policy = &DEFAULT_POLICY, .machines = machines, .count = count};
+    return count && !read_files(&target, path) ? target.unmatched : NULL;
 }

@@ -12,15 +12,19 @@ typedef struct {
     int error_count;       /* new link errors that make a finding; UNKNOWN for the usual limits */
     int expected_gpus;     /* or UNKNOWN */
     const char *silenced;  /* codes, each between two blanks */
+    const char *unmatched; /* the sections that do not apply */
 } Policy;
 
-#define DEFAULT_POLICY ((Policy){0.84, 0.85, 0.70, UNKNOWN, UNKNOWN, NULL})
+#define DEFAULT_POLICY ((Policy){0.84, 0.85, 0.70, UNKNOWN, UNKNOWN, NULL, NULL})
 
 /*
  * Applies the sections of a settings file that match the machine; with a NULL machine it only
  * checks the file. A NULL path stands for the system's file and then the user's, if they exist.
  */
 Problem policy_load(Policy *policy, const char *path, const Machine *machine);
+
+/* The sections that apply to none of the machines, or NULL. */
+const char *policy_unmatched(const char *path, const Machine *const *machines, int count);
 
 static inline bool policy_silences(const Policy *policy, const char *code)
 {

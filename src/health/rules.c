@@ -17,6 +17,7 @@
     ROW(memory_rule)                                                                               \
     ROW(speed_rule)                                                                                \
     ROW(layout_rule)                                                                               \
+    ROW(settings_rule)                                                                             \
     ROW(fleet_rule)                                                                                \
     ROW(events_rule)
 

@@ -1,4 +1,5 @@
 #include "base/interrupt.h"
+#include "base/memory.h"
 #include "model/demo.h"
 #include "model/snapshot.h"
 #include "probe/fleet/collect.h"
@@ -102,11 +103,26 @@ static void warn_of_unread_parts(const Fleet *fleet)
     }
 }
 
+static void warn_of_unmatched_settings(const Options *options, const Fleet *fleet)
+{
+    const Machine **machines = NULL;
+    int count = 0;
+    for (int i = 0; i < fleet->count; i++)
+        if (fleet->nodes[i].machine)
+            APPEND(machines, count, fleet->nodes[i].machine);
+    const char *sections = policy_unmatched(options->settings, machines, count);
+    if (sections)
+        complain(
+            textf("no node matches %s of the settings", options->redact ? "a section" : sections));
+    free(machines);
+}
+
 static int rank_and_show(const Options *options, Fleet *fleet, const Machine *baseline)
 {
     /* Before ranking adds findings that hold only among these very nodes. */
     Problem unsaved = options->save ? fleet_save(fleet, options->save) : NULL;
     complain(unsaved);
+    warn_of_unmatched_settings(options, fleet);
     const char *omission = options->passive ? LEFT_OUT_BY_PASSIVE : NULL;
     fleet_rank(fleet, options->settings, options->expected_gpus,
                (Criteria){.baseline = baseline,

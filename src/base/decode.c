@@ -1,0 +1,54 @@
+#include "base/decode.h"
+
+#include "base/memory.h"
+
+#include <errno.h>
+#include <iconv.h>
+#include <string.h>
+
+/* NULL for text that is not UTF-16. Without a byte-order mark, every other byte of ASCII is 0. */
+static const char *utf16_encoding(Bytes bytes)
+{
+    static const char *const by_high_byte[] = {"UTF-16BE", "UTF-16LE"};
+    const unsigned char *data = (const unsigned char *)bytes.data;
+    if (bytes.size >= 2 && data[0] + data[1] == 0xff + 0xfe)
+        return by_high_byte[data[0] == 0xff];
+    int zeros[2] = {0}, sampled = 0;
+    for (; sampled < 64 && (size_t)sampled < bytes.size; sampled++)
+        zeros[sampled % 2] += data[sampled] == 0;
+    for (int high = 0; high < 2; high++)
+        if (zeros[high] > sampled / 4 && zeros[!high] == 0)
+            return by_high_byte[high];
+    return NULL;
+}
+
+/* Advances `out`, which has room for twice as many bytes. */
+static Problem convert(Bytes bytes, const char *encoding, char **out)
+{
+    iconv_t converter = iconv_open("UTF-8", encoding);
+    if ((intptr_t)converter == -1)
+        return textf("it is %s, which this system's iconv cannot read; save it as UTF-8", encoding);
+    size_t room = 2 * bytes.size;
+    /* Half a surrogate pair is left out. */
+    while (iconv(converter, &bytes.data, &bytes.size, out, &room) == (size_t)-1 &&
+           errno == EILSEQ) {
+        bytes.data += 2;
+        bytes.size -= 2;
+    }
+    iconv_close(converter);
+    return NULL;
+}
+
+Problem decode_text(Bytes bytes, char **text)
+{
+    const char *encoding = utf16_encoding(bytes);
+    char *end = *text = allocate(bytes.size * (encoding ? 2 : 1) + 1, 1), *out = *text;
+    Problem problem = encoding ? convert(bytes, encoding, &end) : NULL;
+    if (!encoding)
+        end = mempcpy(end, bytes.data, bytes.size);
+    for (const char *at = *text; at < end; at++)
+        if (*at)
+            *out++ = *at;
+    *out = '\0';
+    return problem;
+}

@@ -1,0 +1,20 @@
+/* Sections of the settings that apply to nothing here, so that a mistyped one is seen. */
+#include "health/rule.h"
+
+static const FindingKind kinds[] = {
+    {.code = "settings-unmatched",
+     SCOPE_NO_CELLS,
+     0,
+     {"It is meant for other nodes, or its pattern is wrong.",
+      "A pattern must match the whole name, as in [gpu *H100*] or [host gpu[001-128]]."}},
+    {0},
+};
+
+static void judge_settings(Judge *judge)
+{
+    if (judge->policy->unmatched)
+        report(judge, kinds, SEVERITY_INFO, (DeviceList){0},
+               "a section of the settings matches nothing on this node", judge->policy->unmatched);
+}
+
+const Rule settings_rule = {.kinds = kinds, .judge = judge_settings};
