@@ -1,5 +1,7 @@
 #include "bench/session/lock.h"
 
+#include "base/file.h"
+#include "base/number.h"
 #include "base/text.h"
 
 #include <errno.h>
@@ -10,21 +12,63 @@
 #include <unistd.h>
 
 /* A name in the abstract socket namespace needs no file, so no permission and no cleaning up. */
-bool node_lock_try(NodeLock *lock)
+static struct sockaddr_un lock_address(void)
 {
-    if (lock->held)
-        return true;
     struct sockaddr_un address = {.sun_family = AF_UNIX};
     format_into(address.sun_path + 1, sizeof address.sun_path - 1, "gputopo-%s",
                 text_or(getenv("GPUTOPO_LOCK"), "measuring"));
-    lock->socket = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
+    return address;
+}
+
+/* The kernel names a listener without its help, so even a stopped one. */
+static pid_t ask_for_holder(int unbound, const struct sockaddr_un *address)
+{
+    struct ucred peer = {0};
+    socklen_t size = sizeof peer;
+    if (connect(unbound, (const struct sockaddr *)address, sizeof *address) == 0)
+        getsockopt(unbound, SOL_SOCKET, SO_PEERCRED, &peer, &size);
+    return peer.pid;
+}
+
+bool node_lock_try(NodeLock *lock)
+{
+    /* Each question takes a place in the holder's queue. */
+    static const double ASKING_SECONDS = 5;
+    if (lock->held)
+        return true;
+    struct sockaddr_un address = lock_address();
+    lock->socket = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
     if (lock->socket >= 0 && bind(lock->socket, (struct sockaddr *)&address, sizeof address) != 0 &&
         errno == EADDRINUSE) {
+        if (now_seconds() >= lock->next_asking) {
+            pid_t holder = ask_for_holder(lock->socket, &address);
+            lock->holder = holder ? holder : lock->holder;
+            lock->next_asking = now_seconds() + ASKING_SECONDS;
+        }
         close(lock->socket);
         return false;
     }
-    lock->held = true;
+    if (lock->socket >= 0)
+        listen(lock->socket, SOMAXCONN);
+    *lock = (NodeLock){.held = true, .socket = lock->socket};
     return true;
+}
+
+static bool is_stopped(pid_t pid)
+{
+    Bytes status;
+    bool stopped = !file_read(textf("/proc/%d/status", (int)pid), MIB, &status) &&
+                   strstr(status.data, "\nState:\tT");
+    free(status.data);
+    return stopped;
+}
+
+const char *node_lock_holder(const NodeLock *lock)
+{
+    if (!lock->holder)
+        return "another gputopo";
+    return textf("another gputopo (process %d%s)", (int)lock->holder,
+                 is_stopped(lock->holder) ? ", which is stopped" : "");
 }
 
 void node_lock_release(NodeLock *lock)

@@ -2,12 +2,17 @@
 #pragma once
 
 #include <stdbool.h>
+#include <sys/types.h>
 
 typedef struct {
     bool held;
     int socket;
+    pid_t holder; /* while another has it; 0 where that cannot be told */
+    double next_asking;
 } NodeLock;
 
 /* False while another process has it. Where no lock can be made, measuring goes ahead. */
 bool node_lock_try(NodeLock *lock);
+/* Words for whoever made the last try fail. */
+const char *node_lock_holder(const NodeLock *lock);
 void node_lock_release(NodeLock *lock);

@@ -18,7 +18,7 @@ void run_take_result(void *context, const Result *result)
 {
     Session *session = context;
     readings_note_load(session, result);
-    if (session->run.repeating)
+    if (session->run.repeating && session->phase != PHASE_RETESTING)
         history_add(&session->history, result);
     session->changed = true;
 }
@@ -121,6 +121,14 @@ static void finish_run(Session *session)
     session->verdict_stale = true;
 }
 
+static Outcome out_of_time(const Session *session)
+{
+    if (session->phase != PHASE_QUEUED)
+        return OUT_OF_TIME;
+    return skipped(CAUSE_LOCKED,
+                   textf("%s held the node until the time limit", session_obstacle(session)));
+}
+
 void run_advance(Session *session)
 {
     Runner *runner = &session->runner;
@@ -129,7 +137,7 @@ void run_advance(Session *session)
         begin_cells(session);
     runner_step(runner);
     if (now_seconds() >= session->run.deadline)
-        session_cancel(session, OUT_OF_TIME);
+        session_cancel(session, out_of_time(session));
     if (runner_is_measuring(runner))
         return;
     if (session->phase == PHASE_MEASURING && session->run.repeating && runner->plan.runnable > 0 &&
@@ -158,6 +166,11 @@ bool session_prepare(Session *session, Test test)
     if (!getenv("HWLOC_FSROOT"))
         runner_wake(&session->runner);
     return true;
+}
+
+const char *session_obstacle(const Session *session)
+{
+    return node_lock_holder(&session->lock);
 }
 
 static RunLimits limits_of(const Run *run)

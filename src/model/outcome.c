@@ -18,10 +18,12 @@ const char *const cause_names[] = {"",
                                    "driver-error",
                                    "worker-ended",
                                    "resource-limit",
+                                   "locked",
                                    NULL};
 
 bool cause_is_of_surroundings(Cause cause)
 {
-    return cause == CAUSE_OUT_OF_TIME || cause == CAUSE_INTERRUPTED || cause == CAUSE_SLOW_START ||
-           cause == CAUSE_RESOURCE_LIMIT || cause == CAUSE_NO_MEMORY || cause == CAUSE_BUSY;
+    return cause == CAUSE_OUT_OF_TIME || cause == CAUSE_LOCKED || cause == CAUSE_INTERRUPTED ||
+           cause == CAUSE_SLOW_START || cause == CAUSE_RESOURCE_LIMIT || cause == CAUSE_NO_MEMORY ||
+           cause == CAUSE_BUSY;
 }

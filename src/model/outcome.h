@@ -23,6 +23,7 @@ typedef enum {
     CAUSE_DRIVER_ERROR,
     CAUSE_WORKER_ENDED,
     CAUSE_RESOURCE_LIMIT, /* a ulimit or a cgroup's limit on this process */
+    CAUSE_LOCKED,         /* another gputopo was measuring */
 } Cause;
 
 extern const char *const status_names[];

@@ -90,6 +90,10 @@ class Simulated(ProductTest):
         node = self.json("bench --demo gh200 gpu0:gpu0 --mode uni --repeat 4")
         self.assertEqual([(cell["runs"], len(cell["latest"])) for cell in node["repeats"]], [(4, 4)])
 
+    def test_measuring_a_slow_cell_again_is_no_repeat(self):
+        node = self.json("bench --demo hgx-h100-degraded gpu1:gpu6 --repeat 3")
+        self.assertEqual([cell["runs"] for cell in node["repeats"]], [3, 3, 3])
+
 
 class Snapshots(ProductTest):
     def test_reading_back_loses_nothing(self):

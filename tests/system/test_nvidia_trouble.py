@@ -6,7 +6,7 @@ import signal
 import subprocess
 
 from support.fake_node import NvidiaTest, nvswitch_gpus, pcie_gpus
-from support.product import PATIENCE, Snapshot
+from support.product import PATIENCE, Snapshot, wait_until
 
 UNUSED_USER = 61234
 
@@ -140,3 +140,19 @@ class Limits(NvidiaTest):
         self.node([])
         run = self.limited(resource.RLIMIT_AS, 30000 << 10, "--demo fabric-256")
         self.assertIn("out of memory: ulimit -v allows 30000 KiB", run.stderr)
+
+
+class Turns(NvidiaTest):
+    def test_a_stopped_holder_of_the_node_is_named(self):
+        self.node(pcie_gpus(1))
+        holder = self.start("bench --size 64K --repeat 0")
+        wait_until(lambda: self.trace("context"), "the first run to measure")
+        holder.send_signal(signal.SIGSTOP)
+        words = f"another gputopo (process {holder.pid}, which is stopped)"
+        waiting = self.start("bench --size 64K")
+        self.assertIn(f"waiting for {words}", waiting.stderr.readline())
+        check = self.start("check --timeout 8")
+        self.assertIn(words, check.stdout.readline())
+        self.assertEqual(check.wait(), 3)
+        holder.kill()
+        self.assertEqual(waiting.wait(), 0)

@@ -11,7 +11,7 @@
 #include <stdlib.h>
 
 /* A check must end inside the minute that Slurm gives a health check. */
-static const double USUAL_CHECK_SECONDS = 50, POLL_SECONDS = 0.02;
+static const double USUAL_CHECK_SECONDS = 50, POLL_SECONDS = 0.02, SILENT_WAIT_SECONDS = 0.5;
 
 /*
  * The lock comes before the probe, which would otherwise take the other gputopo's worker for a
@@ -20,9 +20,14 @@ static const double USUAL_CHECK_SECONDS = 50, POLL_SECONDS = 0.02;
 static void prepare_to_measure(Subject *subject)
 {
     double patience = subject->started + 0.8 * (subject->deadline - subject->started);
+    bool told = false;
     while (!session_prepare(subject->session, subject->options->bench.test) &&
            now_seconds() < patience && !interrupt_signal()) {
-        progress_show(subject->options, "waiting for another gputopo to finish measuring", 0, 0);
+        if (!told && now_seconds() > subject->started + SILENT_WAIT_SECONDS) {
+            complain(
+                textf("waiting for %s to finish measuring", session_obstacle(subject->session)));
+            told = true;
+        }
         sleep_seconds(POLL_SECONDS);
     }
 }

@@ -5,14 +5,14 @@
 
 static const double PROBE_PATIENCE_SECONDS = 60;
 
-static const char *doing_text(const SessionStatus *session)
+static const char *doing_text(const Session *session, const SessionStatus *status)
 {
     static const char *const texts[] = {
-        NULL,        "waiting for another gputopo to finish measuring",
-        "measuring", "measuring again alone",
-        "finishing", "finishing"};
-    return session->phase == PHASE_MEASURING && session->repeating ? "repeating"
-                                                                   : texts[session->phase];
+        NULL, NULL, "measuring", "measuring again alone", "finishing", "finishing"};
+    if (status->phase == PHASE_QUEUED)
+        return textf("waiting for %s", session_obstacle(session));
+    return status->phase == PHASE_MEASURING && status->repeating ? "repeating"
+                                                                 : texts[status->phase];
 }
 
 void follow_session(Explorer *explorer)
@@ -30,7 +30,7 @@ void follow_session(Explorer *explorer)
         return;
     screen->activity = status.activity;
     screen->probing = status.probing;
-    screen->doing = doing_text(&status);
+    screen->doing = doing_text(session, &status);
     screen->cells_done = status.cells_done;
     screen->cell_count = status.cell_count;
     screen->current = status.current;
