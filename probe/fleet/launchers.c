@@ -14,6 +14,8 @@ enum { SSH_FAN_OUT = 256, CONNECT_SECONDS = 10 };
 
 static const char *const slurm_node_options[] = {"-w", "--nodelist", NULL};
 static const char *const slurm_count_options[] = {"-N", "--nodes", "-n", "--ntasks", NULL};
+static const char *const slurm_size_options[] = {"-N", "--nodes", NULL};
+static const char *const slurm_partition_options[] = {"-p", "--partition", NULL};
 static const char *const mpi_host_options[] = {"-H", "-host", "--host", "-hosts", "--hosts", NULL};
 static const char *const mpi_file_options[] = {"-hostfile",     "--hostfile", "-machinefile",
                                                "--machinefile", "-f",         NULL};
@@ -114,12 +116,66 @@ static Problem ssh_nodes(const char *set, Hostlist *nodes)
     return problem || nodes->count ? problem : textf("nodeset finds no nodes in '%s'", set);
 }
 
+static bool is_out_of_service(const char *state)
+{
+    static const char *const stems[] = {"down", "drain", "fail", "unk", "inval"};
+    for (int i = 0; i < COUNT_OF(stems); i++)
+        if (starts_with(state, stems[i]))
+            return true;
+    return strchr(state, '*') != NULL;
+}
+
+/* Lines of a partition, a node and its state. A node may be in several of the partitions. */
+static void list_partition(const char *partition, Hostlist *all, Hostlist *out_of_service)
+{
+    char *table =
+        output_of((const char *[]){"sinfo", "--noheader", "--Node", "--format=%P %N %T",
+                                   partition ? textf("--partition=%s", partition) : NULL, NULL});
+    for (char *rest = table, *state; (state = strsep(&rest, "\n"));) {
+        bool is_default = ends_with(strsep(&state, " "), "*");
+        const char *node = text_share(strsep(&state, " "));
+        if (!node || !state || !(partition || is_default) ||
+            (all->count && all->names[all->count - 1] == node))
+            continue;
+        APPEND(all->names, all->count, node);
+        if (is_out_of_service(state))
+            APPEND(out_of_service->names, out_of_service->count, node);
+    }
+    free(table);
+}
+
+/* srun would wait for ever for more nodes than are up. A count of the whole partition names them.
+ */
+static Problem slurm_counted_nodes(const Launch *launch, Hostlist *nodes)
+{
+    int wanted;
+    if (getenv("SLURM_JOB_ID") ||
+        !parse_int(text_or(option_value(launch, slurm_size_options), ""), &wanted))
+        return NULL;
+    Hostlist all = {0}, out = {0};
+    list_partition(
+        text_or(option_value(launch, slurm_partition_options), getenv("SLURM_PARTITION")), &all,
+        &out);
+    Problem problem = NULL;
+    for (int i = 0; out.count && wanted == all.count && i < all.count; i++)
+        APPEND(nodes->names, nodes->count, all.names[i]);
+    if (wanted < all.count && wanted > all.count - out.count)
+        problem = textf("%d nodes were asked for, and Slurm has %d in service (not %s); ask for "
+                        "fewer, or name them with -w",
+                        wanted, all.count - out.count, hostlist_fold(out));
+    free(all.names);
+    free(out.names);
+    return problem;
+}
+
 Problem launch_named_nodes(const Launch *launch, Hostlist *nodes)
 {
     if (launch->kind == LAUNCHER_SSH)
         return ssh_nodes(launch->node_set, nodes);
     bool slurm = launch->kind == LAUNCHER_SLURM;
     const char *listed = option_value(launch, slurm ? slurm_node_options : mpi_host_options);
+    if (slurm && !listed)
+        return slurm_counted_nodes(launch, nodes);
     const char *file = slurm ? NULL : option_value(launch, mpi_file_options);
     if (slurm && listed && strchr(listed, '/'))
         file = listed;

@@ -95,8 +95,24 @@ Problem fleet_add_path(Fleet *fleet, const char *path)
     return count ? NULL : textf("%s holds no .json snapshots", path);
 }
 
+/* Nodes may share a name, as "localhost" does; one that starts with a dot would be hidden. */
+static const char *unused_stem(json_t *taken, const char *name)
+{
+    char plain[NAME_MAX - 32];
+    FORMAT(plain, "%s", name);
+    for (char *at = plain; *at; at++)
+        if (*at == '/' || (at == plain && *at == '.'))
+            *at = '_';
+    const char *stem = text_or(text_share(plain), "_");
+    for (int number = 2; json_object_get(taken, stem); number++)
+        stem = textf("%s~%d", plain, number);
+    json_object_set_new(taken, stem, json_true());
+    return stem;
+}
+
 Problem fleet_save(const Fleet *fleet, const char *folder)
 {
+    json_t *taken = json_object();
     Problem problem = NULL;
     for (int i = 0; i < fleet->count && !problem; i++) {
         const Node *node = &fleet->nodes[i];
@@ -104,11 +120,7 @@ Problem fleet_save(const Fleet *fleet, const char *folder)
         Machine absent = {.notes = &reason, .note_count = reason != NULL};
         record_reset(host_fields, &absent.host);
         absent.host.name = node->name;
-        char path[PATH_MAX];
-        FORMAT(path, "%s/%s.json", folder, node->name);
-        for (char *slash = path + LESSER(strlen(folder) + 1, strlen(path));
-             (slash = strchr(slash, '/'));)
-            *slash = '_';
+        const char *path = textf("%s/%s.json", folder, unused_stem(taken, node->name));
         make_parent_folders(path);
         Bytes bytes;
         FILE *out = bytes_open(&bytes);
@@ -117,6 +129,7 @@ Problem fleet_save(const Fleet *fleet, const char *folder)
         problem = file_replace(path, bytes);
         free(bytes.data);
     }
+    json_decref(taken);
     return problem;
 }
 

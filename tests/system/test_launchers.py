@@ -8,7 +8,7 @@ import signal
 import socket
 import subprocess
 
-from support.product import GPUTOPO, ROOT, ProductTest, needs, wait_until
+from support.product import GPUTOPO, ROOT, ProductTest, is_running, needs, wait_until
 
 os.environ["PATH"] += ":/usr/sbin"
 
@@ -107,6 +107,13 @@ class Slurm(LauncherTest):
                           "down": "unknown"})
         self.assertIn("Slurm has it as", self.nodes["down"]["reason"])
         self.assertIn("127", self.nodes["bare"]["reason"])
+        self.assertEqual(self.fleet(["--slurm", "--", "-N", "5"], 1),
+                         {"n1": "ok", "n2": "ok", "slow": "warning", "bare": "unknown",
+                          "down": "unknown"})
+        self.assertIn("Slurm has it as", self.nodes["down"]["reason"])
+        run = self.gputopo("fleet --slurm --format hostlist -- -w n1 -p nowhere", 3)
+        self.assertEqual(run.stdout, "")
+        self.assertIn("invalid partition", run.stderr)
         self.check_the_documented_health_script()
 
     def check_the_documented_health_script(self):
@@ -133,6 +140,23 @@ class SlurmStates(LauncherTest):
         self.assertEqual([node["name"] for node in nodes["nodes"] if "Slurm has it as" in node["reason"]],
                          ["n4", "n5", "n6"])
 
+    def test_a_count_that_cannot_be_met_is_refused_with_the_cause(self):
+        self.script("bin/sinfo", "#!/bin/sh\nprintf '%s\\n' 'cpu c1 idle' 'gpu* n1 idle' "
+                                 "'gpu* n2 allocated' 'gpu* n3 down*' 'gpu* n4 drained'\n")
+        self.env["PATH"] = f"{self.folder}/bin:/usr/bin:/bin"
+        self.assertIn("Slurm has 2 in service (not n[3-4])", self.gputopo("fleet --slurm -- -N3", 3).stderr)
+
+
+class Saving(ProductTest):
+    def test_nodes_of_one_name_get_a_file_each(self):
+        node = self.json("check --demo gh200")
+        for number, name in enumerate(("localhost", "localhost", "localhost", "a/b", "a_b", ".c")):
+            node["host"]["name"] = name
+            self.write(f"given/{number}.json", node)
+        self.gputopo("fleet given --save kept")
+        self.assertEqual(sorted(node["name"] for node in self.json("fleet kept")["nodes"]),
+                         [".c", "a/b", "a_b", "localhost", "localhost", "localhost"])
+
 
 @needs("mpirun")
 class OpenMpi(LauncherTest):
@@ -153,6 +177,10 @@ mkdir -p "$TMPDIR"; shift; exec sh -c "$*"
         self.assertEqual(self.fleet(["--mpi", "--", "--host", "n1,slow,bare,down,half"], 1),
                          {"n1": "ok", "slow": "warning", "bare": "unknown", "down": "unknown",
                           "half": "unknown"})
+
+    def test_a_named_host_that_got_no_rank_is_unknown(self):
+        self.assertEqual(self.fleet(["--mpi", "--", "--host", "n1:2,slow:2", "-np", "2"], 3),
+                         {"n1": "ok", "slow": "unknown"})
 
     def test_one_of_a_nodes_ranks_measures(self):
         self.assertEqual(self.fleet(["--mpi", "--", "--host", "n1:3,n2:3", "-np", "6"], 0),
@@ -203,13 +231,31 @@ class Ssh(LauncherTest):
                              ("hung", "timeout")):
             self.assertIn(reason, self.nodes[name]["reason"])
 
-    def test_clustershell(self):
+    def check_the_launchers_own_error(self):
+        run = self.gputopo("fleet --ssh n1 --format hostlist -- --bogus", 3)
+        self.assertEqual(run.stdout, "")
+        self.assertRegex(run.stderr, "no such option|invalid option")
+
+    def check_that_a_kill_leaves_no_ssh(self):
+        self.script("bin/ssh", f"#!/bin/sh\necho $$ >{self.folder}/pid\nexec /bin/sleep 100\n")
+        fleet = self.start("fleet --ssh n1")
+        noted = self.folder / "pid"
+        pid = int(wait_until(lambda: noted.exists() and noted.read_text(), "ssh to start"))
+        fleet.kill()
+        wait_until(lambda: not is_running(pid), "ssh to end")
+
+    def check_this_launcher(self):
         self.check_a_mixed_fleet()
+        self.check_the_launchers_own_error()
+        self.check_that_a_kill_leaves_no_ssh()
+
+    def test_clustershell(self):
+        self.check_this_launcher()
 
     def test_pdsh(self):
         self.script("bin/pdsh", f'#!/bin/sh\nPATH=$PATH:/usr/bin exec {shutil.which("pdsh")} "$@"\n')
         self.env["PATH"] = f"{self.folder}/bin"
-        self.check_a_mixed_fleet()
+        self.check_this_launcher()
 
     def test_an_interrupt_keeps_what_has_arrived(self):
         fleet = self.start(self.arguments(["--save", "kept", "--ssh", "n1,hung"], 50))
