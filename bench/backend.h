@@ -58,6 +58,8 @@ typedef struct {
     double nanoseconds; /* for each hop */
 } Chase;
 
+typedef struct Reducer Reducer;
+
 /* A back end that this build lacks is all zero. */
 typedef struct {
     int most_copies;         /* that one step can queue */
@@ -88,6 +90,8 @@ typedef struct {
     /* Write and compare pattern_word(); by_host.h has versions that need no kernels. */
     Outcome (*fill)(Transfer *transfer, Stretch stretch, uint64_t seed);
     Outcome (*count_wrong)(Transfer *transfer, Stretch stretch, uint64_t seed, int64_t *words);
+
+    const Reducer *reducer; /* where its vendor HAS_COLLECTIVES */
 } BenchBackend;
 
 /* The offset of the flow's next copy. */

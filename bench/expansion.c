@@ -56,7 +56,7 @@ static const char *why_unsupported(const Expansion *expansion, const CellKey *ce
     return NULL;
 }
 
-static Outcome objection(const Expansion *expansion, const CellKey *cell)
+static Outcome objection_to_devices(const Expansion *expansion, const CellKey *cell)
 {
     if (!expansion->machine->measurable)
         return skipped(CAUSE_UNSUPPORTED,
@@ -66,6 +66,14 @@ static Outcome objection(const Expansion *expansion, const CellKey *cell)
         if (outcome.status)
             return outcome;
     }
+    return SUCCEEDED;
+}
+
+static Outcome objection(const Expansion *expansion, const CellKey *cell)
+{
+    Outcome outcome = objection_to_devices(expansion, cell);
+    if (outcome.status)
+        return outcome;
     const char *reason = why_unsupported(expansion, cell);
     if (reason)
         return skipped(CAUSE_UNSUPPORTED, reason);
@@ -99,6 +107,16 @@ void expansion_add(const Expansion *expansion, CellKey key)
     cell.blocks = options->blocks ? options->blocks : UNKNOWN;
     cell.objection = objection(expansion, &key);
     APPEND(expansion->cells->items, expansion->cells->count, cell);
+}
+
+CellRequest *expansion_add_group(const Expansion *expansion, CellKey key)
+{
+    CellList *cells = expansion->cells;
+    CellRequest cell = request_for(key);
+    cell.samples = expansion->options->samples ? expansion->options->samples : UNKNOWN;
+    cell.objection = objection_to_devices(expansion, &key);
+    APPEND(cells->items, cells->count, cell);
+    return &cells->items[cells->count - 1];
 }
 
 /* CPU threads stand in for the GPU engines between NUMA nodes, unless no GPU is involved at all. */

@@ -20,7 +20,7 @@ void measure_reserve(Areas *areas, const CellRequest *cell, int device)
 {
     const BenchBackend *backend = backend_for(areas->machine, cell->key.src, cell->key.dst);
     Holding *holding;
-    if (backend && key_involves(&cell->key, device))
+    if (backend && key_involves(&cell->key, device) && !test_method(cell->key.test)->gather)
         reserve(areas, backend, cell, device, &holding);
 }
 
@@ -78,7 +78,24 @@ static Outcome lay_out(Measurement *measurement, const Machine *machine)
     return outcome;
 }
 
-Measurement measure_prepare(Areas *areas, Job job, uint64_t seed)
+static Outcome begin_flows(Measurement *measurement, Areas *areas)
+{
+    Job job = measurement->job;
+    Outcome outcome = SUCCEEDED;
+    for (int i = 0; i < job.count && !outcome.status; i++) {
+        outcome = add_flow(measurement, areas, &job.cells[i], false);
+        if (!outcome.status && job.cells[i].key.mode == MODE_BI)
+            outcome = add_flow(measurement, areas, &job.cells[i], true);
+    }
+    if (!outcome.status)
+        outcome = lay_out(measurement, areas->machine);
+    measurement->begun = !outcome.status;
+    return measurement->begun && measurement->backend->begin
+               ? measurement->backend->begin(&measurement->transfer)
+               : outcome;
+}
+
+Measurement measure_prepare(Areas *areas, Job job, uint64_t seed, void (*heartbeat)(void))
 {
     const CellRequest *first = job.cells;
     Measurement measurement = {
@@ -91,24 +108,18 @@ Measurement measure_prepare(Areas *areas, Job job, uint64_t seed)
                      .request = first,
                      .flows = NEW(Flow, job.count + 1),
                      .seed = seed},
+        .heartbeat = heartbeat,
     };
     for (int i = 0; i < job.count; i++)
         measurement.results[i] = request_result(areas->machine, &job.cells[i]);
-    Outcome outcome =
-        measurement.backend
-            ? SUCCEEDED
-            : skipped(CAUSE_UNSUPPORTED, "this gputopo was built without that GPU's back end");
-    for (int i = 0; i < job.count && !outcome.status; i++) {
-        outcome = add_flow(&measurement, areas, &job.cells[i], false);
-        if (!outcome.status && job.cells[i].key.mode == MODE_BI)
-            outcome = add_flow(&measurement, areas, &job.cells[i], true);
-    }
-    if (!outcome.status)
-        outcome = lay_out(&measurement, areas->machine);
-    measurement.begun = !outcome.status;
-    if (measurement.begun && measurement.backend->begin)
-        outcome = measurement.backend->begin(&measurement.transfer);
-    measurement.outcome = outcome;
+    const TestMethod *method = test_method(first->key.test);
+    if (!measurement.backend)
+        measurement.outcome =
+            skipped(CAUSE_UNSUPPORTED, "this gputopo was built without that GPU's back end");
+    else if (method->gather)
+        measurement.outcome = method->gather(&measurement, areas->machine);
+    else
+        measurement.outcome = begin_flows(&measurement, areas);
     return measurement;
 }
 
@@ -134,4 +145,11 @@ void measure_finish(Measurement *measurement)
         measurement->backend->end(&measurement->transfer);
     free(measurement->transfer.flows);
     free(measurement->results);
+}
+
+void measure_dismiss(void)
+{
+    for (Test test = 0; test < TEST_KIND_COUNT; test++)
+        if (test_method(test)->dismiss)
+            test_method(test)->dismiss();
 }

@@ -8,7 +8,9 @@
 void measure_reserve(Areas *areas, const CellRequest *cell, int device);
 
 /* Three phases, so that one job's setting up and tearing down never disturbs another's copies. */
-Measurement measure_prepare(Areas *areas, Job job, uint64_t seed);
+Measurement measure_prepare(Areas *areas, Job job, uint64_t seed, void (*heartbeat)(void));
 /* Fills `results`, which last until measure_finish(). */
 void measure_run(Measurement *measurement);
 void measure_finish(Measurement *measurement);
+/* Ends the processes that tests have kept from one job to the next. */
+void measure_dismiss(void);

@@ -39,9 +39,12 @@ static int stage_of(const Planner *planner, const CellKey *key)
 static int compare_groups(const Planner *planner, const CellRequest *a, const CellRequest *b)
 {
     const int orders[] = {
-        COMPARE(a->objection.status, b->objection.status), COMPARE(a->key.pattern, b->key.pattern),
+        COMPARE(a->objection.status, b->objection.status),
+        COMPARE(test_is(a->key.test, IS_COLLECTIVE), test_is(b->key.test, IS_COLLECTIVE)),
+        COMPARE(a->key.pattern, b->key.pattern),
         COMPARE(stage_of(planner, &a->key), stage_of(planner, &b->key)),
-        key_compare(&a->key, &b->key, IGNORE_DEVICES | IGNORE_ROUTE), COMPARE(a->bytes, b->bytes)};
+        key_compare(&a->key, &b->key, IGNORE_DEVICES | IGNORE_ROUTE),
+        COMPARE(a->bytes, b->bytes)};
     for (int i = 0; i < COUNT_OF(orders); i++)
         if (orders[i])
             return orders[i];

@@ -114,7 +114,7 @@ static void introduce(Runner *runner)
     send_json(runner, json_pack("{sssisbso}", "format", "gputopo", "version", SNAPSHOT_VERSION,
                                 "simulated", runner->machine->simulated, "devices", devices));
     /* After trouble, devices open one by one, so that a bad one holds up only its own cells. */
-    if (!runner->cautious && !runner->machine->simulated)
+    if (!runner->cautious && !runner->machine->simulated && runner->has_copied)
         send_json(runner, json_pack("{so}", "reserve", cells_to_reserve(runner)));
     runner->introduced = true;
 }
@@ -128,8 +128,18 @@ static int struck_device(const Runner *runner, Job job)
     return NO_DEVICE;
 }
 
+/* A GPU in an exclusive compute mode takes a rank only once the worker has let go of it. */
+static void make_room_for_ranks(Runner *runner, Round round)
+{
+    bool has_ranks = round.count && test_is(round.jobs->cells->key.test, IS_COLLECTIVE);
+    if (has_ranks && runner->has_copied && !runner->machine->simulated)
+        stop_worker(runner, EXIT_SECONDS);
+    runner->has_copied = !has_ranks;
+}
+
 static void send_round(Runner *runner, Round round)
 {
+    make_room_for_ranks(runner, round);
     Problem problem = runner->starvations >= MOST_STRIKES ? runner->limit : ensure_worker(runner);
     json_t *jobs = json_array();
     runner->flying.count = 0;

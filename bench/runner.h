@@ -37,6 +37,7 @@ typedef struct {
 
     Child worker;
     bool introduced, cautious, retiring;
+    bool has_copied; /* the last round was the worker's own, not one of its ranks' */
     json_t *ids, *indexes;
     int *strikes;    /* by device: cells that failed or hung since its last good one */
     int starvations; /* workers that ran into a limit since the last good cell */

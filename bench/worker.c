@@ -127,9 +127,9 @@ static void prepare_job(void *context, int index)
     Worker *worker = context;
     uint64_t state = worker->seed + (uint64_t)index;
     Measurement *measurement = &worker->measurements[index];
-    *measurement = measure_prepare(&worker->areas, worker->round.jobs[index], random_next(&state));
+    *measurement =
+        measure_prepare(&worker->areas, worker->round.jobs[index], random_next(&state), heartbeat);
     measurement->outcome = blame_limit(measurement->outcome);
-    measurement->heartbeat = heartbeat;
     heartbeat();
 }
 
@@ -206,6 +206,7 @@ void worker_main(void)
         obey(&worker, request);
         json_decref(request);
     }
+    measure_dismiss();
     if (worker.machine)
         areas_free(&worker.areas);
     /* The kernel releases the contexts sooner than the runtimes' exit handlers do. */

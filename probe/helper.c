@@ -19,6 +19,7 @@
 #include "probe/linux/pci_tree.h"
 #include "probe/linux/sources.h"
 #include "probe/linux/topology.h"
+#include "probe/network_libraries.h"
 #include "probe/probe.h"
 #include "probe/vendors.h"
 
@@ -163,6 +164,8 @@ static void second_stage(Helper *helper, bool thorough)
                 vendor_probe(vendor)->ask_drivers(&probing);
         heartbeat();
         explain_unserved(&probing);
+        if (thorough)
+            probe_network_libraries(machine);
         helper->watched = machine_list(machine, HAS_READINGS);
     }
     finish_accelerators(&probing);

@@ -2,6 +2,7 @@
 #include "base/memory.h"
 #include "base/number.h"
 #include "bench/by_host.h"
+#include "bench/cuda/nccl.h"
 #include "bench/cuda/peers.h"
 #include "bench/host/stream.h"
 #include "probe/nvidia/cuda_api.h"
@@ -378,4 +379,5 @@ const BenchBackend cuda_backend = {
     .exchange = exchange,
     .fill = fill,
     .count_wrong = count_wrong,
+    .reducer = &nccl_reducer,
 };

@@ -12,6 +12,9 @@ typedef struct {
     int64_t (*bytes_needed)(const CellRequest *cell);
     /* Sizes a flow's copies to fit `room`. May be NULL. */
     Outcome (*size_flow)(const Measurement *measurement, Flow *flow, int64_t room);
+    /* For a test with processes of its own: readies them, in place of areas and flows. */
+    Outcome (*gather)(Measurement *measurement, const Machine *machine);
+    void (*dismiss)(void);
     /* Fills in the figures of the results. */
     Outcome (*measure)(Measurement *measurement);
     /* Adds what needs the graph, which the worker lacks, to a job's results. May be NULL. */

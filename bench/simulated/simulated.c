@@ -4,6 +4,7 @@
 #include "base/number.h"
 #include "bench/backend.h"
 #include "bench/sharing.h"
+#include "model/collective.h"
 #include "model/nic.h"
 #include "model/rates.h"
 #include "model/series.h"
@@ -106,6 +107,23 @@ static double one_way_rate(const Machine *machine, Script *script, CellKey direc
     return isfinite(rate) ? rate : 1;
 }
 
+/* A ring is held back as much as its worst leg is, and each of its steps takes time to start. */
+static double collective_rate(const Machine *machine, Script *script, const CellKey *key)
+{
+    const DeviceSet *ring = key->devices;
+    double share = 1;
+    for (int i = 0; i < ring->count; i++) {
+        CellKey leg = {.src = ring->items[i], .dst = ring->items[(i + 1) % ring->count]};
+        Route route;
+        route_of_cell(machine, &leg, &route);
+        share = fmin(share, one_way_rate(machine, script, leg, NULL) /
+                                healthy_rate(machine, &leg, &route, NULL, link_limit));
+    }
+    double gigabytes = bus_factor(ring->count) * (double)key->size / 1e9,
+           rate = fmax(share * collective_expected(machine, ring), 1);
+    return gigabytes / (gigabytes / rate + 2 * (ring->count - 1) * COPY_START_SECONDS);
+}
+
 void simulated_scripts(const Machine *machine, Job job)
 {
     double *flows_on = job.count > 1 ? link_loads_new(machine) : NULL;
@@ -119,7 +137,8 @@ void simulated_scripts(const Machine *machine, Job job)
     for (CellRequest *cell = job.cells; cell < job.cells + job.count; cell++) {
         Script *script = &cell->script;
         cell->forward_gb_per_s = script->forward_gb_per_s =
-            one_way_rate(machine, script, cell->key, flows_on);
+            cell->key.devices ? collective_rate(machine, script, &cell->key)
+                              : one_way_rate(machine, script, cell->key, flows_on);
         if (cell->key.mode == MODE_BI)
             cell->reverse_gb_per_s = script->reverse_gb_per_s =
                 one_way_rate(machine, script, key_mirrored(&cell->key), flows_on);

@@ -3,6 +3,7 @@
 #include "base/memory.h"
 #include "base/number.h"
 #include "health/blame.h"
+#include "health/thorough.h"
 #include "model/path_class.h"
 #include "model/rates.h"
 
@@ -249,8 +250,10 @@ static bool audit_claim(const Audit *audit, int gpu, Claim claim, Proof *proof)
         *proof = evidence->good_out ? proven("every byte that was copied was verified")
                                     : why_unproven(judge, gpu, evidence);
         return true;
-    default:
+    case CLAIM_ERROR_COUNTERS:
         return audit_counters(audit, gpu, proof);
+    default:
+        return false;
     }
 }
 
@@ -279,7 +282,9 @@ void settle_coverage(const Judge *judge, Machine *machine)
     for (int i = 0; i < judge->cell_count; i++)
         note_cell(&audit, &judge->cells[i]);
     for (int i = 0; i < machine->result_count; i++)
-        note_result(&audit, &machine->results[i]);
+        if (thorough_claim(machine, &machine->results[i]) == CLAIM_COUNT)
+            note_result(&audit, &machine->results[i]);
+    settle_thorough_claims(judge);
     machine->proof_count = 0;
     for (Claim claim = 0; claim < CLAIM_COUNT; claim++) {
         for (int i = 0; i < judge->cards.count; i++) {

@@ -73,11 +73,16 @@ void disprove(Judge *judge, const Finding *finding, unsigned claims)
     }
 }
 
-void rule_on(Judge *judge, int device, Claim claim, ProofState state, const char *reason)
+void rule_with(const Judge *judge, int device, Claim claim, Proof proof)
 {
     Ruling *ruling = &judge->rulings[card_of(judge->machine, device)][claim];
     if (!ruling->settled)
-        *ruling = (Ruling){true, {.state = state, .reason = reason}};
+        *ruling = (Ruling){true, proof};
+}
+
+void rule_on(Judge *judge, int device, Claim claim, ProofState state, const char *reason)
+{
+    rule_with(judge, device, claim, (Proof){.state = state, .reason = reason});
 }
 
 bool is_blamed(const Judge *judge, int device, Severity least)

@@ -50,6 +50,8 @@ Finding *report(Judge *judge, const FindingKind *kind, Severity severity, Device
 void disprove(Judge *judge, const Finding *finding, unsigned claims);
 /* A claim that is already faulty stays so. */
 void rule_on(Judge *judge, int device, Claim claim, ProofState state, const char *reason);
+/* The same for a whole proof. */
+void rule_with(const Judge *judge, int device, Claim claim, Proof proof);
 /* Whether a finding of at least that severity names the device. */
 bool is_blamed(const Judge *judge, int device, Severity least);
 

@@ -69,6 +69,9 @@ const Limit limits[LIMIT_COUNT] = {
     [LIMIT_COPY_START_SECONDS] = {"starting a copy, s", 20e-6, "ten times what an H200 takes"},
     [LIMIT_FILLING_SECONDS] = {"filling a link, s", 200e-6,
                                "a copy this long loses at most a tenth to its start"},
+    [LIMIT_ALLREDUCE_SECONDS] =
+        {"an all-reduce's size over its rate, s", 1.5e-3,
+         "eight H100 take 0.7 ms for 256 MB, which NCCL's maintainers call too small"},
     [LIMIT_PCIE_ERRORS] = {"PCIe errors in a run", 10,
                            "a healthy card had one replay since reset; DCGM's test allows 80"},
     [LIMIT_PCIE_ERRORS_A_SECOND] = {"PCIe errors a second", 0.52, "DCGM allows 31 a minute"},

@@ -19,9 +19,9 @@ int health_unmeasured_gpus(const Machine *machine)
 {
     bool measured[MAX_DEVICES] = {false};
     for (int i = 0; i < machine->result_count; i++)
-        if (!isnan(result_figure(&machine->results[i])))
-            measured[card_of(machine, machine->results[i].key.src)] =
-                measured[card_of(machine, machine->results[i].key.dst)] = true;
+        for (int j = 0, device; (device = key_device_at(&machine->results[i].key, j)) != NO_DEVICE;
+             j++)
+            measured[card_of(machine, device)] |= !isnan(result_figure(&machine->results[i]));
     int count = 0;
     for (int i = 0; i < machine->device_count; i++)
         count += machine_is(machine, i, IS_ACCELERATOR) && card_of(machine, i) == i &&

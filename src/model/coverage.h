@@ -11,6 +11,9 @@ typedef enum {
     CLAIM_PEER_ACCESS,
     CLAIM_DATA_INTEGRITY,
     CLAIM_ERROR_COUNTERS,
+    CLAIM_ALL_FLOWS, /* these three arise only where they were measured */
+    CLAIM_ALLREDUCE,
+    CLAIM_RDMA,
     CLAIM_COUNT
 } Claim;
 

@@ -170,19 +170,28 @@ static double half_peak_bytes(const Sweep *sweep)
     return (double)low->bytes * pow((double)high->bytes / (double)low->bytes, share);
 }
 
+void sweep_add(Sweep *sweep, const Result *result)
+{
+    if (isnan(result_figure(result)) || result->bytes <= 0 || sweep->count == MAX_SWEEP_POINTS)
+        return;
+    sweep->points[sweep->count++] = result;
+    sweep->peak_gb_per_s = fmax(sweep->peak_gb_per_s, result->gb_per_s);
+}
+
+void sweep_finish(Sweep *sweep)
+{
+    sort_items(sweep->points, sweep->count, sizeof(const Result *), compare_sizes);
+    sweep->half_peak_bytes = half_peak_bytes(sweep);
+}
+
 Sweep series_sweep(const Machine *machine, Series series, int src, int dst)
 {
     Sweep sweep = {.peak_gb_per_s = NAN};
     const Result *largest = series_result(machine, series, src, dst), *result = NULL;
-    while (largest && (result = machine_next_result(machine, src, dst, result))) {
-        if (fit(machine, series, result) != fit(machine, series, largest) ||
-            isnan(result_figure(result)) || result->bytes <= 0 || sweep.count == MAX_SWEEP_POINTS)
-            continue;
-        sweep.points[sweep.count++] = result;
-        sweep.peak_gb_per_s = fmax(sweep.peak_gb_per_s, result->gb_per_s);
-    }
-    sort_items(sweep.points, sweep.count, sizeof(const Result *), compare_sizes);
-    sweep.half_peak_bytes = half_peak_bytes(&sweep);
+    while (largest && (result = machine_next_result(machine, src, dst, result)))
+        if (fit(machine, series, result) == fit(machine, series, largest))
+            sweep_add(&sweep, result);
+    sweep_finish(&sweep);
     return sweep;
 }
 
@@ -194,6 +203,13 @@ double concurrent_total(const Machine *machine, const Result *flow)
             !isnan(result_figure(&machine->results[i])))
             total += machine->results[i].gb_per_s;
     return total;
+}
+
+int key_nic(const Machine *machine, const CellKey *key)
+{
+    if (machine_is(machine, key->src, IS_NIC))
+        return key->src;
+    return machine_is(machine, key->dst, IS_NIC) ? key->dst : NO_DEVICE;
 }
 
 Category category_of(const Machine *machine, int src, int dst)

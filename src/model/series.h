@@ -40,6 +40,9 @@ typedef struct {
     double half_peak_bytes; /* NAN when even the smallest size gives more than half */
 } Sweep;
 
+/* Takes the result if it has a figure and a size. After the last, sweep_finish() must follow. */
+void sweep_add(Sweep *sweep, const Result *result);
+void sweep_finish(Sweep *sweep);
 Sweep series_sweep(const Machine *machine, Series series, int src, int dst);
 /* The sum of the flows that ran together with this one. */
 double concurrent_total(const Machine *machine, const Result *flow);
@@ -54,6 +57,8 @@ typedef enum {
     CATEGORY_COUNT
 } Category;
 
+/* The NIC that a cell's data loops back through, or NO_DEVICE. */
+int key_nic(const Machine *machine, const CellKey *key);
 Category category_of(const Machine *machine, int src, int dst);
 const char *category_title(const Machine *machine, Category category);
 

@@ -13,6 +13,7 @@ typedef enum {
     FLOWS_RUN_TOGETHER = 1 << 3, /* in the groups that their Pattern makes */
     RATES_THE_LINK = 1 << 4,     /* its figure is judged, and exported as the link's rate */
     LEAVES_OUT_HOST_MEMORY = 1 << 5,
+    IS_COLLECTIVE = 1 << 6, /* a set of devices takes it together, and it has no matrix */
 } TestTraits;
 
 typedef enum {
@@ -41,7 +42,11 @@ typedef enum { SHOW_FIGURES, SHOW_DIRECTIONS, SHOW_CURVES, SHOW_TOTALS } Showing
     ROW(TEST_LINK, "link", link_method, gb_per_s, .title = "Link alone", .unit = "GB/s",           \
         .traits = COPIES_IN_BULK | LEAVES_OUT_HOST_MEMORY, .expected = EXPECT_ROUTE_RATE,          \
         .shown = SHOW_DIRECTIONS,                                                                  \
-        .where = "the link alone is measured between a NUMA node and a GPU")
+        .where = "the link alone is measured between a NUMA node and a GPU")                       \
+    ROW(TEST_ALLREDUCE, "allreduce", allreduce_method, gb_per_s, .title = "All-reduce",            \
+        .unit = "GB/s", .traits = IS_COLLECTIVE | ONE_CELL_A_SIZE, .expected = EXPECT_NOTHING,     \
+        .shown = SHOW_FIGURES,                                                                     \
+        .where = "an all-reduce is measured by gputopo bench --test allreduce")
 
 typedef enum { TEST_KINDS(ROW_ID) TEST_KIND_COUNT } Test;
 

@@ -20,6 +20,7 @@ typedef enum {
     DRIVER_SEES_REAL_SLOT = 1 << 1, /* even where a hypervisor invents one */
     HIDES_OTHERS_LINKS = 1 << 2,    /* those to accelerators of another container or job */
     HAS_NO_SOUND_RATES = 1 << 3,    /* none are published, so nothing is expected of it */
+    HAS_COLLECTIVES = 1 << 4,       /* its back end runs an all-reduce */
 } VendorTraits;
 
 /* The columns: id, name in JSON, probe, back end, the host's two version fields, the facts. */
@@ -27,7 +28,7 @@ typedef enum {
     ROW(VENDOR_NVIDIA, "nvidia", nvidia_probe, cuda_backend, "nvidia_driver", "cuda_driver",       \
         .title = "NVIDIA", .pci_id = 0x10de, .kind = DEVICE_GPU, .runtime = "CUDA", .unit = "SM",  \
         .capabilities = CAN_DMA | CAN_RUN_KERNELS | CAN_STAGE,                                     \
-        .traits = RUNTIME_COMES_WITH_DRIVER | DRIVER_SEES_REAL_SLOT)                               \
+        .traits = RUNTIME_COMES_WITH_DRIVER | DRIVER_SEES_REAL_SLOT | HAS_COLLECTIVES)             \
     ROW(VENDOR_AMD, "amd", amd_probe, hsa_backend, "amd_driver", "hsa_runtime", .title = "AMD",    \
         .pci_id = 0x1002, .kind = DEVICE_GPU, .runtime = "HSA", .unit = "CU",                      \
         .capabilities = CAN_DMA | CAN_RUN_KERNELS | CAN_STAGE | CAN_BE_MAPPED | HAS_GRAINS,        \

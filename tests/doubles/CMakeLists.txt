@@ -11,6 +11,11 @@ target_link_libraries(gputopo-doubled PRIVATE ${product} double_node)
 if(HAVE_CUDA)
     target_sources(gputopo-doubled PRIVATE cuda_devices.c cuda_kernels.c cuda_sharing.c cuda_streams.c)
 
+    add_library(nccl_double MODULE nccl.c)
+    target_link_libraries(nccl_double PRIVATE double_node cuda::headers)
+    target_link_options(gputopo-doubled PRIVATE
+        LINKER:--export-dynamic-symbol=enqueue,--export-dynamic-symbol=current_gpu)
+
     add_executable(gputopo-split ${PROJECT_SOURCE_DIR}/ui/cli/main.c split_gpu.c)
     target_link_libraries(gputopo-split PRIVATE ${product} gputopo_cuda)
     foreach(name GetDeviceCount DeviceGetPCIBusId SetDevice GetDevice GetDeviceProperties

@@ -25,6 +25,8 @@ typedef struct {
     Move moves[2];
     const volatile int *latch;
     cudaEvent_t event;
+    double (*reduce)(Move reduced); /* NCCL's; returns the seconds that it takes */
+    Move reduced;
 } Work;
 
 /* cuda_streams.c */

@@ -86,7 +86,7 @@ cudaError_t cudaStreamSynchronize(cudaStream_t stream)
     current_gpu();
     for (int i = 0; stream && i < stream->waiting; i++) {
         const Work *work = &stream->queue[i];
-        double seconds = 0;
+        double seconds = work->reduce ? work->reduce(work->reduced) : 0;
         RULE(!work->latch || *work->latch, "the host waits for a stream that waits for the host");
         for (int way = 0; way < 2 && work->moves[way].bytes; way++)
             if (!carry_out(stream, work->moves[way], &seconds))

@@ -45,6 +45,9 @@ WRAP(cudaDeviceGetPCIBusId, (char *address, int length, int device))
 
 WRAP(cudaSetDevice, (int device))
 {
+    /* NCCL lets two ranks share a GPU if it takes them to be on different hosts. */
+    if (getenv("SPLIT_HOSTS"))
+        setenv("NCCL_HOSTID", (char[]){'h', (char)('0' + device), 0}, 0);
     current = device;
     return device < gpu_count() ? REAL(cudaSetDevice)(0) : cudaErrorInvalidDevice;
 }

@@ -28,7 +28,7 @@ static void add_noise(Result *result, uint64_t *seed)
 
 static void measure_job(Machine *machine, Areas *areas, Job job, uint64_t *seed)
 {
-    Measurement measurement = measure_prepare(areas, job, random_next(seed));
+    Measurement measurement = measure_prepare(areas, job, random_next(seed), NULL);
     measure_run(&measurement);
     for (Result *result = measurement.results; result < measurement.results + job.count; result++) {
         add_noise(result, seed);

@@ -1,6 +1,7 @@
 #include "base/interrupt.h"
 #include "base/memory.h"
 #include "base/ulimit.h"
+#include "bench/ranks/orders.h"
 #include "bench/runner.h"
 #include "model/json_arena.h"
 #include "probe/probe.h"
@@ -45,6 +46,8 @@ int main(int count, char **arguments)
     json_arena_install();
     if (count == 2 && text_equal(arguments[1], WORKER_ROLE))
         worker_main();
+    if (count == 2 && text_equal(arguments[1], RANK_ROLE))
+        rank_main();
     if (count == 2 && text_equal(arguments[1], PROBE_ROLE))
         probe_helper_main();
     fill_standard_streams();

@@ -119,7 +119,7 @@ const Option option_table[] = {
     {"--redact", NULL, NULL, EVERY, set_flag, AT(redact),
      "leave out host names, UUIDs and serials"},
     {"--test", "TEST", test_names, BENCHES, set_word, AT(bench.test),
-     "bandwidth, latency, sweep, concurrent or link"},
+     "bandwidth, latency, sweep, concurrent, link, allreduce"},
     {"--mode", "MODE", mode_words, BENCHES, set_mask, AT(bench.modes), "uni, bi or both"},
     {"--engine", "ENGINE", engine_words, BENCHES, set_mask, AT(bench.engines),
      "dma, kernel, cpu or all"},

@@ -1,6 +1,7 @@
 #include "ui/cli/subject.h"
 
 #include "base/interrupt.h"
+#include "bench/group.h"
 #include "model/demo.h"
 #include "model/derive.h"
 #include "model/design.h"
@@ -101,12 +102,13 @@ Problem subject_pairs(const Subject *subject, Selection *pairs)
 {
     const Machine *machine = session_machine(subject->session);
     const Arguments *named = &subject->options->operands;
+    bool together = test_is(subject->options->bench.test, IS_COLLECTIVE);
     *pairs = selection_new(machine);
     Problem problem = NULL;
     for (int i = 0; i < named->count && !problem; i++)
-        problem = selection_add_pair(*pairs, machine, named->items[i]);
+        problem = (together ? group_add : selection_add_pair)(*pairs, machine, named->items[i]);
     if (named->count == 0)
-        selection_add_all(*pairs, machine);
+        (together ? group_add_all : selection_add_all)(*pairs, machine);
     return problem;
 }
 

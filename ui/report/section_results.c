@@ -141,6 +141,7 @@ void add_results(Document *document, const Machine *machine, bool statistics)
         grid_free(&grid);
     }
     free(list.items);
+    add_collectives(document, machine, statistics);
 }
 
 typedef struct {
@@ -176,8 +177,11 @@ void add_gaps(Document *document, const Machine *machine)
         if (at == count)
             APPEND(gaps, count, (Gap){.first = result});
         count_in_gap(&gaps[at],
-                     textf("%s:%s", machine_id(machine, LESSER(result->key.src, result->key.dst)),
-                           machine_id(machine, GREATER(result->key.src, result->key.dst))));
+                     result->key.devices
+                         ? key_text(machine, &result->key)
+                         : textf("%s:%s",
+                                 machine_id(machine, LESSER(result->key.src, result->key.dst)),
+                                 machine_id(machine, GREATER(result->key.src, result->key.dst))));
     }
     if (count)
         document_add(document, BLOCK_HEADING, "Not measured");

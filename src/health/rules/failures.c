@@ -2,6 +2,7 @@
 #include "base/memory.h"
 #include "health/peer_facts.h"
 #include "health/rule.h"
+#include "health/thorough.h"
 
 #include <stdlib.h>
 
@@ -87,6 +88,8 @@ static DeviceList find_culprits(const Judge *judge, const Result *const *bad, in
 static unsigned claims_of(const Machine *machine, const Result *result)
 {
     const CellKey *key = &result->key;
+    if (thorough_claim(machine, result) != CLAIM_COUNT)
+        return CLAIM_BIT(thorough_claim(machine, result));
     if (category_of(machine, key->src, key->dst) != GPU_TO_GPU || key->peer == ANSWER_NO)
         return key->src == key->dst ? CLAIM_BIT(CLAIM_DATA_INTEGRITY) : CLAIM_BIT(CLAIM_HOST_LINK);
     bool fabric =

@@ -1,0 +1,5 @@
+#pragma once
+
+#include "bench/reducer.h"
+
+extern const Reducer nccl_reducer;
