@@ -1,0 +1,69 @@
+/*
+ * The node as boxes and lines: CPUs at the top, then PCIe switches, NICs, GPUs and their fabric.
+ * One layout, in character cells, serves the terminal and the reports' diagram.
+ */
+#pragma once
+
+#include "model/reading.h"
+#include "ui/draw/canvas.h"
+
+typedef struct {
+    int src, dst;             /* the route between these is lit; NO_DEVICE for none */
+    int cursor;               /* or NO_DEVICE */
+    const bool *marked;       /* by device, or NULL */
+    const Activity *activity; /* by device, or NULL for no live traffic */
+    bool unfolded;            /* every device gets a box, however wide that makes the map */
+} MapLook;
+
+/* With the route between two devices lit, and no cursor. */
+MapLook map_look(int src, int dst);
+
+typedef struct {
+    int x, y, width, height;
+} MapArea;
+
+typedef enum { BOX_FRAMED, BOX_BAR, BOX_BARE } BoxShape;
+
+typedef struct {
+    MapArea area;
+    BoxShape shape;
+    Role role;
+    bool lit;
+} MapBox;
+
+/* Level or upright, from its top left end. Both ends may lie on a frame. */
+typedef struct {
+    int x, y, to_x, to_y;
+    Role role;
+    bool lit;
+    bool broken;   /* down, or not known to be a link */
+    double weight; /* from 0 to 1, by what it carries */
+} MapWire;
+
+typedef struct {
+    int x, y;
+    Pen pen;
+    const char *text;
+    bool on_wire; /* it interrupts a line */
+} MapText;
+
+typedef struct {
+    int width, height;
+    MapBox *boxes;
+    MapWire *wires;
+    MapText *texts;
+    int box_count, wire_count, text_count;
+    MapArea *places; /* by device: its box, or its cell in a folded one; no width if it has none */
+    bool folded;     /* some box stands for several devices */
+} Map;
+
+/*
+ * The fullest map that fits so many columns and rows. If none does, it is the smallest, and its
+ * `width` and `height` say what that takes. Every CPU, accelerator and NIC has a place in it.
+ */
+Map map_layout(const Machine *machine, MapLook look, int width, int height);
+void map_free(Map *map);
+/* Its cell (left, top) goes in the pane's corner. */
+void map_paint(Pane pane, const Map *map, int left, int top);
+/* Lays it out for the pane and paints it in the middle, or from the top if it is too tall. */
+void map_draw(Pane pane, const Machine *machine, MapLook look);

@@ -1,0 +1,82 @@
+/* What the steps of a map's layout share. Only ui/draw/map*.c include this. */
+#pragma once
+
+#include "model/route.h"
+#include "ui/draw/map.h"
+#include "ui/draw/tree.h"
+
+enum { NO_NODE = -1 };
+
+/* Which accelerators share a box. */
+typedef enum { FOLD_NONE, FOLD_CARDS, FOLD_SIBLINGS, FOLD_BRANCHES, FOLD_ALL } Fold;
+
+/* One way to draw a machine. The layout tries them from the fullest to the smallest. */
+typedef struct {
+    Fold fold;
+    bool rich;   /* captions in the boxes, and rates on the lines */
+    bool flat;   /* CPUs and switches are bars of one row */
+    bool merged; /* healthy fabric switches, or a mesh's healthy links, are one line */
+    bool sparse; /* what leads to no GPU is only named, below the map */
+} MapStyle;
+
+/* A box to be: a device, a fold of several, or a switch that is known only from path classes. */
+typedef struct {
+    int device;       /* the first of a fold; NO_DEVICE for an inferred switch */
+    const char *name; /* of one that is no device */
+    int count;        /* of devices */
+    int parent, depth;
+    const Link *link; /* to the parent, or NULL; of a fold, its worst */
+    int beside;       /* of an accelerator: the NIC that shares its column */
+    bool gone, loose, is_beside, lit;
+    int rank; /* siblings stand in this order */
+    MapArea area;
+} MapNode;
+
+typedef struct {
+    const Machine *machine;
+    MapLook look;
+    MapStyle style;
+    const Route *route;     /* the lit one where it runs over a fabric between GPUs, or NULL */
+    const Finding **faults; /* by device: the worst that names it, or NULL */
+    MapNode *nodes;
+    int node_count;
+    int *node_of; /* by device, or NO_NODE */
+    int column_width;
+    Map map;
+} MapPlan;
+
+/* map_nodes.c: fills `nodes` and `node_of` for the plan's style. */
+void plan_nodes(MapPlan *plan, Tree tree);
+bool node_is(const MapPlan *plan, int node, DeviceTraits traits);
+/* Whether it has a box in the tree. */
+bool node_is_drawn(const MapNode *node);
+
+/* map_boxes.c */
+void plan_add_box(MapPlan *plan, int node, BoxShape shape);
+/* The rows of a framed box of that width. */
+int box_height(const MapPlan *plan, int node, int width);
+/* A device's name alone, in one row. */
+void plan_add_tag(MapPlan *plan, int device, int x, int y);
+int tag_width(const MapPlan *plan, int device);
+
+/* map_wires.c */
+MapWire wire_of(const Link *link, bool lit);
+void plan_add_wire(MapPlan *plan, MapWire wire, int x, int y, int to_x, int to_y);
+void plan_add_text(MapPlan *plan, MapText text);
+/* The first of the texts that fits, or NULL. Any of them may be NULL. */
+#define FITTING(room, ...)                                                                         \
+    first_fitting(room, (const char *const[]){__VA_ARGS__},                                        \
+                  COUNT_OF(((const char *const[]){__VA_ARGS__})))
+const char *first_fitting(int room, const char *const *texts, int count);
+/* "PCIe 5 x8 of x16!", "x8/16!" or "x8!", as there is room. */
+const char *link_label(const Link *link, int room);
+Pen label_pen(const Link *link, bool lit);
+/* The words beside an upright wire: its width and, in a second row, its rate or its traffic. */
+void plan_label_wire(MapPlan *plan, MapArea room, const Link *link, bool lit, const char *traffic);
+/* GB/s down and up the map on a node's link to its parent or to the fabric; NULL when idle. */
+const char *traffic_label(const MapPlan *plan, int node, bool fabric, int room);
+/* The column of a box's upright wires. */
+int wire_column(const MapPlan *plan, const MapNode *node);
+
+/* map_fabric.c: adds it below row `top`. False if a mesh's wires find no room on the boxes. */
+bool plan_add_fabric(MapPlan *plan, int top);
