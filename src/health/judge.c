@@ -189,3 +189,8 @@ bool is_from_other_tool(const Machine *machine)
                         machine->links[i].origin == ORIGIN_SIMULATED;
     return !has_own_link && !machine->measurable && !machine->simulated;
 }
+
+bool is_booting(const Machine *machine)
+{
+    return machine->host.uptime_seconds < limit(LIMIT_FABRIC_START_SECONDS);
+}

@@ -71,3 +71,5 @@ bool gpus_are_alike(const Device *a, const Device *b);
 bool crosses_sockets(const Machine *machine, int a, int b);
 /* Whether the facts come from another tool's output, which may show only a job's part of a node. */
 bool is_from_other_tool(const Machine *machine);
+/* Drivers, fabrics and ports may still be on their way up. */
+bool is_booting(const Machine *machine);

@@ -8,6 +8,7 @@ import signal
 import socket
 import subprocess
 
+from support.daemons import DaemonTest, free_ports
 from support.product import GPUTOPO, ROOT, ProductTest, is_running, needs, wait_until
 
 os.environ["PATH"] += ":/usr/sbin"
@@ -27,33 +28,7 @@ touch "$(dirname "$0")/$name.done"
 """
 
 
-def free_ports(count):
-    servers = [socket.create_server(("127.0.0.1", 0)) for _ in range(count)]
-    ports = [server.getsockname()[1] for server in servers]
-    for server in servers:
-        server.close()
-    return ports
-
-
-class LauncherTest(ProductTest):
-    def script(self, name, text):
-        path = self.write(name, text)
-        path.chmod(0o755)
-        return path
-
-    def daemon(self, *command):
-        with open(self.folder / "daemons.log", "a") as log:
-            process = subprocess.Popen([str(word) for word in command], env=self.env, stdout=log,
-                                       stderr=log, cwd=self.folder)
-        self.addCleanup(process.wait)
-        self.addCleanup(process.terminate)
-
-    def wait_for_daemons(self, condition):
-        try:
-            wait_until(condition, "the daemons")
-        except AssertionError:
-            self.skipTest(f"it cannot start here: {(self.folder / 'daemons.log').read_text()[-900:]}")
-
+class LauncherTest(DaemonTest):
     def arguments(self, launcher, seconds=20):
         remote = self.script("it's $remote", REMOTE)
         return ["fleet", "--format", "json", "--demo", "hgx-h100", "--timeout", seconds,

@@ -10,6 +10,7 @@
     ROW("csv", csv_format)                                                                         \
     ROW("md", markdown_format)                                                                     \
     ROW("prometheus", prometheus_format)                                                           \
+    ROW("npd", npd_format)                                                                         \
     ROW("html", html_format)                                                                       \
     ROW("svg", svg_format)                                                                         \
     ROW("png", png_format)                                                                         \

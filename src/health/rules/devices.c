@@ -40,6 +40,17 @@ static const FindingKind kinds[] = {
     {0},
 };
 
+/* Slurm checks a node as soon as its daemon starts, which may be before the driver does. */
+static void report_boot(Judge *judge, DeviceList waiting, const char *message, const char *evidence)
+{
+    for (int i = 0; i < waiting.count; i++)
+        rule_on(judge, waiting.items[i], CLAIM_HOST_LINK, PROOF_UNPROVEN,
+                "the driver may still be starting after the boot");
+    report(judge, &kinds[NOT_TESTED], SEVERITY_INFO, waiting, message,
+           textf("%s; the node booted %.0f s ago", evidence, judge->machine->host.uptime_seconds))
+        ->action = "Check again in a few minutes.";
+}
+
 static void report_states(Judge *judge, DeviceState state, const FindingKind *kind,
                           const char *what)
 {
@@ -54,7 +65,9 @@ static void report_states(Judge *judge, DeviceState state, const FindingKind *ki
                            textf("%s at %s: %s", gpu->id, text_or(gpu->pci, "an unknown address"),
                                  text_or(gpu->reason, device_state_names[state])));
     }
-    if (found.count)
+    if (found.count && state == STATE_NO_DRIVER && is_booting(judge->machine))
+        report_boot(judge, found, textf("%s: no driver yet", names_of(judge, found)), evidence);
+    else if (found.count)
         report(judge, kind, SEVERITY_CRITICAL, found, textf("%s: %s", names_of(judge, found), what),
                evidence);
 }
@@ -103,6 +116,8 @@ static const char *cure_for(Cause cause)
     case CAUSE_SLOW_START:
         return "Allow more time with --timeout, and keep the driver loaded: on NVIDIA, turn "
                "persistence mode on.";
+    case CAUSE_LOCKED:
+        return "Let that gputopo finish, or end it, and check again.";
     case CAUSE_RESOURCE_LIMIT:
         return "Raise that limit for this process, and check again.";
     case CAUSE_NO_MEMORY:
@@ -144,7 +159,10 @@ static void judge_untested(Judge *judge)
 static void judge_probe(Judge *judge)
 {
     const Host *host = &judge->machine->host;
-    if (host->trouble && !cause_is_of_surroundings(host->trouble_cause))
+    bool hung = host->trouble && !cause_is_of_surroundings(host->trouble_cause);
+    if (hung && is_booting(judge->machine))
+        report_boot(judge, (DeviceList){0}, "the GPU driver does not answer yet", host->trouble);
+    else if (hung)
         report(judge, &kinds[HUNG], SEVERITY_CRITICAL, (DeviceList){0},
                "the GPU driver does not answer", host->trouble);
     else if (host->trouble)

@@ -97,7 +97,7 @@ static DeviceList judge_readiness(Judge *judge)
     const Machine *machine = judge->machine;
     const char *evidence = NULL;
     DeviceList unready = find_unready(judge, &evidence), named = {0};
-    bool booting = machine->host.uptime_seconds < limit(LIMIT_FABRIC_START_SECONDS);
+    bool booting = is_booting(machine);
     for (int i = 0; i < unready.count; i++) {
         booting &= machine->devices[unready.items[i]].fabric != FABRIC_FAILED;
         add_device_once(&named, unready.items[i]);

@@ -1,0 +1,42 @@
+"""The documented health script on the doubles: whom it drains."""
+import re
+import subprocess
+
+from support.daemons import DaemonTest
+from support.fake_node import NvidiaTest, pcie_gpus
+from support.product import ROOT
+
+RECIPE = re.search(r"(?s)```sh\n(#!.*?)```", (ROOT / "docs/check.md").read_text())[1]
+
+
+class Recipe(NvidiaTest, DaemonTest):
+    def drained(self, gres="gpu:2", uptime=86400, options=""):
+        """The reason that scontrol is given; empty where it is not called."""
+        self.sysfs.put("proc", uptime=f"{uptime}.00 0.00")
+        self.write(".config/gputopo/health.conf", "")
+        self.script("bin/gputopo", f'#!/bin/sh\nexec {self.binary} "$@" --size 64K {options}\n')
+        self.script("bin/sinfo", f"#!/bin/sh\necho '{gres}'\necho '{gres}'\n")
+        self.script("bin/scontrol", '#!/bin/sh\necho "$4"\n')
+        return subprocess.check_output([self.script("health", RECIPE)], text=True, env={
+            **self.env, "PATH": f"{self.folder}/bin:/usr/bin:/bin", "SLURMD_NODENAME": "n1"})
+
+    def test_a_whole_node_stays(self):
+        self.node(pcie_gpus(2))
+        for gres in ("gpu:2", "gpu:a100:2(S:0,1),shard:16", "(null)", "gpu:nvidia_a100_1g.10gb:14"):
+            self.assertEqual(self.drained(gres), "", gres)
+
+    def test_a_node_that_has_lost_a_gpu_is_drained_even_at_boot(self):
+        self.node(pcie_gpus(2))
+        for gres in ("gpu:3", "gpu:a100:2(S:0-1),gpu:t4:1(S:0),mps:300"):
+            self.assertIn("2 GPUs found where 3", self.drained(gres, uptime=40))
+
+    def test_a_missing_driver_drains_only_once_the_boot_is_over(self):
+        self.node([{**gpu, "driver": None} for gpu in pcie_gpus(2)])
+        self.env["GPUTOPO_NVML_LIBRARY"] = "/nonexistent"
+        self.assertEqual(self.drained(uptime=40), "")
+        self.gputopo("check --passive", 3)
+        self.assertIn("no driver serves it", self.drained(uptime=700))
+
+    def test_a_slow_start_does_not_drain(self):
+        self.node(pcie_gpus(2), cuda_start_seconds=30)
+        self.assertEqual(self.drained(options="--timeout 3"), "")
