@@ -30,6 +30,8 @@ static size_t escape_length(const char *at)
     static const char *const spellings[] = {"\033",  "^[",      "\\e",    "\\033", "\\x1b",
                                             "\\x1B", "\\u001b", "#033",   "␛",     "\xef\xbf\xbd",
                                             "?",     "←",       "<0x1b>", "ESC",   ""};
+    if (*at != 'E' && (isalnum((unsigned char)*at) || *at == ' '))
+        return 0;
     for (int i = 0; i < COUNT_OF(spellings); i++) {
         size_t length = strlen(spellings[i]);
         if ((length && *at != spellings[i][0]) || strncmp(at, spellings[i], length) != 0 ||

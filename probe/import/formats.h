@@ -23,6 +23,7 @@ typedef struct {
 #define INPUT_FORMATS(ROW)                                                                         \
     ROW(recording_format)                                                                          \
     ROW(snapshot_format)                                                                           \
+    ROW(bug_report_format)                                                                         \
     ROW(dmesg_format)                                                                              \
     ROW(hwloc_xml_format)                                                                          \
     ROW(nccl_xml_format)                                                                           \

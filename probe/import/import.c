@@ -3,6 +3,7 @@
 #include "base/decode.h"
 #include "base/memory.h"
 #include "base/number.h"
+#include "base/unpack.h"
 #include "model/derive.h"
 #include "model/snapshot.h"
 #include "probe/import/clean.h"
@@ -95,19 +96,18 @@ Problem import_bytes(Bytes bytes, Machine **machine)
 /* Our own snapshots of very large machines may be larger than other tools' output. */
 static Problem read_input(const char *path, Bytes *bytes)
 {
-    bool is_stdin = text_equal(path, "-");
-    int descriptor = is_stdin ? STDIN_FILENO : open(path, O_RDONLY | O_CLOEXEC);
-    if (descriptor < 0)
+    gzFile input = text_equal(path, "-") ? gzdopen(fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0), "r")
+                                         : gzopen(path, "re");
+    if (!input)
         return textf("%s", strerror(errno));
     size_t limit = MAX_IMPORT_BYTES;
-    int error = read_up_to(descriptor, limit, bytes);
-    if (!error && bytes->size > limit &&
+    Problem problem = unpack_up_to(input, limit, bytes);
+    if (!problem && bytes->size > limit &&
         starts_with(bytes->data, "{\n  \"format\": \"gputopo\",\n  \"version\""))
-        error = read_up_to(descriptor, limit = MAX_SNAPSHOT_BYTES, bytes);
-    if (!is_stdin)
-        close(descriptor);
-    if (error)
-        return textf("%s", strerror(error));
+        problem = unpack_up_to(input, limit = MAX_SNAPSHOT_BYTES, bytes);
+    gzclose(input);
+    if (problem)
+        return problem;
     return bytes->size > limit
                ? textf("it is larger than the limit of %s", size_text((int64_t)limit))
                : NULL;

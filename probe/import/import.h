@@ -4,7 +4,7 @@
 #include "base/file.h"
 #include "model/machine.h"
 
-enum { MAX_IMPORT_BYTES = 16 << 20 };
+enum { MAX_IMPORT_BYTES = 64 << 20 };
 
 /* Reads the files, "-" for standard input, and merges them into one new machine. */
 Problem import_files(const char *const *paths, int count, Machine **machine);

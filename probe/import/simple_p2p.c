@@ -55,9 +55,12 @@ static void take_rate(const Run *run, const char *text)
     for (int way = 0; way < 2; way++) {
         Result result = imported_result(run->part->machine, run->pair[way], run->pair[!way],
                                         MODE_UNI, ENGINE_DMA, INITIATOR_SRC);
-        result.gb_per_s = rate;
+        /* The tool divides by 1024 three times. */
+        result.gb_per_s = rate * 1024 * MIB / 1e9;
         result.bytes = run->bytes;
-        result.note = "one figure for copies that take turns in each direction";
+        result.note = textf("one figure for copies that take turns in each direction, printed as "
+                            "%g GB/s of 2^30 bytes",
+                            rate);
         import_result(run->part->machine, &result);
     }
 }

@@ -188,7 +188,7 @@ static LineRole read_containment(const char *text, KernelLine *parsed)
 /* Where the firmware handles PCIe errors, one line has the grade and a later one the device. */
 static LineRole read_firmware_report(const char *text, KernelLine *parsed)
 {
-    parsed->prefix_end = text;
+    parsed->prefix_end = strchr(text, '[');
     const char *grade = after(after(text, " Error "), ", type: ");
     if (grade) {
         parsed->event.grade = starts_with(grade, "fatal")         ? GRADE_FATAL
@@ -198,6 +198,13 @@ static LineRole read_firmware_report(const char *text, KernelLine *parsed)
     }
     know_driver(parsed, "", address_at(after(text, "  device_id: ")));
     return parsed->event.pci ? LINE_ECHO : LINE_ORDINARY;
+}
+
+/* A report without a "{number}" is one that the firmware kept from the boot before. */
+static LineRole read_boot_record(const char *text, KernelLine *parsed)
+{
+    parsed->event.earlier_boot = true;
+    return read_firmware_report(text, parsed);
 }
 
 static LineRole read_amd_iommu(const char *text, KernelLine *parsed)
@@ -248,6 +255,7 @@ static LineRole read_amdgpu(const char *text, KernelLine *parsed)
                 {"XGMI: Get topology failure", TOPIC_XGMI_HIVE, GRADE_FATAL},
                 {"XGMI: Set topology failure", TOPIC_XGMI_HIVE, GRADE_FATAL},
                 {"PCI error: detected callback", TOPIC_PCI_RECOVERY, GRADE_NON_FATAL},
+                {"device lost from bus", TOPIC_PCI_RECOVERY, GRADE_FATAL},
                 {"GPU reset succeeded", TOPIC_RESET, GRADE_CORRECTED},
                 {"ASIC reset failed", TOPIC_RESET, GRADE_FATAL},
                 {"GPU Recovery Failed", TOPIC_RESET, GRADE_FATAL}};
@@ -296,7 +304,8 @@ static const struct {
                {"PCIe Bus Error: severity=", EVENT_AER, read_bus_error},
                {"AER: ", EVENT_AER, read_announcement},
                {"DPC: containment event", EVENT_AER, read_containment},
-               {"[Hardware Error]: ", EVENT_AER, read_firmware_report},
+               {"}[Hardware Error]: ", EVENT_AER, read_firmware_report},
+               {"[Hardware Error]: ", EVENT_AER, read_boot_record},
                {"AMD-Vi: Event logged [", EVENT_IOMMU, read_amd_iommu},
                {"DMAR:", EVENT_IOMMU, read_intel_iommu},
                {"arm-smmu-v3 ", EVENT_IOMMU, read_arm_iommu},

@@ -1,6 +1,7 @@
 #include "probe/linux/kernel_log.h"
 
 #include "base/memory.h"
+#include "base/number.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -12,6 +13,8 @@ typedef struct {
     Event event;
     int64_t echoes;
     double order; /* of its last line */
+    double minute_began;
+    int in_minute;
 } Tally;
 
 struct KernelLog {
@@ -23,7 +26,7 @@ struct KernelLog {
     Grade announced_grade;
     const char *failed_link; /* the address and time of the last uncorrected PCIe error */
     double failed_at;
-    bool after_boot_mark;
+    bool after_boot_mark, allows_renaming;
 };
 
 KernelLog *kernel_log_new(void)
@@ -40,9 +43,14 @@ void kernel_log_free(KernelLog *log)
     free(log);
 }
 
+void kernel_log_allow_renaming(KernelLog *log)
+{
+    log->allows_renaming = true;
+}
+
 static bool is_other_host(const KernelLog *log, Stamp stamp)
 {
-    return log->host && stamp.host && !text_equal(log->host, stamp.host);
+    return !log->allows_renaming && log->host && stamp.host && !text_equal(log->host, stamp.host);
 }
 
 /* A report may hold older boots after newer ones, which their dates show. */
@@ -65,6 +73,18 @@ static Tally *tally_of(const KernelLog *log, const KernelLine *line)
     return NULL;
 }
 
+static void count_in_minute(Tally *tally, double seconds)
+{
+    if (isnan(seconds) || tally->event.grade != GRADE_CORRECTED)
+        return;
+    if (!(fabs(seconds - tally->minute_began) < 60)) {
+        tally->minute_began = seconds;
+        tally->in_minute = 0;
+    }
+    tally->in_minute++;
+    tally->event.busiest_minute = GREATER(tally->event.busiest_minute, tally->in_minute);
+}
+
 static Problem add_event(KernelLog *log, const KernelLine *line, Stamp stamp)
 {
     if (is_other_host(log, stamp))
@@ -77,7 +97,7 @@ static Problem add_event(KernelLog *log, const KernelLine *line, Stamp stamp)
         Problem problem = check_event_count(log->count + 1);
         if (problem)
             return problem;
-        APPEND(log->tallies, log->count, (Tally){line->event, 0, NAN});
+        APPEND(log->tallies, log->count, (Tally){line->event, 0, NAN, NAN, 0});
         tally = &log->tallies[log->count - 1];
         tally->event.count = 0;
         tally->event.time = stamp.time;
@@ -88,6 +108,8 @@ static Problem add_event(KernelLog *log, const KernelLine *line, Stamp stamp)
         log->failed_link = line->event.pci;
         log->failed_at = stamp.seconds;
     }
+    if (line->role == LINE_EVENT || !tally->event.count)
+        count_in_minute(tally, stamp.seconds);
     if (line->role == LINE_ECHO)
         tally->echoes++;
     else if (tally->event.count++ == 0)

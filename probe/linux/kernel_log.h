@@ -9,6 +9,8 @@ typedef struct KernelLog KernelLog;
 
 KernelLog *kernel_log_new(void);
 void kernel_log_free(KernelLog *log);
+/* For a log that is known to be of one machine, whose name may have changed. */
+void kernel_log_allow_renaming(KernelLog *log);
 
 /* `role` tells what the line was. */
 Problem kernel_log_add(KernelLog *log, const char *line, LineRole *role);

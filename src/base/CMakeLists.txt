@@ -1,1 +1,1 @@
-gputopo_library(base USES lib::inih lib::jansson Threads::Threads m)
+gputopo_library(base USES lib::inih lib::jansson lib::zlib Threads::Threads m)

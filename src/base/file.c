@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "base/number.h"
+#include "base/unpack.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -13,44 +14,23 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { READ_SIZE = 1 << 16 };
-
 FILE *bytes_open(Bytes *bytes)
 {
     return allocated(open_memstream(&bytes->data, &bytes->size));
 }
 
-int read_up_to(int descriptor, size_t limit, Bytes *bytes)
-{
-    size_t capacity = 0;
-    for (;;) {
-        if (capacity < bytes->size + READ_SIZE + 1) {
-            capacity = bytes->size * 2 + READ_SIZE + 1;
-            bytes->data = reallocate(bytes->data, capacity, 1);
-        }
-        bytes->data[bytes->size] = '\0';
-        if (bytes->size > limit)
-            return 0;
-        ssize_t got = read(descriptor, bytes->data + bytes->size, READ_SIZE);
-        if (got <= 0)
-            return got ? errno : 0;
-        bytes->size += (size_t)got;
-    }
-}
-
 Problem file_read(const char *path, size_t limit, Bytes *bytes)
 {
     *bytes = (Bytes){0};
-    int descriptor = open(path, O_RDONLY | O_CLOEXEC);
-    int error = descriptor < 0 ? errno : read_up_to(descriptor, limit, bytes);
-    if (descriptor >= 0)
-        close(descriptor);
-    if (!error && bytes->size <= limit)
+    gzFile input = gzopen(path, "re");
+    Problem problem = input ? unpack_up_to(input, limit, bytes) : textf("%s", strerror(errno));
+    gzclose(input);
+    if (!problem && bytes->size <= limit)
         return NULL;
     free(bytes->data);
     *bytes = (Bytes){0};
-    if (error)
-        return textf("cannot read %s: %s", path, strerror(error));
+    if (problem)
+        return textf("cannot read %s: %s", path, problem);
     return textf("%s is larger than the limit of %s", path, size_text((int64_t)limit));
 }
 

@@ -13,9 +13,7 @@ typedef struct {
 /* A stream that collects into `bytes`, which are valid once it is closed. Never NULL. */
 FILE *bytes_open(Bytes *bytes);
 
-/* Appends to `bytes` until the input ends or it holds more than `limit`. Returns errno or 0. */
-int read_up_to(int descriptor, size_t limit, Bytes *bytes);
-/* Refuses a file larger than `limit`. The caller frees `bytes->data` on success. */
+/* Unpacks gzip, and refuses more than `limit`. The caller frees `bytes->data` on success. */
 Problem file_read(const char *path, size_t limit, Bytes *bytes);
 
 /*

@@ -138,7 +138,11 @@ static Meaning of_sxid(const Event *event)
 
 static Severity by_grade(const Event *event)
 {
-    if (event->grade == GRADE_CORRECTED && (double)event->count < limit(LIMIT_LOGGED_CORRECTIONS))
+    /* Months of uptime add up to any count, so their rate is judged as a counter's is. */
+    bool is_trickle = event->busiest_minute != UNKNOWN &&
+                      event->busiest_minute < 60 * limit(LIMIT_PCIE_ERRORS_A_SECOND);
+    if (event->grade == GRADE_CORRECTED &&
+        (is_trickle || (double)event->count < limit(LIMIT_LOGGED_CORRECTIONS)))
         return SEVERITY_INFO;
     return event->grade == GRADE_FATAL ? SEVERITY_CRITICAL : SEVERITY_WARNING;
 }

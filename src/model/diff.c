@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "base/number.h"
+#include "model/event_totals.h"
 #include "model/schema.h"
 
 #include <math.h>
@@ -169,6 +170,26 @@ static void compare_results(const Pass *pass)
     }
 }
 
+/* A log that was not read is not one without events. */
+static void compare_events(const Pass *pass)
+{
+    if (!pass->own->host.kernel_log_read || !pass->other->host.kernel_log_read)
+        return;
+    EventTotals own = event_totals(pass->own), others = event_totals(pass->other);
+    for (int i = 0; i < own.count; i++) {
+        EventTotal total = own.items[i];
+        const char *id = machine_id(pass->own, total.device);
+        total.device = pass->in_other[total.device];
+        const EventTotal *other = event_total_like(others, total);
+        if (pass->forward || !other)
+            add(pass, "event", id, textf("%s %s", event_kind_names[total.kind], total.type),
+                textf("%lld", (long long)total.count),
+                textf("%lld", other ? (long long)other->count : 0));
+    }
+    free(own.items);
+    free(others.items);
+}
+
 ChangeList machine_diff(const Machine *before, const Machine *after)
 {
     ChangeList changes = {0};
@@ -179,6 +200,8 @@ ChangeList machine_diff(const Machine *before, const Machine *after)
         compare_devices(&passes[i]);
     for (int i = 0; i < COUNT_OF(passes); i++)
         compare_links(&passes[i]);
+    for (int i = 0; i < COUNT_OF(passes); i++)
+        compare_events(&passes[i]);
     compare_paths(passes);
     compare_results(passes);
     for (int i = 0; i < COUNT_OF(passes); i++)

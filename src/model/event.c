@@ -43,6 +43,7 @@ void event_fold(Event *event, const Event *more)
     bool is_copy = event->time && text_equal(event->time, more->time);
     event->count = is_copy ? GREATER(event->count, more->count)
                            : LESSER(event->count + more->count, LARGEST_COUNT);
+    event->busiest_minute = GREATER(event->busiest_minute, more->busiest_minute);
     if (!more->latest || (event->latest && strcmp(more->latest, event->latest) > 0))
         event->latest = more->latest;
 }

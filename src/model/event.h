@@ -43,6 +43,7 @@ typedef struct {
     Topic topic;
     const DeviceSet *devices; /* NULL until its address has been looked up */
     int64_t count;
+    int busiest_minute; /* the most lines in one; UNKNOWN where the log has no times */
     const char *pci;
     const char *follows;    /* the address of an uncorrected PCIe error of moments before */
     DeviceKind device_kind; /* as far as the log tells */

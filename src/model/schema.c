@@ -158,6 +158,7 @@ const Field event_fields[] = {
     FIELD(Event, code, INT, ALWAYS),
     FIELD(Event, devices, DEVICES, REQUIRED),
     FIELD(Event, count, INT64, ALWAYS),
+    FIELD(Event, busiest_minute, INT, WHEN_KNOWN),
     FIELD(Event, pci, TEXT, WHEN_KNOWN),
     FIELD(Event, follows, TEXT, WHEN_KNOWN),
     FIELD(Event, caused_by, INT, WHEN_KNOWN),

@@ -165,7 +165,7 @@ class Snapshots(ProductTest):
         self.assertIn("gpu0", run.stderr)
 
     def test_too_large_an_input_is_refused(self):
-        self.assertIn("16 MiB", self.gputopo("topo --from -", 2, stdin="GPU0 " * (4 << 20)).stderr)
+        self.assertIn("64 MiB", self.gputopo("topo --from -", 2, stdin="GPU0 " * (13 << 20)).stderr)
 
     @needs("jsonschema")
     def test_output_fits_the_schema(self):

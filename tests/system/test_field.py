@@ -68,7 +68,7 @@ READINGS = {
     "a100-s-all-inactive.txt": dict(counts={"gpu": 1}),
     "h100-e-elided.txt": dict(counts={"gpu": 1}),
     "a100-sxm4.txt": dict(counts={"gpu": 1}, rates={"numa0 gpu0": 12.3, "gpu0 numa0": 13.2}),
-    "rtx4090-2gpu-verification-error.txt": dict(counts={"gpu": 2}, peers=True, rates={"gpu1 gpu0": 10.39},
+    "rtx4090-2gpu-verification-error.txt": dict(counts={"gpu": 2}, peers=True, rates={"gpu1 gpu0": 11.1562},
                                                 corrupt=[["gpu0", "gpu1"]]),
 }
 

@@ -57,6 +57,37 @@ class Reading(LogTest):
         self.assertEqual(findings(self.check(2, self.log(port, f"[ 900.000000] {OFF_THE_BUS}"))),
                          [("critical", "log-pcie", "19:00"), ("warning", "log-pcie", "17:01")])
 
+    def test_corrected_errors_are_judged_by_their_rate(self):
+        line = "nvidia 0000:19:00.0: PCIe Bus Error: severity=Corrected, type=Physical Layer"
+        for apart, code in ((3600, 0), (1, 1)):
+            self.check(code, self.log(*(f"[{i * apart}.000000] {line}" for i in range(200))))
+
+    def test_the_firmwares_reports_containment_and_arms_iommu(self):
+        def report(number, grade):
+            return [f"[ 9.000000] {number}[Hardware Error]:  {words}" for words in (
+                f"Error 0, type: {grade}", " section_type: PCIe error", " device_id: 0000:19:00.0",
+                " vendor_id: 0x10de, device_id: 0x2330")]
+        for lines, code, wanted in (
+                (report("{1}", "fatal"), 2, ("critical", "log-pcie", "19:00")),
+                (report("{1}", "corrected"), 0, ("info", "log-pcie", "19:00")),
+                (report("", "fatal"), 0, ("info", "log-past", "19:00")),
+                (["pcieport 0000:17:01.0: DPC: containment event, status:0x1f01"],
+                 1, ("warning", "log-pcie", "17:01")),
+                (["arm-smmu-v3 arm-smmu-v3.0.auto: event: F_TRANSLATION client: 0000:19:00.0 sid: 0x1900"],
+                 2, ("critical", "log-iommu", "19:00"))):
+            driver = "[ 5.000000] nvidia 0000:19:00.0: enabling device"
+            self.assertEqual(findings(self.check(code, self.log(driver, *lines))), [wanted])
+
+    def test_events_in_diff_the_fleet_and_prometheus(self):
+        for name, count in (("old", 1), ("new", 3)):
+            self.write(f"{name}.json", self.check(2, self.log(*[OFF_THE_BUS] * count)))
+        self.assertRegex(self.gputopo("diff old.json new.json", None).stdout, r"event +gpu0 +xid 79 +1 +3")
+        self.assertIn('gputopo_log_events{device="gpu0",kind="xid",type="79"} 3',
+                      self.gputopo("check --from new.json --format prometheus", None).stdout)
+        self.assertIn('gputopo_node_log_events{device="gpu0",kind="xid",type="79",node="old"} 1',
+                      self.gputopo("fleet old.json new.json --format prometheus", None).stdout)
+        self.assertIn("Xid 79", self.gputopo("fleet old.json new.json", 2).stdout)
+
     def test_hundreds_of_lines_are_one_finding(self):
         node = self.check(2, self.log(*(f"[ {100 + i}.000000] {OFF_THE_BUS}" for i in range(500))))
         self.assertEqual(findings(node), [("critical", "log-pcie", "19:00")])

@@ -271,7 +271,7 @@ class Files(ProductTest):
                 ({**document, "answers": []}, "no answers"),
                 ({**document, "version": "1"}, "no version"),
                 ({**document, "version": 2}, "version 2, and this gputopo reads up to version 1"),
-                (text + " " * (16 << 20), "larger than the limit of 16 MiB")):
+                (text + " " * (64 << 20), "larger than the limit of 64 MiB")):
             self.write("node.rec", damaged)
             run = self.gputopo("topo --from node.rec", 2)
             self.assertIn(cause, run.stderr)

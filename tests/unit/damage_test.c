@@ -166,6 +166,7 @@ TEST(damage_changes_nothing)
                                         "transferbench.csv",
                                         "rocm-bandwidth-test.txt",
                                         "dmesg.txt",
+                                        "nvidia-bug-report.txt",
                                         "nccl.xml",
                                         "hwloc.xml"};
     uint64_t seed = 1;

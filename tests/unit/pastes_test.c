@@ -46,8 +46,8 @@ TEST(simple_p2p_keeps_its_rate_beside_a_failed_check)
     assert_works(paste("simple-p2p.txt", ""));
     assert_string_equal(device("gpu1")->name, "NVIDIA L40S");
     assert_int_equal(path_of(machine, "gpu0", "gpu1")->peer_access, ANSWER_NO);
-    assert_near(rate("gpu0", "gpu2"), 21.47, 0.001);
-    assert_near(rate("gpu2", "gpu0"), 21.47, 0.001);
+    assert_near(rate("gpu0", "gpu2"), 23.053, 0.001);
+    assert_near(rate("gpu2", "gpu0"), 23.053, 0.001);
     const Result *last = &machine->results[machine->result_count - 1];
     assert_int_equal(last->cause, CAUSE_CORRUPT);
     assert_holds(last->reason, "element 7");

@@ -172,7 +172,8 @@ static Entry entry_of(const Judge *judge, const Event *event)
         entry.standing = ELSEWHERE;
     else if (event->earlier_boot)
         entry.standing = BEFORE_BOOT;
-    else if (!device_kind_is(event->device_kind, IS_FABRIC_SWITCH) && is_hidden(judge->machine, device))
+    else if (!device_kind_is(event->device_kind, IS_FABRIC_SWITCH) &&
+             is_hidden(judge->machine, device))
         entry.standing = HIDDEN;
     else if (proved_good_since(judge, &entry))
         entry.standing = BEFORE_PROOF;
@@ -339,10 +340,10 @@ static void tell_other_findings(Judge *judge, int count)
                 logged = !finding->device_count || finding_names(finding, own->devices[i])
                              ? own->message
                              : NULL;
-        finding->action = logged
-                              ? textf("%s The log says: %s.", finding->action, logged)
-                              : textf("%s The log has no Xid, PCIe, IOMMU or amdgpu fault for it.",
-                                      finding->action);
+        finding->action =
+            logged ? textf("%s The log says: %s.", finding->action, logged)
+                   : textf("%s It has no present Xid, PCIe, IOMMU or amdgpu fault for this.",
+                           finding->action);
     }
 }
 

@@ -1,7 +1,9 @@
+#include "model/event_totals.h"
 #include "model/rates.h"
 #include "ui/report/format.h"
 
 #include <math.h>
+#include <stdlib.h>
 #include <time.h>
 
 static void begin_metric(FILE *out, const char *name, const char *help)
@@ -90,6 +92,28 @@ static void put_links(FILE *out, const Machine *machine, const char *name, const
     }
 }
 
+#define LOG_EVENTS_HELP "The kernel log's lines of this boot."
+
+static double share_of_log(const Machine *machine)
+{
+    return !machine->host.kernel_log_read ? 0 : machine->host.kernel_log_gap ? 0.5 : 1;
+}
+
+/* `node` is NULL outside a fleet. */
+static void put_events(FILE *out, const Machine *machine, const char *name, const char *node)
+{
+    EventTotals totals = event_totals(machine);
+    for (int i = 0; i < totals.count; i++) {
+        const EventTotal *total = &totals.items[i];
+        put_sample(out, name,
+                   (const char *[]){"device", machine_id(machine, total->device), "kind",
+                                    event_kind_names[total->kind], "type", total->type,
+                                    node ? "node" : NULL, node, NULL},
+                   machine->simulated, (double)total->count);
+    }
+    free(totals.items);
+}
+
 static Problem write_check(FILE *out, const Content *content)
 {
     const Machine *machine = content->machine;
@@ -107,6 +131,10 @@ static Problem write_check(FILE *out, const Content *content)
         put_sample(out, "results", (const char *[]){"status", status_names[status], NULL},
                    machine->simulated, counts[status]);
     put_findings(out, machine);
+    put_gauge(out, machine, "log_read", "1 if the kernel log was read, 0.5 if in part, 0 if not.",
+              share_of_log(machine));
+    begin_metric(out, "log_events", LOG_EVENTS_HELP);
+    put_events(out, machine, "log_events", NULL);
     put_rates(out, machine, "bandwidth_bytes_per_second",
               "The median rate; both directions summed for mode bi.", false);
     put_rates(out, machine, "expected_bandwidth_bytes_per_second", "What a healthy route gives.",
@@ -125,6 +153,10 @@ static Problem write_fleet(FILE *out, const Content *content)
     for (int i = 0; i < fleet->count; i++)
         put_sample(out, "node_status", (const char *[]){"node", fleet->nodes[i].name, NULL},
                    fleet->simulated, fleet->nodes[i].verdict.status);
+    begin_metric(out, "node_log_events", LOG_EVENTS_HELP);
+    for (int i = 0; i < fleet->count; i++)
+        if (fleet->nodes[i].machine)
+            put_events(out, fleet->nodes[i].machine, "node_log_events", fleet->nodes[i].name);
     return NULL;
 }
 
