@@ -297,11 +297,11 @@ static const char *rail_name(const Fabric *fabric, const Rail *rail)
 {
     const MapPlan *plan = fabric->plan;
     if (rail->device == NO_DEVICE)
-        return "direct";
+        return "mesh";
     const Device *device = &plan->machine->devices[rail->device];
     if (rail->members > 1)
         return textf(rail->members < machine_count(plan->machine, IS_FABRIC_SWITCH) ? "%d others"
-                                                                                    : "all %d",
+                                                                                    : "%d switches",
                      rail->members);
     if (machine_count(plan->machine, IS_FABRIC_SWITCH) == 1)
         return device_kind_title(device->kind);
@@ -324,7 +324,7 @@ static void add_rail(Fabric *fabric, int index, int y, int end)
         const char *text = textf("%d", link.count);
         if (link_is_degraded(&link))
             text = FITTING(LESSER(plan->column_width, end + 1 - x),
-                           textf("%d of %d!", link.count, link.max_count),
+                           plan->style.rich ? textf("%d of %d!", link.count, link.max_count) : NULL,
                            textf("%d/%d!", link.count, link.max_count), textf("%d!", link.count));
         plan_add_text(plan, (MapText){x, y,
                                       is_lit || link_is_degraded(&link) ? label_pen(&link, is_lit)
@@ -363,7 +363,7 @@ static void add_rails(Fabric *fabric, int top, int label_top)
         plan_add_wire(plan, wire, x, top - 1, x, label_top + rows + last);
         int left = x + 1 + (area.width > 9);
         MapArea room = {left, label_top, area.x + area.width + 1 - left, rows};
-        plan_label_wire(plan, room, &all, lit, traffic_label(plan, node, true, room.width));
+        plan_label_wire(plan, room, &all, lit, node, true);
         end =
             GREATER(end, GREATER(x + NAME_GAP - 1, area.x + area.width - (int)sizeof "nvswitch0"));
     }

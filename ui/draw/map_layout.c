@@ -12,7 +12,7 @@ enum {
     NARROWEST_RICH_COLUMN = 14,
     WIDEST_COLUMN = 24,
     WIDEST_FOLD = 68,
-    NIC_COLUMN = 13,
+    NIC_COLUMN = 15,
 };
 
 static int label_rows(const MapPlan *plan)
@@ -116,7 +116,7 @@ static int stack(MapPlan *plan)
             continue;
         MapArea *area = &plan->nodes[gpu->beside].area;
         area->x =
-            wire_column(plan, gpu) + 1 + (plan->style.rich && gpu->area.width > NIC_COLUMN + 4);
+            wire_column(plan, gpu) + 1 + (plan->style.rich && gpu->area.width > NIC_COLUMN + 2);
         area->width = gpu->area.x + gpu->area.width - area->x;
     }
     return y;
@@ -136,10 +136,10 @@ static void add_uplink(MapPlan *plan, int index, BoxShape shape)
         return;
     int rows = node_is(plan, index, IS_NIC) ? 1 : label_rows(plan);
     int left = x + 1 + (area.width > NARROWEST_COLUMN + 1);
-    MapArea room = {left, area.y - rows, area.x + area.width + 1 - left, rows};
+    MapArea room = {left, area.y - rows,
+                    area.x + area.width + (area.width <= NARROWEST_COLUMN + 1) - left, rows};
     if (room.y >= 0 && (room.y > top || node->parent == NO_NODE))
-        plan_label_wire(plan, room, node->link, node->lit,
-                        traffic_label(plan, index, false, room.width));
+        plan_label_wire(plan, room, node->link, node->lit, index, false);
 }
 
 /* NUMA nodes are all joined to each other. One line through them stands for that. */
@@ -218,6 +218,8 @@ static int narrowest_column(const MapPlan *plan)
     for (int i = 0; i < plan->node_count; i++)
         if (plan->nodes[i].is_beside)
             width = GREATER(width, tag_width(plan, plan->nodes[i].device) + 2);
+        else if (plan->look.unfolded && node_is(plan, i, IS_ACCELERATOR))
+            width = GREATER(width, tag_width(plan, plan->nodes[i].device) + 4);
     return width;
 }
 

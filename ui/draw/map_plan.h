@@ -72,9 +72,8 @@ const char *first_fitting(int room, const char *const *texts, int count);
 const char *link_label(const Link *link, int room);
 Pen label_pen(const Link *link, bool lit);
 /* The words beside an upright wire: its width and, in a second row, its rate or its traffic. */
-void plan_label_wire(MapPlan *plan, MapArea room, const Link *link, bool lit, const char *traffic);
-/* GB/s down and up the map on a node's link to its parent or to the fabric; NULL when idle. */
-const char *traffic_label(const MapPlan *plan, int node, bool fabric, int room);
+void plan_label_wire(MapPlan *plan, MapArea room, const Link *link, bool lit, int node,
+                     bool fabric);
 /* The column of a box's upright wires. */
 int wire_column(const MapPlan *plan, const MapNode *node);
 

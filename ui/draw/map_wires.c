@@ -63,8 +63,10 @@ const char *link_label(const Link *link, int room)
     bool has_generation = link_is(link, HAS_LANES) && link->generation > 0;
     if (!link_is_degraded(link))
         return FITTING(room, link_text(link),
-                       has_generation && width > 0 ? textf("Gen%d x%d", link->generation, width)
-                                                   : NULL,
+                       has_generation && width > 0
+                           ? textf(room < (int)sizeof "Gen5 x16" - 1 ? "Gen%dx%d" : "Gen%d x%d",
+                                   link->generation, width)
+                           : NULL,
                        link_is(link, HAS_LANES) || width <= 0
                            ? NULL
                            : textf("%s x%d", link_kind_title(link->kind), width),
@@ -84,30 +86,13 @@ Pen label_pen(const Link *link, bool lit)
     return lit ? ROLE_ACCENT | BOLD : ROLE_MUTED;
 }
 
-void plan_label_wire(MapPlan *plan, MapArea room, const Link *link, bool lit, const char *traffic)
-{
-    if (!link)
-        return;
-    MapText words = {room.x, room.y, label_pen(link, lit), link_label(link, room.width), false};
-    MapText rate = {room.x, room.y + room.height - 1, ROLE_TEXT | BOLD, traffic, false};
-    if (room.height == 1) {
-        plan_add_text(plan, traffic && !link_is_degraded(link) ? rate : words);
-        return;
-    }
-    if (!traffic && link_limit_now(link) > 0) {
-        rate.pen = words.pen & ROLE_MASK;
-        rate.text = FITTING(room.width, textf("%s GB/s", figure_text(link_limit_now(link))));
-    }
-    plan_add_text(plan, words);
-    plan_add_text(plan, rate);
-}
-
 static const char *brief_figure(double rate)
 {
-    return textf(rate < 10 ? "%.1f" : "%.0f", rate);
+    return textf(rate < 1 ? "%.1f" : "%.0f", rate);
 }
 
-const char *traffic_label(const MapPlan *plan, int node, bool fabric, int room)
+/* GB/s down and up the map; NULL when it is idle. */
+static const char *traffic_label(const MapPlan *plan, int node, bool fabric, int room)
 {
     double down = 0, up = 0, both = 0;
     for (int i = 0; plan->look.activity && i < plan->machine->device_count; i++) {
@@ -124,6 +109,41 @@ const char *traffic_label(const MapPlan *plan, int node, bool fabric, int room)
     const char *each = textf("↓%s ↑%s", brief_figure(down), brief_figure(up));
     return FITTING(room, textf("%s GB/s", each), each,
                    textf("%s%s", down > up ? "↓" : "↑", brief_figure(fmax(down, up))));
+}
+
+/* In one row the traffic follows the bare width, unless the link has a fault to show. */
+static void label_in_one_row(MapPlan *plan, MapText words, int room, const Link *link, int node,
+                             bool fabric)
+{
+    const char *width = link_width(link) > 0 ? textf("x%d", link_width(link)) : "";
+    int used = utf8_length(width);
+    const char *traffic =
+        link_is_degraded(link) ? NULL : traffic_label(plan, node, fabric, room - used);
+    if (traffic) {
+        words.text = width;
+        used += used + utf8_length(traffic) < room;
+        plan_add_text(plan, (MapText){words.x + used, words.y, ROLE_TEXT | BOLD, traffic, false});
+    }
+    plan_add_text(plan, words);
+}
+
+void plan_label_wire(MapPlan *plan, MapArea room, const Link *link, bool lit, int node, bool fabric)
+{
+    if (!link)
+        return;
+    MapText words = {room.x, room.y, label_pen(link, lit), link_label(link, room.width), false};
+    if (room.height == 1) {
+        label_in_one_row(plan, words, room.width, link, node, fabric);
+        return;
+    }
+    MapText rate = {room.x, room.y + 1, ROLE_TEXT | BOLD,
+                    traffic_label(plan, node, fabric, room.width), false};
+    if (!rate.text && link_limit_now(link) > 0) {
+        rate.pen = words.pen & ROLE_MASK;
+        rate.text = FITTING(room.width, textf("%s GB/s", figure_text(link_limit_now(link))));
+    }
+    plan_add_text(plan, words);
+    plan_add_text(plan, rate);
 }
 
 int wire_column(const MapPlan *plan, const MapNode *node)

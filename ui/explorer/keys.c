@@ -171,6 +171,8 @@ Command keys_press(Screen *screen, Input input)
     KeyTable table = keys_of(screen, screen->view);
     const KeyBinding *binding = find_key(table, key);
     Command command = binding ? binding->command : COMMAND_NONE;
+    if (binding && binding->decide)
+        command = binding->decide(screen);
     if (binding && binding->act)
         binding->act(screen, key);
     free(table.items);

@@ -45,6 +45,7 @@ typedef struct {
     void (*act)(Screen *screen, int key); /* or else */
     Command command;
     bool (*is_offered)(const Screen *screen); /* by the footer; NULL for always */
+    Command (*decide)(Screen *screen);        /* where the command depends on the screen */
 } KeyBinding;
 
 #define KEYS(...) ((const KeyBinding *const[]){__VA_ARGS__, NULL})

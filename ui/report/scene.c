@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "base/number.h"
+#include "ui/draw/map_lines.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -61,18 +62,7 @@ static bool is_drawing(uint32_t character)
 /* A font's bars and box lines leave gaps between rows, so they are drawn as rectangles. */
 static void add_drawing(Scene *scene, uint32_t character, int x, int y, Style style)
 {
-    enum {
-        UP = 1,
-        DOWN = 2,
-        LEFT = 4,
-        RIGHT = 8,
-        MIDDLE = CELL_WIDTH / 2,
-        CENTRE = CELL_HEIGHT / 2
-    };
-    static const uint32_t arms[][2] = {
-        {U'─', LEFT | RIGHT},      {U'│', UP | DOWN},        {U'┃', UP | DOWN},
-        {U'├', UP | DOWN | RIGHT}, {U'┤', UP | DOWN | LEFT}, {U'└', UP | RIGHT},
-        {U'┘', UP | LEFT},         {U'┌', DOWN | RIGHT},     {U'┐', DOWN | LEFT}};
+    enum { MIDDLE = CELL_WIDTH / 2, CENTRE = CELL_HEIGHT / 2 };
     if (character == U'░') {
         scene_add_rectangle(scene, x, y, CELL_WIDTH, CELL_HEIGHT,
                             colour_mix(style.paper, style.ink, 0.3));
@@ -80,15 +70,15 @@ static void add_drawing(Scene *scene, uint32_t character, int x, int y, Style st
         double height = round((character - U'▁' + 1) * CELL_HEIGHT / 8.0);
         scene_add_rectangle(scene, x, y + CELL_HEIGHT - height, CELL_WIDTH, height, style.ink);
     }
-    for (int i = 0; i < COUNT_OF(arms); i++) {
-        uint32_t has = arms[i][0] == character ? arms[i][1] : 0;
-        int top = has & UP ? 0 : CENTRE, bottom = has & DOWN ? CELL_HEIGHT : CENTRE + 1;
-        int left = has & LEFT ? 0 : MIDDLE, right = has & RIGHT ? CELL_WIDTH : MIDDLE + 1;
-        if (has & (UP | DOWN))
-            scene_add_rectangle(scene, x + MIDDLE, y + top, character == U'┃' ? 3 : 1, bottom - top,
-                                style.ink);
-        if (has & (LEFT | RIGHT))
-            scene_add_rectangle(scene, x + left, y + CENTRE, right - left, 1, style.ink);
+    Arms arms = line_arms(character);
+    for (int arm = 0; arm < ARM_COUNT; arm++) {
+        int half = arms.weights[arm] == HEAVY;
+        int top = arm == ARM_UP ? 0 : CENTRE - half,
+            bottom = arm == ARM_DOWN ? CELL_HEIGHT : CENTRE + 1 + half;
+        int left = arm == ARM_LEFT ? 0 : MIDDLE - half,
+            right = arm == ARM_RIGHT ? CELL_WIDTH : MIDDLE + 1 + half;
+        if (arms.weights[arm])
+            scene_add_rectangle(scene, x + left, y + top, right - left, bottom - top, style.ink);
     }
 }
 

@@ -8,6 +8,7 @@
     ROW(sweep_view)                                                                                \
     ROW(load_view)                                                                                 \
     ROW(tree_view)                                                                                 \
+    ROW(map_view)                                                                                  \
     ROW(live_view)                                                                                 \
     ROW(health_view)                                                                               \
     ROW(change_view)                                                                               \
