@@ -16,7 +16,9 @@
 #include "model/schema.h"
 #include "model/snapshot.h"
 #include "probe/linux/kernel_ring.h"
+#include "probe/linux/lending.h"
 #include "probe/linux/pci_tree.h"
+#include "probe/linux/rdma.h"
 #include "probe/linux/sources.h"
 #include "probe/linux/topology.h"
 #include "probe/network_libraries.h"
@@ -74,6 +76,8 @@ static void first_stage(void *context, int task)
     /* If a driver hangs, this is all that will be known of why. */
     helper->ring = kernel_ring_open(helper->machine);
     send_machine(helper, "partial");
+    probe_rdma(helper->machine);
+    probe_lending(helper->machine);
 }
 
 static bool is_taken(const int *numbers, DeviceList devices, int number)
@@ -126,6 +130,9 @@ static void read_device(void *context, int position)
     Reading *reading = &helper->readings[position];
     *reading = reading_blank(helper->watched.items[position]);
     read_pci(helper->machine, reading);
+    /* The probe itself has just read the ports, which is slow. */
+    if (helper->first_readings)
+        read_rdma(helper->machine, reading, helper->traffic);
     const Device *device = &helper->machine->devices[reading->device];
     const VendorProbe *vendor = vendor_probe(vendor_named(device->vendor));
     if (vendor->read && device_is(device, IS_ACCELERATOR))

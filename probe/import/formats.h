@@ -30,6 +30,7 @@ typedef struct {
     ROW(lspci_format)                                                                              \
     ROW(smi_query_format)                                                                          \
     ROW(smi_nvlink_format)                                                                         \
+    ROW(ibstat_format)                                                                             \
     ROW(smi_topology_format)                                                                       \
     ROW(rocm_smi_format)                                                                           \
     ROW(simple_p2p_format)                                                                         \

@@ -3,10 +3,12 @@
 #include "base/memory.h"
 #include "base/number.h"
 #include "model/derive.h"
+#include "model/nic.h"
 #include "model/product.h"
 #include "model/route.h"
 #include "model/schema.h"
 #include "probe/import/failure.h"
+#include "probe/import/nic_merge.h"
 #include "probe/import/open_links.h"
 
 #include <stdlib.h>
@@ -116,12 +118,19 @@ static Problem merge_devices(const Merger *merger)
     bool may_add_gpus = !merger->has_all_gpus || listing == LISTS_ALL || listing == LISTS_ON_PCI;
     bool *claimed = NEW(bool, known_count);
     Problem problem = NULL;
-    for (int i = 0; i < part->device_count && !problem; i++) {
+    /* NICs are told apart by the GPUs beside them, so they go last. */
+    DeviceList nics = machine_list(part, IS_NIC);
+    for (int turn = 0; turn < part->device_count + nics.count && !problem; turn++) {
+        int i = turn < part->device_count ? turn : nics.items[turn - part->device_count];
         const Device *device = &part->devices[i];
         int *index = &merger->devices[i];
+        if (turn == i && device_is(device, IS_NIC))
+            continue;
         *index = lacks_numbers && device_is(device, IS_ACCELERATOR)
                      ? excerpt_counterpart(whole, known_count, device, has_as_many)
                      : counterpart(whole, known_count, device);
+        if (*index == NO_DEVICE && device_is(device, IS_NIC))
+            *index = likely_nic(whole, known_count, claimed, part, merger->devices, i);
         if (merger->part->host_is_closest && device_is(device, IS_HOST)) {
             *index = NO_DEVICE;
             continue;
@@ -136,7 +145,8 @@ static Problem merge_devices(const Merger *merger)
                                         : UNKNOWN,
                                     index);
         } else {
-            problem = claimed[*index]
+            /* NCCL lists a card's ports as one NIC. */
+            problem = claimed[*index] && !(nic_port(part, i) && !part->link_count)
                           ? textf("two devices here match %s", machine_id(whole, *index))
                           : compare_loosely(merger, &whole->devices[*index], *device);
             claimed[*index] = true;
@@ -145,6 +155,7 @@ static Problem merge_devices(const Merger *merger)
             fill_in(device_fields, &whole->devices[*index], device);
     }
     free(claimed);
+    free(nics.items);
     for (int i = 0; i < part->device_count && !problem; i++) {
         int closest = part->devices[i].closest_numa == NO_DEVICE
                           ? NO_DEVICE
@@ -340,6 +351,8 @@ static Problem merge_part(Merger merger)
         merge_links(&merger);
         problem = merge_paths(&merger);
     }
+    if (!problem)
+        problem = merge_ports(whole, part->machine, merger.devices);
     if (!problem)
         problem = merge_results(&merger);
     if (!problem)

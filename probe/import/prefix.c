@@ -108,6 +108,17 @@ static const char *read_name(const char *at)
     return (*mark == ':' || (*mark == '|' && mark > end)) && ends_word(mark + 1) ? mark + 1 : NULL;
 }
 
+/* ibstatus has labels in small letters, which look like hosts. */
+static bool is_small_label(const char *at)
+{
+    static const char *const labels[] = {
+        "default gid:", "base lid:", "sm lid:", "state:", "phys state:", "rate:", "link_layer:"};
+    for (int i = 0; i < COUNT_OF(labels); i++)
+        if (starts_with(at, labels[i]))
+            return true;
+    return false;
+}
+
 /* Who logged it, after a time or a level: "- main -", "host unit[7]:", "41 main.cc:12]". */
 static const char *read_source(const char *at)
 {
@@ -123,7 +134,7 @@ static const char *read_source(const char *at)
         if (end == at + 1 && (*at == '-' || *at == '|'))
             return only_names ? end : NULL;
         bool is_name = islower((unsigned char)*at) || *at == '_';
-        if (!is_name && !isdigit((unsigned char)*at))
+        if ((!is_name && !isdigit((unsigned char)*at)) || is_small_label(at))
             return NULL;
         if (is_name && (end[-1] == ']' || end[-1] == ':'))
             return end;
@@ -157,6 +168,8 @@ Prefix prefix_of(const char *line)
     Prefix prefix = {0};
     for (int fields = 0; fields < MOST_FIELDS; fields++) {
         const char *at = skip_blanks(line + prefix.length), *end;
+        if (is_small_label(at))
+            break;
         bool speaks = false;
         const char *level = read_level(at);
         if ((end = read_brackets(at))) {

@@ -3,21 +3,32 @@
 #include "base/number.h"
 #include "base/sysfs.h"
 
-void set_fabric_traffic(Reading *reading, double bytes_out, double bytes_in)
+/* A device has one pair of such totals. */
+static void set_rates(int device, double bytes_out, double bytes_in, double *rate_out,
+                      double *rate_in)
 {
     static struct {
         double time, out, in;
     } previous[MAX_DEVICES];
-    double now = now_seconds(), elapsed = now - previous[reading->device].time;
-    double out = bytes_out - previous[reading->device].out,
-           in = bytes_in - previous[reading->device].in;
-    if (previous[reading->device].time > 0 && out >= 0 && in >= 0) {
-        reading->fabric_out = out / elapsed / 1e9;
-        reading->fabric_in = in / elapsed / 1e9;
+    double now = now_seconds(), elapsed = now - previous[device].time;
+    double out = bytes_out - previous[device].out, in = bytes_in - previous[device].in;
+    if (previous[device].time > 0 && out >= 0 && in >= 0) {
+        *rate_out = out / elapsed / 1e9;
+        *rate_in = in / elapsed / 1e9;
     }
-    previous[reading->device].time = now;
-    previous[reading->device].out = bytes_out;
-    previous[reading->device].in = bytes_in;
+    previous[device].time = now;
+    previous[device].out = bytes_out;
+    previous[device].in = bytes_in;
+}
+
+void set_fabric_traffic(Reading *reading, double bytes_out, double bytes_in)
+{
+    set_rates(reading->device, bytes_out, bytes_in, &reading->fabric_out, &reading->fabric_in);
+}
+
+void set_network_traffic(Reading *reading, double bytes_out, double bytes_in)
+{
+    set_rates(reading->device, bytes_out, bytes_in, &reading->network_out, &reading->network_in);
 }
 
 void add_process(Reading *reading, unsigned pid)

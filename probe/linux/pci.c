@@ -143,11 +143,14 @@ static void add_endpoint(Machine *machine, DeviceKind kind, const char *address)
     Device *device = &machine->devices[index];
     if (device_is(device, IS_NIC))
         device->interfaces = interface_names(address);
-    if (device_is(device, IS_ACCELERATOR)) {
+    if (device_is(device, IS_ACCELERATOR) ||
+        !system_access_error(attribute(address, "infiniband"), F_OK)) {
         device->iommu = iommu_mode(address);
+        read_redirects(machine, index, chain, length);
+    }
+    if (device_is(device, IS_ACCELERATOR)) {
         device->bar_bytes = largest_bar(address);
         device->boot_display = system_number(attribute(address, "boot_vga")) == 1;
-        read_redirects(machine, index, chain, length);
     }
 }
 

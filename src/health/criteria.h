@@ -9,6 +9,8 @@ typedef struct {
     int nodes, gpus;
     const char *driver; /* NULL unless most nodes have the same */
     int nodes_with_driver;
+    const char *nic_firmware; /* these two are NULL and 0 unless most nodes have the same */
+    double port_gbit_per_s;
     bool layout_differs; /* this node's, from that of most */
 } FleetReference;
 

@@ -4,6 +4,7 @@
 #include "health/fleet.h"
 #include "health/tolerances.h"
 #include "model/design.h"
+#include "model/nic.h"
 #include "model/rates.h"
 
 #include <math.h>
@@ -15,6 +16,8 @@ typedef struct {
     const char *model, *driver;
     int gpus;
     uint64_t layout;
+    const char *nic_firmware;
+    double port_gbit_per_s;
     int *in_node; /* by device of the group's usual node */
 } Member;
 
@@ -40,7 +43,7 @@ static Member describe(Node *node)
     for (int i = 0; i < ends.count; i++) {
         const Device *device = &machine->devices[ends.items[i]];
         member.layout = mix_text(member.layout, device->id);
-        /* A GPU's lanes may doze, and its own check judges them; nothing else judges a NIC's. */
+        /* A GPU's lanes may doze, and its own check judges them; a NIC's do not. */
         const Link *slot = machine_uplink(machine, ends.items[i]);
         if (slot)
             member.layout += (uint64_t)(device_is(device, IS_NIC) ? slot->width : slot->max_width);
@@ -54,6 +57,8 @@ static Member describe(Node *node)
                 member.layout, machine_path(machine, ends.items[i], ends.items[j])->class_name);
     }
     free(ends.items);
+    member.nic_firmware = machine_nic_firmware(machine);
+    member.port_gbit_per_s = machine_working_rate(machine);
     member.model =
         text_join(text_or(member.model, member.gpus ? accelerator_title(machine) : "no GPU"), ", ",
                   machine->host.cpu);
@@ -80,6 +85,17 @@ static int by_driver(const void *a, const void *b)
                   text_or(((const Member *)b)->driver, ""));
 }
 
+static int by_nic_firmware(const void *a, const void *b)
+{
+    return strcmp(text_or(((const Member *)a)->nic_firmware, ""),
+                  text_or(((const Member *)b)->nic_firmware, ""));
+}
+
+static int by_port_rate(const void *a, const void *b)
+{
+    return COMPARE(((const Member *)a)->port_gbit_per_s, ((const Member *)b)->port_gbit_per_s);
+}
+
 static int run_length(const Member *members, int count, int (*compare)(const void *, const void *))
 {
     int length = 1;
@@ -103,6 +119,15 @@ static Member most_common(Member *members, int count, int (*compare)(const void 
         }
     }
     return common;
+}
+
+static void find_usual_ports(Member *members, int count, FleetReference *reference)
+{
+    int most;
+    const char *firmware = most_common(members, count, by_nic_firmware, &most).nic_firmware;
+    reference->nic_firmware = 2 * most > count ? firmware : NULL;
+    double rate = most_common(members, count, by_port_rate, &most).port_gbit_per_s;
+    reference->port_gbit_per_s = 2 * most > count ? rate : 0;
 }
 
 /* The results of `usual`, each with the group's median. The caller frees them. */
@@ -202,6 +227,7 @@ static void judge_group(Member *members, int count, Terms terms)
     const char *driver =
         most_common(members, count, by_driver, &reference.nodes_with_driver).driver;
     reference.driver = 2 * reference.nodes_with_driver > count ? driver : NULL;
+    find_usual_ports(members, count, &reference);
     reference.gpus =
         2 * same_layout > count && is_power_of_two(usual.gpus) ? usual.gpus : most_gpus;
     for (const Member *member = members; member < members + count; member++)

@@ -19,6 +19,10 @@
     ROW(allreduce_rule)                                                                            \
     ROW(layout_rule)                                                                               \
     ROW(settings_rule)                                                                             \
+    ROW(ports_rule)                                                                                \
+    ROW(port_errors_rule)                                                                          \
+    ROW(gpudirect_rule)                                                                            \
+    ROW(fleet_ports_rule)                                                                          \
     ROW(fleet_rule)                                                                                \
     ROW(events_rule)
 

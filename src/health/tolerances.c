@@ -97,6 +97,12 @@ const Limit limits[LIMIT_COUNT] = {
     [LIMIT_LOADED_CLOCK_SHARE] =
         {"clocks under load", 0.5,
          "an idle H100 has 0.17 of its maximum, and loaded RTX 4090 have 0.81 to 0.89"},
+    [LIMIT_PORT_ERRORS] = {"a port's errors in a run", 5,
+                           "a choice: the next three rates need so many"},
+    [LIMIT_PORT_RECOVERIES_A_MINUTE] = {"a port's recoveries a minute", 5,
+                                        "NVSentinel warns above it"},
+    [LIMIT_SYMBOL_ERRORS_AN_HOUR] = {"symbol errors an hour", 120, "NVSentinel calls more fatal"},
+    [LIMIT_RECEIVE_ERRORS_A_SECOND] = {"receive errors a second", 10, "NVSentinel warns above it"},
     [LIMIT_NODE_TYPE_SHARE] = {"a type of node", 0.25,
                                "a choice: this share of a fleet with half the GPUs was built so"},
 };

@@ -1,6 +1,7 @@
 #include "health/health.h"
 
 #include "model/design.h"
+#include "model/nic.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -133,6 +134,15 @@ static const char *log_text(const Machine *machine)
                                 : "the kernel log has no Xid, SXid, PCIe, IOMMU or amdgpu error";
 }
 
+static const char *ports_text(const Machine *machine)
+{
+    int active = 0;
+    for (int i = 0; i < machine->port_count; i++)
+        active += port_is_active(&machine->ports[i]);
+    return textf("%d of %d RDMA port%s active", active, machine->port_count,
+                 machine->port_count == 1 ? " is" : "s are");
+}
+
 Verdict health_verdict(const Machine *machine, const Policy *policy)
 {
     Verdict verdict = worst_finding(machine);
@@ -140,6 +150,8 @@ Verdict health_verdict(const Machine *machine, const Policy *policy)
         return verdict;
     if (machine_is_only_a_log(machine))
         return (Verdict){VERDICT_OK, textf("%s; nothing else was tested", log_text(machine))};
+    if (machine_is_only_ports(machine))
+        return (Verdict){VERDICT_OK, textf("%s; no GPU was tested", ports_text(machine))};
     int cards = machine_card_count(machine), figures = 0, skipped_cells = 0;
     if (cards == 0 && policy->expected_gpus != 0 && !machine->host.trouble)
         return (Verdict){

@@ -3,6 +3,8 @@
 #include "base/memory.h"
 #include "base/number.h"
 #include "model/design.h"
+#include "model/gpudirect.h"
+#include "model/nic.h"
 #include "model/rates.h"
 
 #include <math.h>
@@ -122,7 +124,17 @@ static void class_from_affinity(Machine *machine, int numa, int device)
     derive_path(machine, device, numa);
 }
 
-/* Among NICs that are equally close, each GPU takes the one that fewest others have. */
+/* Whether `nic` serves a GPU better than `other`. `users` counts the GPUs that have each. */
+static bool is_better_nic(const Machine *machine, int gpu, int nic, int other, const int *users)
+{
+    int order = COMPARE(nic_fitness(machine, nic), nic_fitness(machine, other));
+    if (!order)
+        order = COMPARE(class_rank(machine_path(machine, gpu, other)->class_name),
+                        class_rank(machine_path(machine, gpu, nic)->class_name));
+    return order ? order > 0 : users[nic] < users[other];
+}
+
+/* A NIC that can carry a job comes first, then the closest, then the one that fewest GPUs have. */
 static void choose_nics(Machine *machine)
 {
     DeviceList gpus = machine_list(machine, IS_ACCELERATOR);
@@ -130,16 +142,12 @@ static void choose_nics(Machine *machine)
     int *users = NEW(int, machine->device_count);
     for (int i = 0; i < gpus.count; i++) {
         Device *gpu = &machine->devices[gpus.items[i]];
-        int best = CLASS_RANKS * MAX_DEVICES, chosen = gpu->closest_nic;
-        for (int j = 0; j < nics.count && gpu->closest_nic == NO_DEVICE; j++) {
-            const char *class_name =
-                machine_path(machine, gpus.items[i], nics.items[j])->class_name;
-            int cost = class_rank(class_name) * MAX_DEVICES + users[nics.items[j]];
-            if (class_name && cost < best) {
-                best = cost;
+        int chosen = gpu->closest_nic;
+        for (int j = 0; j < nics.count && gpu->closest_nic == NO_DEVICE; j++)
+            if (machine_path(machine, gpus.items[i], nics.items[j])->class_name &&
+                (chosen == NO_DEVICE ||
+                 is_better_nic(machine, gpus.items[i], nics.items[j], chosen, users)))
                 chosen = nics.items[j];
-            }
-        }
         gpu->closest_nic = chosen;
         if (chosen != NO_DEVICE)
             users[chosen]++;
@@ -169,6 +177,7 @@ void machine_derive(Machine *machine)
                 class_from_affinity(machine, ends.items[i], ends.items[j]);
     free(ends.items);
     choose_nics(machine);
+    derive_gpudirect(machine);
 }
 
 PeerSummary peer_summary(const Machine *machine)

@@ -3,6 +3,7 @@
 #include "base/memory.h"
 #include "base/number.h"
 #include "model/event_totals.h"
+#include "model/nic.h"
 #include "model/schema.h"
 
 #include <math.h>
@@ -62,6 +63,8 @@ static void compare_devices(const Pass *pass)
                                        "fabric",
                                        "iommu",
                                        "acs_redirect",
+                                       "gpudirect",
+                                       "gpudirect_by",
                                        "vbios",
                                        "part_number",
                                        "module",
@@ -93,6 +96,21 @@ static void compare_devices(const Pass *pass)
         if (pass->forward && own->closest_numa != NO_DEVICE && other->closest_numa != NO_DEVICE)
             add(pass, "device", own->id, "closest_numa", machine_id(pass->own, own->closest_numa),
                 machine_id(pass->other, other->closest_numa));
+    }
+}
+
+/* An old snapshot has no ports. */
+static void compare_ports(const Pass *pass)
+{
+    static const char *const keys[] = {"firmware", "guid", "link_downed", NULL};
+    for (int i = 0; i < pass->own->port_count && pass->other->port_count; i++) {
+        const Port *own = &pass->own->ports[i],
+                   *other = port_counterpart(pass->own, own, pass->other);
+        if (pass->forward || !other)
+            add(pass, "port", port_title(own), other ? "state" : "presence", port_text(own),
+                other ? port_text(other) : "absent");
+        if (other)
+            compare_fields(pass, "port", port_title(own), port_fields, keys, own, other);
     }
 }
 
@@ -202,6 +220,8 @@ ChangeList machine_diff(const Machine *before, const Machine *after)
         compare_links(&passes[i]);
     for (int i = 0; i < COUNT_OF(passes); i++)
         compare_events(&passes[i]);
+    for (int i = 0; i < COUNT_OF(passes); i++)
+        compare_ports(&passes[i]);
     compare_paths(passes);
     compare_results(passes);
     for (int i = 0; i < COUNT_OF(passes); i++)

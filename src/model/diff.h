@@ -4,7 +4,7 @@
 #include "model/series.h"
 
 typedef struct {
-    const char *kind; /* "host", "device", "link", "event", "path" or "result" */
+    const char *kind; /* "host", "device", "link", "port", "event", "path" or "result" */
     const char *subject, *property;
     const char *before, *after;
     double ratio; /* of two figures; else NAN */

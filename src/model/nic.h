@@ -14,3 +14,23 @@ Port *nic_port(const Machine *machine, int nic);
 bool nic_is_down(const Machine *machine, int nic);
 /* "mlx5_0 InfiniBand 400 Gb/s", for each of its ports; NULL when it has none. */
 const char *nic_ports_text(const Machine *machine, int nic);
+/* Whether that is one of a NIC's names in the system. */
+bool nic_has_name(const Device *nic, const char *name);
+/* Whether two NICs are functions of one card, by their addresses, and so share its PCIe link. */
+bool nics_share_card(const Device *a, const Device *b);
+/* Whether a port of that rate is taken to be for management or storage, and not for jobs. */
+bool port_is_auxiliary(const Machine *machine, const Port *port, double gbit_per_s);
+/* Its rate if it is active and for jobs; otherwise 0. */
+double port_working_rate(const Machine *machine, const Port *port);
+/* The sum of those. */
+double machine_working_rate(const Machine *machine);
+/* Higher for a NIC that is fitter for jobs, from 0 for one without an active port. */
+int nic_fitness(const Machine *machine, int nic);
+/* "MT4129 28.41.1000, MT4125 22.38.1002": each version once. NULL when none is known. */
+const char *machine_nic_firmware(const Machine *machine);
+/* The same port in `other`, or NULL. Names shift when a NIC is lost, so addresses come first. */
+const Port *port_counterpart(const Machine *machine, const Port *port, const Machine *other);
+/* Whether a list of ports, and perhaps a kernel log, is all that is known of it. */
+bool machine_is_only_ports(const Machine *machine);
+/* Leaves only what tells which ports share a card. */
+void machine_redact_ports(Machine *machine);

@@ -24,6 +24,7 @@ const Field port_fields[] = {
     FIELD(Port, guid, TEXT, WHEN_KNOWN),
     FIELD(Port, card_guid, TEXT, WHEN_KNOWN),
     PORT_COUNTERS(ROW_COUNT) PORT_COUNTERS(ROW_NEW_COUNT) FIELD(Port, dropped, FLAG, WHEN_KNOWN),
+    FIELD(Port, was_up, FLAG, WHEN_KNOWN),
     {0},
 };
 
@@ -70,5 +71,6 @@ void port_update(Port *port, const PortStatus *status)
     port->dropped |= port_is_active(port) && status->state != PORT_ACTIVE;
     port->status.state = status->state;
     port->status.physical = status->physical;
-    port->status.gbit_per_s = status->gbit_per_s;
+    if (status->state != PORT_DOWN)
+        port->status.gbit_per_s = status->gbit_per_s;
 }

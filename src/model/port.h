@@ -51,7 +51,8 @@ typedef struct {
     const char *guid, *card_guid; /* a card's functions share the second */
     PortStatus status;
     int64_t new_counts[PORT_COUNTER_COUNT]; /* while it was watched */
-    bool dropped;                           /* it stopped being active while it was watched */
+    bool was_up;  /* it is down, and has an address from a subnet manager */
+    bool dropped; /* it stopped being active while it was watched */
 } Port;
 
 extern const char *const port_state_names[],

@@ -1,6 +1,7 @@
 #include "base/file.h"
 #include "model/derive.h"
 #include "model/identity.h"
+#include "model/nic.h"
 #include "model/schema.h"
 #include "model/snapshot.h"
 
@@ -170,8 +171,7 @@ void machine_redact(Machine *machine)
 {
     redact_log(machine);
     machine->host.name = machine->host.chassis = NULL;
-    for (int i = 0; i < machine->port_count; i++)
-        machine->ports[i].guid = machine->ports[i].card_guid = NULL;
+    machine_redact_ports(machine);
     for (int i = 0; i < machine->device_count; i++) {
         Device *device = &machine->devices[i];
         device->host = device->process_names = NULL;

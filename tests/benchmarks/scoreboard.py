@@ -14,6 +14,7 @@ import os
 import re
 import subprocess
 import sys
+import tempfile
 from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
@@ -30,11 +31,23 @@ MODULES = re.compile(r"SXM|HBM3|H800|H200|B200|B300|MI3\d\d")
 Node = dict[str, Any]
 
 
-def run(arguments: list[str], text: Optional[str] = None) -> Optional[Node]:
+def run(arguments: list[str], text: Optional[str] = None, **variables: str) -> Optional[Node]:
     done = subprocess.run([str(GPUTOPO), *arguments, "--format", "json", "--settings", os.devnull],
-                          input=text, capture_output=True, encoding="utf-8", check=False)
+                          input=text, capture_output=True, encoding="utf-8", check=False,
+                          env={**os.environ, **variables})
     node: Optional[Node] = json.loads(done.stdout) if done.stdout.startswith("{") else None
     return node
+
+
+def check_ports(archive: Path) -> Optional[Node]:
+    """None unless the archive is of /sys/class/infiniband."""
+    if archive.parent.name != "infiniband":
+        return None
+    with tempfile.TemporaryDirectory() as root:
+        folder = Path(root, "sys/class/infiniband")
+        folder.mkdir(parents=True)
+        subprocess.run(["tar", "-xf", archive, "-C", folder, "--strip-components=1"], check=True)
+        return run(["check"], None, HWLOC_FSROOT=root)
 
 
 def gpus_of(node: Node) -> list[str]:
@@ -183,7 +196,7 @@ class Board:
 
     def judge(self, path: Path, entry: dict[str, str]) -> None:
         verdict = entry.get("verdict") or ("fault" if FAULT_WORDS.search(entry["right_reading"]) else "ok")
-        node = run(["check", "--from", str(path)]) if path.suffix != ".bz2" else None
+        node = check_ports(path) if path.suffix == ".bz2" else run(["check", "--from", str(path)])
         if not node:
             self.files["not read"] += 1
         elif not verdict_holds(node, verdict):

@@ -7,7 +7,7 @@ build=$root/build-fuzz
 fixtures=$root/tests/fixtures
 seconds=${1:-600}
 parsers=("${@:2}")
-((${#parsers[@]})) || parsers=(topology-text measurement-text kernel-log bug-report xml json settings arguments wire)
+((${#parsers[@]})) || parsers=(topology-text measurement-text kernel-log bug-report ports xml json settings arguments wire)
 
 cmake -S "$root" -B "$build" --log-level=ERROR -DCMAKE_C_COMPILER=clang -DGPUTOPO_FUZZ=ON \
     -DGPUTOPO_SANITIZE=address,undefined -DGPUTOPO_CUDA=OFF -DGPUTOPO_HSA=OFF >/dev/null 2>&1
@@ -18,6 +18,7 @@ seed() {
     case $1 in
     kernel-log) cp "$fixtures"/dmesg.txt "$2" ;;
     bug-report) cp "$fixtures"/nvidia-bug-report.txt "$2" ;;
+    ports) cp "$fixtures"/ibstat* "$2" && cat "$fixtures"/{ibstat,nvidia-smi-topo}.txt >"$2/merged" ;;
     topology-text) cp "$fixtures"/{*smi*,lspci.txt} "$2" ;;
     measurement-text) cp "$fixtures"/{*bandwidth*.txt,p2p-sample.txt,simple-p2p.txt,transferbench.*} "$2" ;;
     xml) cp "$fixtures"/*.xml "$2" ;;

@@ -147,6 +147,8 @@ TEST(damage_changes_nothing)
     static const char *const names[] = {"nvidia-smi-topo.txt",
                                         "nvidia-smi-p2p.txt",
                                         "lspci.txt",
+                                        "ibstat.txt",
+                                        "ibstatus.txt",
                                         "nvidia-smi-q.txt",
                                         "nvidia-smi-q.xml",
                                         "nvidia-smi-nvlink.txt",

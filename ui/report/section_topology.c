@@ -4,6 +4,7 @@
 #include "ui/report/sections.h"
 
 #include "model/derive.h"
+#include "model/nic.h"
 #include "model/route.h"
 #include "ui/draw/describe.h"
 #include "ui/draw/tree.h"
@@ -25,11 +26,15 @@ static void add_device(Block *table, const Machine *machine, int index)
               is_numa ? NULL
                       : text_join(machine_id(machine, device->closest_numa), " ",
                                   machine_id(machine, device->closest_nic)));
+    const Port *port = nic_port(machine, index);
+    const char *beyond = port ? nic_ports_text(machine, index) : describe_fabric(machine, index);
+    const char *description = describe_device(machine, index);
+    if (port)
+        description = text_join(text_equal(description, port->name) ? port->adapter : description,
+                                ", ", port->firmware ? textf("firmware %s", port->firmware) : NULL);
     block_add(table, degraded ? ROLE_WARNING : ROLE_TEXT,
-              is_numa ? NULL
-                      : text_join(uplink ? link_text(uplink) : NULL, ", ",
-                                  describe_fabric(machine, index)));
-    block_add(table, ROLE_TEXT, text_join(describe_device(machine, index), ", ", device->uuid));
+              is_numa ? NULL : text_join(uplink ? link_text(uplink) : NULL, ", ", beyond));
+    block_add(table, ROLE_TEXT, text_join(description, ", ", device->uuid));
 }
 
 void add_devices(Document *document, const Machine *machine)

@@ -1,6 +1,7 @@
 /* Whether all the accelerators are there: by the user's word, a baseline, a fleet or the board. */
 #include "base/number.h"
 #include "health/rule.h"
+#include "model/nic.h"
 
 enum { COUNT, PARTITIONS };
 
@@ -121,9 +122,9 @@ static void judge_partitions(Judge *judge)
 
 static void judge_count(Judge *judge)
 {
-    /* A probe that never answered has counted nothing, and nor has a log. */
+    /* A probe that never answered has counted nothing, and nor has a log or ibstat. */
     if ((judge->machine->host.trouble && !judge->cards.count) ||
-        machine_is_only_a_log(judge->machine))
+        machine_is_only_a_log(judge->machine) || machine_is_only_ports(judge->machine))
         return;
     judge_total(judge);
 

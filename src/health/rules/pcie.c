@@ -1,6 +1,7 @@
 /* PCIe links that run below their width or generation, anywhere above a GPU or a fast NIC. */
 #include "base/memory.h"
 #include "base/number.h"
+#include "health/nic_links.h"
 #include "health/rule.h"
 #include "model/product.h"
 #include "model/rates.h"
@@ -142,32 +143,26 @@ static void judge_link(Judge *judge, const Link *link, DeviceList gpus, Remarks 
                  link_text(link), link->under_load ? "under load" : "while idle"));
 }
 
-/* A NIC never dozes. One that says it can do no better is held against others of its model. */
-static void judge_nic(Judge *judge, const Link *link)
+/* A NIC never dozes. */
+static void judge_nic_link(Judge *judge, const Link *link)
 {
     const Machine *machine = judge->machine;
-    const Device *nic = &machine->devices[link->b];
-    double designed = link_limit(link), usual = 0;
-    for (int i = 0; i < machine->device_count; i++) {
-        const Device *other = &machine->devices[i];
-        const Link *slot = machine_uplink(machine, i);
-        bool same_model = nic->pci_device_id > 0 ? other->pci_device_id == nic->pci_device_id
-                                                 : nic->name && text_equal(nic->name, other->name);
-        if (slot && device_is(other, IS_NIC) && same_model)
-            usual = fmax(usual, link_limit(slot));
-    }
-    if (designed < usual * limit(LIMIT_CARD_SLOT_SHARE))
-        designed = usual;
-    bool invented = link->origin == ORIGIN_IMPORTED || machine->host.virtual_pci == ANSWER_YES;
-    if (invented || designed < limit(LIMIT_FAST_NIC_GB_PER_S) || !(link_limit_now(link) < designed))
+    double designed = nic_link_design(machine, link);
+    if (!(link_limit_now(link) < designed))
         return;
-    bool narrow = link->width < link->max_width || link->generation == link->max_generation;
+    DeviceList nics = nics_behind(machine, link);
+    const char *names = names_of(judge, nics), *place = device_place(machine, link->b);
+    bool is_card = machine_is(machine, link->b, IS_NIC),
+         narrow = link->width < link->max_width || link->generation == link->max_generation;
     Finding *finding =
-        report(judge, &kinds[narrow ? WIDTH : GENERATION], SEVERITY_WARNING, one_device(link->b),
-               textf("%s's PCIe link runs at %.0f %% of its rate", nic->id,
+        report(judge, &kinds[narrow ? WIDTH : GENERATION], SEVERITY_WARNING, nics,
+               textf("%s runs at %.0f %% of its rate",
+                     is_card ? textf("%s's PCIe link", names)
+                             : textf("the PCIe link above %s (%s)", names, place),
                      100 * link_limit_now(link) / designed),
-               textf("%s to %s at %s: %s", device_place(machine, link->a), nic->id,
-                     text_or(nic->pci, "an unknown address"), link_text(link)));
+               textf("%s to %s: %s", device_place(machine, link->a),
+                     text_join(place, " at ", is_card ? machine->devices[link->b].pci : NULL),
+                     link_text(link)));
     finding->action = kinds[narrow ? WIDTH : GENERATION].on_card.action;
 }
 
@@ -205,9 +200,9 @@ static void judge_pcie(Judge *judge)
             host_fabric_link(machine, link->b) || machine->devices[link->b].has_host_fabric ||
             (machine->devices[link->b].product && machine->devices[link->b].product->host_link))
             continue;
-        if (machine_is(machine, link->b, IS_NIC))
-            judge_nic(judge, link);
         DeviceList gpus = gpus_below(machine, link);
+        if (!gpus.count)
+            judge_nic_link(judge, link);
         if (gpus.count && list_has(judge->gpus, gpus.items[0]))
             judge_link(judge, link, gpus, &remarks);
         free(gpus.items);

@@ -114,6 +114,44 @@ static void put_events(FILE *out, const Machine *machine, const char *name, cons
     free(totals.items);
 }
 
+/* `more` holds further labels, and ends with NULL. */
+static void put_port(FILE *out, const Machine *machine, const char *name, const Port *port,
+                     const char *const *more, double value)
+{
+    enum { OWN = 6, MOST = 16 };
+    const char *labels[MOST] = {"device", machine_id(machine, port->device), "name", port->name,
+                                "port",   textf("%d", port->number)};
+    for (int i = 0; more && more[i]; i++)
+        labels[OWN + i] = more[i];
+    put_sample(out, name, labels, machine->simulated, value);
+}
+
+static void put_ports(FILE *out, const Machine *machine)
+{
+    if (!machine->port_count)
+        return;
+    const Port *ports = machine->ports, *end = ports + machine->port_count;
+    begin_metric(out, "port_info", "1 for each RDMA port.");
+    for (const Port *port = ports; port < end; port++)
+        put_port(out, machine, "port_info", port,
+                 (const char *[]){"link_layer", link_layer_names[port->layer], "adapter",
+                                  text_or(port->adapter, ""), "firmware",
+                                  text_or(port->firmware, ""), NULL},
+                 1);
+    begin_metric(out, "port_rate_bytes_per_second", "An RDMA port's rate; 0 unless it is active.");
+    for (const Port *port = ports; port < end; port++)
+        if (port->status.state && !(port_is_active(port) && isnan(port->status.gbit_per_s)))
+            put_port(out, machine, "port_rate_bytes_per_second", port, NULL,
+                     port_is_active(port) ? port->status.gbit_per_s * 1e9 / 8 : 0);
+    begin_metric(out, "port_errors", "An RDMA port's totals since they were last reset.");
+    for (const Port *port = ports; port < end; port++)
+        for (PortCounter counter = 0; counter < PORT_COUNTER_COUNT; counter++)
+            if (port->status.counts[counter] != UNKNOWN)
+                put_port(out, machine, "port_errors", port,
+                         (const char *[]){"counter", port_counter_names[counter], NULL},
+                         (double)port->status.counts[counter]);
+}
+
 static Problem write_check(FILE *out, const Content *content)
 {
     const Machine *machine = content->machine;
@@ -135,6 +173,7 @@ static Problem write_check(FILE *out, const Content *content)
               share_of_log(machine));
     begin_metric(out, "log_events", LOG_EVENTS_HELP);
     put_events(out, machine, "log_events", NULL);
+    put_ports(out, machine);
     put_rates(out, machine, "bandwidth_bytes_per_second",
               "The median rate; both directions summed for mode bi.", false);
     put_rates(out, machine, "expected_bandwidth_bytes_per_second", "What a healthy route gives.",

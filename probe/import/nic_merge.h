@@ -1,0 +1,13 @@
+/* NICs that one tool knows by name and another by address, and their ports. */
+#pragma once
+
+#include "model/machine.h"
+
+/*
+ * The NIC of `whole` that a NIC of `part` most likely is, or NO_DEVICE. `in_whole` has the places
+ * of the part's accelerators, and `claimed` says which of the first `known_count` are spoken for.
+ */
+int likely_nic(Machine *whole, int known_count, const bool *claimed, const Machine *part,
+               const int *in_whole, int nic);
+/* Adds the part's ports; of one that both have, the part's state stands. */
+Problem merge_ports(Machine *whole, const Machine *part, const int *in_whole);

@@ -1,0 +1,47 @@
+#include "probe/linux/lending.h"
+
+#include "base/sysfs.h"
+
+#include <string.h>
+#include <unistd.h>
+
+typedef struct {
+    const char *peer_clients[4];
+    const char *module; /* whose open version exports dma-bufs, and whose closed one does not */
+} Signs;
+
+static const Signs signs[VENDOR_COUNT + 1] = {
+    [VENDOR_NVIDIA] = {{"/sys/module/nvidia_peermem", "/sys/kernel/mm/memory_peers/nv_mem",
+                        "/sys/kernel/mm/memory_peers/nv_mem_nc"},
+                       "/sys/module/nvidia"},
+    [VENDOR_AMD] = {{"/sys/kernel/mm/memory_peers/amdkfd", "/sys/kernel/memory_peers/amdkfd",
+                     "/sys/memory_peers/amdkfd"},
+                    NULL},
+};
+
+/* Some distributions have added it to older kernels, so an older one proves nothing. */
+static bool rdma_takes_dma_bufs(const char *kernel)
+{
+    return kernel && strverscmp(kernel, "5.12") >= 0;
+}
+
+static Lending lending_of(const Machine *machine, const Signs *vendor)
+{
+    for (const char *const *client = vendor->peer_clients; *client; client++)
+        if (!system_access_error(system_path("%s/version", *client), F_OK))
+            return LENDING_PEERMEM;
+    if (!vendor->module || system_access_error(system_path("%s/taint", vendor->module), R_OK))
+        return LENDING_UNKNOWN;
+    if (strchr(text_or(system_text(system_path("%s/taint", vendor->module)), ""), 'P'))
+        return LENDING_NONE;
+    return rdma_takes_dma_bufs(machine->host.kernel) ? LENDING_DMA_BUF : LENDING_UNKNOWN;
+}
+
+void probe_lending(Machine *machine)
+{
+    for (int i = 0; i < machine->device_count && machine->port_count; i++) {
+        Device *gpu = &machine->devices[i];
+        if (device_is(gpu, IS_ACCELERATOR))
+            gpu->gpudirect_by = lending_of(machine, &signs[vendor_named(gpu->vendor)]);
+    }
+}

@@ -1,0 +1,9 @@
+/* RDMA ports, from /sys/class/infiniband. */
+#pragma once
+
+#include "model/reading.h"
+
+/* Follows probe_pci(). */
+void probe_rdma(Machine *machine);
+/* Reads the port that a NIC's traffic takes, if it has one. */
+void read_rdma(const Machine *machine, Reading *reading, bool traffic);

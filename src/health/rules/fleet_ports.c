@@ -1,0 +1,39 @@
+/* How a node's RDMA ports differ from its group's. */
+#include "health/rule.h"
+#include "model/nic.h"
+
+enum { RATE, FIRMWARE };
+
+static const FindingKind kinds[] = {
+    [RATE] = {.code = "ports-differ",
+              SCOPE_NO_CELLS,
+              0,
+              {"A port is down, slow or missing that works on the other nodes.",
+               "Compare it with a good node using gputopo diff."}},
+    [FIRMWARE] = {.code = "nic-firmware-differs",
+                  SCOPE_NO_CELLS,
+                  0,
+                  {"A NIC was replaced, or missed an upgrade.",
+                   "Bring it into line at the next maintenance."}},
+    {0},
+};
+
+static void judge_fleet_ports(Judge *judge)
+{
+    const FleetReference *fleet = judge->criteria.fleet;
+    /* A release before ports were read lists none. */
+    if (!fleet || !judge->machine->port_count)
+        return;
+    double rate = machine_working_rate(judge->machine);
+    if (rate < fleet->port_gbit_per_s)
+        report(judge, &kinds[RATE], SEVERITY_WARNING, (DeviceList){0},
+               textf("its ports carry %g Gb/s, its group's %g", rate, fleet->port_gbit_per_s),
+               "the sum of the active RDMA ports' rates, without management ports");
+    const char *firmware = machine_nic_firmware(judge->machine);
+    if (firmware && fleet->nic_firmware && !text_equal(firmware, fleet->nic_firmware))
+        report(judge, &kinds[FIRMWARE], SEVERITY_INFO, (DeviceList){0},
+               "its NICs' firmware differs from its group's",
+               textf("%s here; %s on most", firmware, fleet->nic_firmware));
+}
+
+const Rule fleet_ports_rule = {.kinds = kinds, .judge = judge_fleet_ports};

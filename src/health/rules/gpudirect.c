@@ -1,0 +1,50 @@
+/* What stops or slows RDMA to a GPU's memory. A node whose jobs stay on it needs none. */
+#include "health/rule.h"
+#include "model/nic.h"
+
+enum { ABSENT, HINDERED };
+
+static const FindingKind kinds[] = {
+    [ABSENT] =
+        {.code = "no-gpudirect",
+         SCOPE_NO_CELLS,
+         0,
+         {"Traffic to other nodes is copied through host memory.",
+          "If the model offers it, load nvidia-peermem or install the open kernel modules."}},
+    [HINDERED] = {.code = "gpudirect-detour",
+                  SCOPE_NO_CELLS,
+                  0,
+                  {"Traffic between the GPU and its NIC goes by way of the CPU, which can slow it.",
+                   "Unless devices are passed to virtual machines, turn ACS off and boot with "
+                   "iommu=pt. A NIC on the GPU's own switch does best."}},
+    {0},
+};
+
+static void report_gpus(Judge *judge, bool absent, const char *what)
+{
+    const Machine *machine = judge->machine;
+    DeviceList gpus = {0};
+    const char *evidence = NULL;
+    for (int i = 0; i < judge->cards.count; i++) {
+        const Device *gpu = &machine->devices[judge->cards.items[i]];
+        const Port *port = nic_port(machine, gpu->closest_nic);
+        if (!port || port_working_rate(machine, port) == 0 || !gpu->gpudirect_reason ||
+            (gpu->gpudirect == ANSWER_NO) != absent)
+            continue;
+        add_device_once(&gpus, judge->cards.items[i]);
+        evidence =
+            text_or(evidence, textf("%s and %s: %s", gpu->id, machine_id(machine, gpu->closest_nic),
+                                    gpu->gpudirect_reason));
+    }
+    if (gpus.count)
+        report(judge, &kinds[absent ? ABSENT : HINDERED], SEVERITY_INFO, gpus,
+               textf("%s: GPUDirect RDMA %s", names_of(judge, gpus), what), evidence);
+}
+
+static void judge_gpudirect(Judge *judge)
+{
+    report_gpus(judge, true, "cannot work");
+    report_gpus(judge, false, "takes a detour");
+}
+
+const Rule gpudirect_rule = {.kinds = kinds, .judge = judge_gpudirect};
