@@ -97,8 +97,11 @@ static int add_gpu(Machine *machine, int node)
         make_on_chip(machine_uplink(machine, index));
     if (simds_per_unit > 0)
         device->compute_units = (int)(property(node, "simd_count") / simds_per_unit);
+    int64_t minor = property(node, "drm_render_minor");
+    if (minor > 0)
+        device->device_file = textf("%s%d", vendor_of(device)->device_file, (int)minor);
     if (machine->measurable)
-        check_render_node(device, property(node, "drm_render_minor"));
+        check_render_node(device, minor);
     return index;
 }
 
@@ -158,6 +161,15 @@ static void read_ports(Machine *machine, const int *devices)
     free(cards.items);
 }
 
+/* The runtime counts the nodes that it can open, in the kernel's order. */
+static void index_for_runtime(Machine *machine, const int *devices)
+{
+    for (int node = 0, next = 0; node < MAX_DEVICES; node++)
+        if (machine_is(machine, devices[node], IS_ACCELERATOR))
+            machine->devices[devices[node]].runtime_index =
+                machine->devices[devices[node]].state ? UNKNOWN : next++;
+}
+
 void probe_kfd(Probing *probing)
 {
     Machine *machine = probing->machine;
@@ -180,6 +192,7 @@ void probe_kfd(Probing *probing)
         add_links(machine, devices, node, "p2p_links");
         deny_unlinked_peers(machine, devices, node);
     }
+    index_for_runtime(machine, devices);
     read_ports(machine, devices);
     if (nodes.count)
         machine->host.software[VENDOR_AMD].driver =

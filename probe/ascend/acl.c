@@ -32,6 +32,8 @@ static int add_shown_npus(Machine *machine)
                           : NO_DEVICE;
         if (devices[id] != NO_DEVICE && !machine->devices[devices[id]].state)
             machine->devices[devices[id]].state = STATE_READY;
+        if (devices[id] != NO_DEVICE && !source_variable(ACL_VISIBILITY_VARIABLE))
+            machine->devices[devices[id]].runtime_index = id;
     }
     for (int from = 0; from < count; from++)
         for (int to = 0; to < count; to++)

@@ -14,6 +14,9 @@ static void describe_chip(Device *device, const DcmiChip *chip)
 {
     DcmiIdentity identity = {0};
     DcmiMemory memory = {0};
+    device->runtime_index = chip->logical;
+    if (chip->physical >= 0)
+        device->device_file = textf("%s%d", vendor_of(device)->device_file, chip->physical);
     device->pci_device_id = chip->pci_device_id ? (int)chip->pci_device_id : device->pci_device_id;
     if (DCMI(dcmi_get_device_chip_info, chip->card, chip->chip, &identity) == DCMI_OK) {
         const char *family = textf("%.*s", DCMI_NAME_SIZE, identity.family),

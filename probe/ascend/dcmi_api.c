@@ -9,12 +9,19 @@
 
 static Dcmi api;
 
-static int physical_id(int card, int chip)
+static int logical_id(int card, int chip)
 {
     int logical;
+    return api.dcmi_get_device_logic_id &&
+                   api.dcmi_get_device_logic_id(&logical, card, chip) == DCMI_OK && logical >= 0
+               ? logical
+               : UNKNOWN;
+}
+
+static int physical_id(int logical)
+{
     unsigned physical;
-    return api.dcmi_get_device_logic_id && api.dcmi_get_device_phyid_from_logicid &&
-                   api.dcmi_get_device_logic_id(&logical, card, chip) == DCMI_OK &&
+    return logical != UNKNOWN && api.dcmi_get_device_phyid_from_logicid &&
                    api.dcmi_get_device_phyid_from_logicid((unsigned)logical, &physical) == DCMI_OK
                ? (int)physical
                : UNKNOWN;
@@ -27,9 +34,10 @@ static void list_card(int card)
         return;
     for (int chip = 0; chip < count; chip++) {
         DcmiPci pci = {0};
+        int logical = logical_id(card, chip);
         if (api.dcmi_get_device_pcie_info_v2(card, chip, &pci) == DCMI_OK)
             APPEND(api.chips, api.chip_count,
-                   (DcmiChip){card, chip, physical_id(card, chip),
+                   (DcmiChip){card, chip, logical, physical_id(logical),
                               pci_address((unsigned)pci.domain, pci.bus, pci.slot, pci.function),
                               pci.device_id});
     }

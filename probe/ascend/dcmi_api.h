@@ -108,6 +108,7 @@ typedef struct {
 /* One NPU. An A3 card holds two. */
 typedef struct {
     int card, chip;
+    int logical;  /* as ASCEND_RT_VISIBLE_DEVICES counts, or UNKNOWN */
     int physical; /* the N of /dev/davinciN, or UNKNOWN */
     const char *pci;
     unsigned pci_device_id;

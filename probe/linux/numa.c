@@ -1,6 +1,7 @@
 #include "base/source.h"
 #include "base/sysfs.h"
 #include "model/vendor.h"
+#include "probe/linux/cpus.h"
 #include "probe/linux/pci_tree.h"
 #include "probe/linux/sources.h"
 #include "probe/linux/topology.h"
@@ -122,6 +123,7 @@ void probe_numa(Machine *machine, bool accelerators_have_nodes)
     }
     machine->measurable = !topology_is_replay();
     describe_host(machine);
+    describe_cpus(&machine->host);
     const char *barred = NULL;
     for (hwloc_obj_t node = next_node(NULL); node; node = next_node(node)) {
         bool empty = node->attr->numanode.local_memory == 0 && !has_own_cpus(node);

@@ -40,18 +40,34 @@ static void start(void)
     nvml();
 }
 
+static int64_t minor_of(const Device *gpu)
+{
+    return system_keyed_number(system_path("/proc/driver/nvidia/gpus/%s/information", gpu->pci),
+                               "Device Minor");
+}
+
+/* The minor numbers need not follow nvidia-smi's. */
+static void name_device_files(Machine *machine)
+{
+    for (int i = 0; i < machine->device_count; i++) {
+        Device *gpu = &machine->devices[i];
+        int64_t minor = is_accelerator_of(gpu, VENDOR_NVIDIA) ? minor_of(gpu) : UNKNOWN;
+        if (minor >= 0)
+            gpu->device_file = textf("%s%d", vendor_of(gpu)->device_file, (int)minor);
+    }
+}
+
 static void ask_drivers(Probing *probing)
 {
     probe_nvml(probing);
+    name_device_files(probing->machine);
     probe_cuda(probing);
 }
 
 /* The driver holds the GPU and NVML works, yet does not list it. Its device file tells why. */
 static void explain_unlisted(Device *device)
 {
-    int64_t minor = system_keyed_number(
-        system_path("/proc/driver/nvidia/gpus/%s/information", device->pci), "Device Minor");
-    SystemPath path = system_path("/dev/nvidia%d", (int)minor);
+    SystemPath path = system_path("/dev/nvidia%d", (int)minor_of(device));
     int error = system_open_error(path, O_RDONLY);
     if (error == ENOENT || error == EPERM)
         set_state(device, STATE_HIDDEN, "it is outside this container or job");

@@ -16,7 +16,7 @@ class Docs(ProductTest):
 
     def test_the_man_page_has_every_option(self):
         helps = "".join(self.gputopo(f"{command} --help").stdout
-                        for command in ("", "bench", "check", "report", "diff", "fleet"))
+                        for command in ("", "bench", "check", "report", "diff", "fleet", "place"))
         page = (DOCS / "gputopo.1").read_text().replace("\\-", "-")
         self.assertEqual(*(set(re.findall(r"--[a-z][a-z-]+", text)) for text in (helps, page)))
 

@@ -12,7 +12,8 @@ typedef enum {
     COMMAND_DIFF,
     COMMAND_FLEET,
     COMMAND_DOCTOR,
-    COMMAND_RECORD
+    COMMAND_RECORD,
+    COMMAND_PLACE
 } Command;
 extern const char *const command_names[];
 

@@ -12,3 +12,4 @@ int run_diff(const Options *options);
 int run_fleet(const Options *options);
 int run_doctor(const Options *options);
 int run_record(const Options *options);
+int run_place(const Options *options);

@@ -25,6 +25,9 @@ static const struct {
     {"doctor", "show which drivers and libraries were found", NULL, NULL},
     {"record -o FILE", "save this node's raw facts, for --from FILE",
      "FILE is JSON, whatever its extension. Add --redact before you send it to anyone.", NULL},
+    {"place N", "pick the best N GPUs, with CPUs and NICs",
+     "DEVICES is a list, as gpu0,2,4-5. Exits with 1 if too few are free and healthy.",
+     "Example: eval \"$(gputopo place 4 --format env)\""},
 };
 
 static void print_remarks(Command command)

@@ -24,9 +24,9 @@ static void fill_standard_streams(void)
 
 static int run(const Options *options)
 {
-    static int (*const commands[])(const Options *) = {run_explorer, run_topo,   run_bench,
-                                                       run_check,    run_report, run_diff,
-                                                       run_fleet,    run_doctor, run_record};
+    static int (*const commands[])(const Options *) = {
+        run_explorer, run_topo,  run_bench,  run_check,  run_report,
+        run_diff,     run_fleet, run_doctor, run_record, run_place};
     if (options->help)
         print_help(options->command);
     else if (options->version)

@@ -8,7 +8,7 @@
 #define FOR(command) BIT(COMMAND_##command)
 #define EVERY (~0U)
 #define DESCRIBES (EVERY & ~FOR(RECORD))
-#define ONE_NODE (FOR(EXPLORE) | FOR(TOPO) | FOR(BENCH) | FOR(CHECK) | FOR(REPORT))
+#define ONE_NODE (FOR(EXPLORE) | FOR(TOPO) | FOR(BENCH) | FOR(CHECK) | FOR(REPORT) | FOR(PLACE))
 #define BENCHES (FOR(EXPLORE) | FOR(BENCH) | FOR(REPORT))
 #define MEASURES (BENCHES | FOR(CHECK))
 #define JUDGES (ONE_NODE | FOR(FLEET))
@@ -118,6 +118,7 @@ const Option option_table[] = {
     {"--ascii", NULL, NULL, DESCRIBES, set_flag, AT(ascii), "draw with ASCII only"},
     {"--redact", NULL, NULL, EVERY, set_flag, AT(redact),
      "leave out host names, UUIDs and serials"},
+    {"--among", "DEVICES", NULL, FOR(PLACE), set_text, AT(among), "choose only from these"},
     {"--test", "TEST", test_names, BENCHES, set_word, AT(bench.test),
      "bandwidth, latency, sweep, concurrent, link, allreduce"},
     {"--mode", "MODE", mode_words, BENCHES, set_mask, AT(bench.modes), "uni, bi or both"},
@@ -145,8 +146,8 @@ const Option option_table[] = {
      "one page: the verdict, faulty parts, evidence"},
     {"--timeout", "SECONDS", NULL, MEASURES | FOR(FLEET) | FOR(TOPO) | FOR(DOCTOR), set_seconds,
      AT(timeout), "for a whole check; otherwise for one cell"},
-    {"--force", NULL, NULL, MEASURES | FOR(FLEET), set_flag, AT(force),
-     "measure GPUs that are busy too"},
+    {"--force", NULL, NULL, MEASURES | FOR(FLEET) | FOR(PLACE), set_flag, AT(force),
+     "use busy GPUs too; for place, faulty ones as well"},
     {"--passive", NULL, NULL, FOR(CHECK) | FOR(REPORT) | FOR(FLEET), set_flag, AT(passive),
      "move no data"},
     {"--expect-gpus", "N", NULL, JUDGES, set_count, AT(expected_gpus),

@@ -81,7 +81,7 @@ static Problem check_operands(const Options *options)
         return "fleet needs either a launcher (--slurm, --mpi or --ssh NODESET) or saved "
                "snapshots; a launcher's own arguments go after --";
     if (count && command != COMMAND_BENCH && command != COMMAND_REPORT && command != COMMAND_DIFF &&
-        command != COMMAND_FLEET)
+        command != COMMAND_FLEET && command != COMMAND_PLACE)
         return textf("unexpected argument '%s'; %s takes only options, and files come by --from",
                      options->operands.items[0], command_text(command));
     if (options->gpu_model && !options->from.count)

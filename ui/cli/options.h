@@ -12,8 +12,8 @@ enum { EXIT_USAGE = 2 };
 typedef struct {
     Command command;
     Arguments operands, from;
-    const char *gpu_model, *demo, *output, *theme_name, *baseline, *settings, *save, *remote,
-        *completions;
+    const char *gpu_model, *among, *demo, *output, *theme_name, *baseline, *settings, *save,
+        *remote, *completions;
     const Format *format;
     bool has_format, ascii, redact, passive, force, explore, statistics, brief, record, help,
         version;

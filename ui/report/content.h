@@ -3,6 +3,7 @@
 
 #include "model/diff.h"
 #include "model/reading.h"
+#include "place/placement.h"
 #include "ui/report/document.h"
 
 typedef enum {
@@ -12,6 +13,7 @@ typedef enum {
     CONTENT_FLEET,
     CONTENT_DIFF,
     CONTENT_BACKENDS,
+    CONTENT_PLACEMENT,
     CONTENT_KIND_COUNT
 } ContentKind;
 
@@ -27,6 +29,7 @@ struct Content {
     bool statistics;            /* each cell's spread was asked for */
     bool for_a_person;          /* no monitor reads it, so it needs no status line */
     double seconds;             /* that a check took */
+    const Placement *placement;
     const Fleet *fleet;
     const Machine *before;
     ChangeList changes;

@@ -14,6 +14,9 @@
     ROW("html", html_format)                                                                       \
     ROW("svg", svg_format)                                                                         \
     ROW("png", png_format)                                                                         \
+    ROW("env", env_format)                                                                         \
+    ROW("nccl", nccl_format)                                                                       \
+    ROW("gres", gres_format)                                                                       \
     ROW("hostlist", hostlist_format)
 
 #define DECLARE(name, format) extern const Format format;

@@ -178,10 +178,27 @@ static Problem write_changes(FILE *out, const Content *content)
     return NULL;
 }
 
+static Problem write_ranks(FILE *out, const Content *content)
+{
+    const Machine *machine = content->machine;
+    fputs("rank,gpu,numa,cpus,nic," HOST_KEYS "\n", out);
+    for (int i = 0; i < content->placement->gpus.count; i++) {
+        const Rank *rank = &content->placement->ranks[i];
+        const char *const texts[] = {textf("%d", i), machine_id(machine, rank->gpu),
+                                     machine_id(machine, rank->numa), rank->cpus,
+                                     machine_id(machine, rank->nic)};
+        for (int column = 0; column < COUNT_OF(texts); column++)
+            put_field(out, texts[column], ',');
+        put_host(out, machine, '\n');
+    }
+    return NULL;
+}
+
 const Format csv_format = {.extension = ".csv",
                            .write = {[CONTENT_TOPOLOGY] = write_paths,
                                      [CONTENT_RESULTS] = write_results,
                                      [CONTENT_CHECK] = write_findings,
                                      [CONTENT_FLEET] = write_fleet,
                                      [CONTENT_DIFF] = write_changes,
+                                     [CONTENT_PLACEMENT] = write_ranks,
                                      [CONTENT_BACKENDS] = write_backends}};

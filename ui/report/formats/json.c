@@ -3,6 +3,7 @@
 #include "model/schema.h"
 #include "model/snapshot.h"
 #include "ui/report/format.h"
+#include "ui/report/placement.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -158,7 +159,7 @@ static json_t *repeats_json(const Machine *machine, const HistoryList *history)
 }
 
 static void put_snapshot(FILE *out, const Machine *machine, const Verdict *verdict,
-                         const HistoryList *history)
+                         const HistoryList *history, const Placement *placement)
 {
     json_t *extra =
         json_pack("{soso}", "sweeps", sweeps_json(machine), "totals", totals_json(machine));
@@ -168,19 +169,21 @@ static void put_snapshot(FILE *out, const Machine *machine, const Verdict *verdi
                                       verdict->summary));
     if (history && history->count)
         json_object_set_new(extra, "repeats", repeats_json(machine, history));
+    if (placement)
+        json_object_set_new(extra, "placement", placement_json(machine, placement));
     snapshot_write(out, machine, SNAPSHOT_READABLE, extra);
     json_decref(extra);
 }
 
 static Problem write_node(FILE *out, const Content *content)
 {
-    put_snapshot(out, content->machine, NULL, content->history);
+    put_snapshot(out, content->machine, NULL, content->history, content->placement);
     return NULL;
 }
 
 static Problem write_check(FILE *out, const Content *content)
 {
-    put_snapshot(out, content->machine, &content->verdict, NULL);
+    put_snapshot(out, content->machine, &content->verdict, NULL, NULL);
     return NULL;
 }
 
@@ -191,4 +194,5 @@ const Format json_format = {.extension = ".json",
                                       [CONTENT_CHECK] = write_check,
                                       [CONTENT_FLEET] = write_fleet,
                                       [CONTENT_DIFF] = write_changes,
+                                      [CONTENT_PLACEMENT] = write_node,
                                       [CONTENT_BACKENDS] = write_node}};

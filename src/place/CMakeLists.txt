@@ -1,0 +1,1 @@
+gputopo_library(place USES gputopo_model)

@@ -1,0 +1,163 @@
+#include "place/placement.h"
+
+#include "base/memory.h"
+#include "base/number.h"
+#include "model/design.h"
+#include "model/device_names.h"
+#include "place/cpu_shares.h"
+#include "place/nic_shares.h"
+#include "place/search.h"
+#include "place/visibility.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+const char **place_faults(const Machine *machine)
+{
+    const char **faults = NEW(const char *, machine->device_count);
+    for (int i = 0; i < machine->finding_count; i++) {
+        const Finding *finding = &machine->findings[i];
+        for (int j = 0; j < finding->device_count && finding->severity > SEVERITY_INFO; j++) {
+            const char **fault = &faults[finding->devices[j]];
+            *fault = text_or(*fault,
+                             textf("%s (%s)", text_or(finding->message, "a fault"), finding->code));
+        }
+    }
+    return faults;
+}
+
+/* That gputopo cannot measure a GPU is no bar to a job, so long as a driver serves it. */
+static bool can_take_jobs(const Machine *machine, const Device *gpu)
+{
+    VendorId vendor = vendor_named(gpu->vendor);
+    return gpu->state == STATE_READY || gpu->state == STATE_UNKNOWN ||
+           (gpu->state == STATE_UNSUPPORTED && vendor != NO_VENDOR &&
+            machine->host.software[vendor].driver);
+}
+
+static const char *objection(const Machine *machine, int index, Wish wish,
+                             const char *const *faults)
+{
+    const Device *gpu = &machine->devices[index];
+    if (!can_take_jobs(machine, gpu))
+        return text_or(gpu->reason, textf("its state is %s", device_state_names[gpu->state]));
+    if (gpu->only_in_log)
+        return "only the kernel log names it";
+    if (wish.force)
+        return NULL;
+    const char *fault = text_or(faults[index], faults[card_of(machine, index)]);
+    if (fault || gpu->processes <= 0)
+        return fault;
+    return text_join("busy", " with ", gpu->process_names);
+}
+
+static void leave_out(Placement *placement, int gpu, const char *reason)
+{
+    int same = 0;
+    while (same < placement->left_out_count &&
+           !text_equal(placement->left_out[same].reason, reason))
+        same++;
+    if (same == placement->left_out_count)
+        APPEND(placement->left_out, placement->left_out_count, (LeftOut){.reason = reason});
+    DeviceList *gpus = &placement->left_out[same].gpus;
+    APPEND(gpus->items, gpus->count, gpu);
+}
+
+static DeviceList usable_gpus(const Machine *machine, Wish wish, const char *const *faults,
+                              Placement *placement)
+{
+    DeviceList gpus = machine_list(machine, IS_ACCELERATOR);
+    int kept = 0;
+    for (int i = 0; i < gpus.count; i++) {
+        if (wish.among.count && !device_list_has(wish.among, gpus.items[i]))
+            continue;
+        const char *reason = objection(machine, gpus.items[i], wish, faults);
+        if (reason)
+            leave_out(placement, gpus.items[i], reason);
+        else
+            gpus.items[kept++] = gpus.items[i];
+    }
+    gpus.count = kept;
+    return gpus;
+}
+
+static Problem too_few(const Machine *machine, Wish wish, DeviceList usable,
+                       const Placement *placement)
+{
+    const char *wanted = textf("cannot place a job on %d %s%s", wish.count,
+                               accelerator_title(machine), plural(wish.count));
+    if (usable.count >= wish.count)
+        return textf("%s: too few are from one vendor", wanted);
+    if (!placement->left_out_count)
+        return textf("%s: %s %s", wanted, wish.among.count ? "--among names" : "this machine has",
+                     usable.count ? textf("only %d", usable.count) : "none");
+    Problem problem =
+        textf("%s: %s free and healthy", wanted,
+              usable.count ? textf("only %d %s", usable.count, usable.count == 1 ? "is" : "are")
+                           : "none is");
+    for (int i = 0; i < placement->left_out_count; i++) {
+        const LeftOut *left = &placement->left_out[i];
+        problem =
+            textf("%s; %s: %s", problem,
+                  machine_ids_text(machine, left->gpus.items, left->gpus.count), left->reason);
+    }
+    return problem;
+}
+
+static const char *why_text(const Machine *machine, const Choice *choice, const Estimate *estimate)
+{
+    if (choice->sets_tried == 1 && choice->exhaustive)
+        return "There is no other choice.";
+    if (choice->gpus.count == 1)
+        return textf("No other free, healthy %s is closer to a NIC.", accelerator_title(machine));
+    const char *sets =
+        choice->exhaustive
+            ? textf("None of the %d possible sets", choice->sets_tried)
+            : textf(
+                  "There are too many sets to try all. None of the %d that were grown from each %s",
+                  choice->sets_tried, accelerator_title(machine));
+    return textf("%s %s; of equals, this one lies closest together.", sets,
+                 isnan(estimate->gb_per_s) ? "is better linked" : "gives more");
+}
+
+static void make_ranks(const Machine *machine, const char *const *faults, Placement *placement)
+{
+    DeviceList gpus = placement->gpus;
+    visibility_sort(machine, gpus);
+    placement->ranks = NEW(Rank, gpus.count);
+    for (int i = 0; i < gpus.count; i++)
+        placement->ranks[i] =
+            (Rank){gpus.items[i], machine->devices[gpus.items[i]].closest_numa, NO_DEVICE, NULL};
+    placement->shares_cpus = !share_cpus(machine, placement->ranks, gpus.count);
+    share_nics(machine, faults, placement->ranks, gpus.count);
+}
+
+Problem place_job(const Machine *machine, Wish wish, Placement *placement)
+{
+    *placement = (Placement){0};
+    const char **faults = place_faults(machine);
+    for (int i = 0; wish.earlier_faults && i < machine->device_count; i++)
+        faults[i] = text_or(faults[i], wish.earlier_faults[i]);
+    DeviceList usable = usable_gpus(machine, wish, faults, placement);
+    Choice choice = search_best_set(machine, usable, wish.count);
+    placement->gpus = choice.gpus;
+    Problem problem = choice.gpus.count ? NULL : too_few(machine, wish, usable, placement);
+    if (!problem) {
+        placement->estimate =
+            estimate_allreduce(machine, choice.gpus.items, choice.gpus.count, BASIS_MEASURED);
+        placement->why = why_text(machine, &choice, &placement->estimate);
+        make_ranks(machine, faults, placement);
+    }
+    free(usable.items);
+    free(faults);
+    return problem;
+}
+
+void placement_free(Placement *placement)
+{
+    for (int i = 0; i < placement->left_out_count; i++)
+        free(placement->left_out[i].gpus.items);
+    free(placement->left_out);
+    free(placement->gpus.items);
+    free(placement->ranks);
+}

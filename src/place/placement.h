@@ -1,0 +1,39 @@
+/* Which accelerators, CPUs and NICs a job should take, and what it will get. */
+#pragma once
+
+#include "model/estimate.h"
+
+typedef struct {
+    int count;
+    DeviceList among; /* empty for all */
+    bool force;       /* busy and faulty ones will do */
+    /* By device: what an earlier judgement held against it, from place_faults(). May be NULL. */
+    const char *const *earlier_faults;
+} Wish;
+
+typedef struct {
+    int gpu, numa, nic;
+    const char *cpus;
+} Rank;
+
+typedef struct {
+    DeviceList gpus;
+    const char *reason;
+} LeftOut;
+
+typedef struct {
+    DeviceList gpus; /* in the order of the ranks */
+    Rank *ranks;
+    Estimate estimate;
+    const char *why;
+    LeftOut *left_out;
+    int left_out_count;
+    bool shares_cpus; /* the cpuset has fewer than there are ranks */
+} Placement;
+
+/* Of a judged machine. placement_free() always follows. */
+Problem place_job(const Machine *machine, Wish wish, Placement *placement);
+void placement_free(Placement *placement);
+
+/* By device: the worst warning or critical finding that names it, or NULL. The caller frees it. */
+const char **place_faults(const Machine *machine);

@@ -1,0 +1,79 @@
+/* A placement as lines for a shell's eval. Each is an export, so they survive being joined. */
+#include "place/nic_shares.h"
+#include "place/visibility.h"
+#include "ui/report/format.h"
+
+#include <string.h>
+
+#define NAME_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_.:-"
+
+/* Values hold only what cannot end a quotation, or grow into file names when left unquoted. */
+static void put_export(FILE *out, const char *name, const char *value)
+{
+    if (name && value)
+        fprintf(out,
+                value[strspn(value, NAME_CHARACTERS ",")] ? "export %s='%s'\n" : "export %s=%s\n",
+                name, value);
+}
+
+/* A name that a shell or NCCL could misread is left out. */
+static const char *rdma_name(const Machine *machine, int nic)
+{
+    const char *name = nic == NO_DEVICE ? NULL : nic_rdma_name(machine, nic);
+    return name && !name[strspn(name, NAME_CHARACTERS)] ? name : NULL;
+}
+
+static void put_visibility(FILE *out, const Machine *machine, DeviceList gpus)
+{
+    const Vendor *vendor = vendor_of(&machine->devices[gpus.items[0]]);
+    const char *all = NULL;
+    for (int i = 0; i < gpus.count; i++)
+        all = text_join(all, ",", textf("%d", i));
+    put_export(out, vendor->order_variable, "PCI_BUS_ID");
+    put_export(out, vendor->visibility_variable, visibility_list(machine, gpus));
+    for (int i = 0; i < MOST_LATER_FILTERS; i++)
+        put_export(out, vendor->later_filters[i], all);
+}
+
+static void put_adapters(FILE *out, const Machine *machine, const Placement *placement)
+{
+    const char *list = NULL;
+    for (int i = 0; i < placement->gpus.count; i++) {
+        bool is_new = true;
+        for (int j = 0; j < i; j++)
+            is_new &= placement->ranks[j].nic != placement->ranks[i].nic;
+        if (is_new)
+            list = text_join(list, ",", rdma_name(machine, placement->ranks[i].nic));
+    }
+    /* Without the sign, mlx5_1 would also match mlx5_10. */
+    put_export(out, "NCCL_IB_HCA", list ? textf("=%s", list) : NULL);
+}
+
+static void put_ranks(FILE *out, const Machine *machine, const Placement *placement)
+{
+    for (int i = 0; i < placement->gpus.count; i++) {
+        const Rank *rank = &placement->ranks[i];
+        put_export(out, textf("GPUTOPO_RANK%d_NUMA", i),
+                   rank->numa == NO_DEVICE ? NULL
+                                           : textf("%d", machine->devices[rank->numa].number));
+        put_export(out, textf("GPUTOPO_RANK%d_CPUS", i), rank->cpus);
+        put_export(out, textf("GPUTOPO_RANK%d_HCA", i), rdma_name(machine, rank->nic));
+    }
+}
+
+static Problem write_placement(FILE *out, const Content *content)
+{
+    const Machine *machine = content->machine;
+    const Placement *placement = content->placement;
+    if (!vendor_of(&machine->devices[placement->gpus.items[0]])->visibility_variable)
+        return "the GPUs' vendor is not known, nor which variable selects them; give --gpu-model";
+    put_visibility(out, machine, placement->gpus);
+    put_adapters(out, machine, placement);
+    put_ranks(out, machine, placement);
+    put_export(out, "GPUTOPO_SIMULATED", machine->simulated ? "1" : NULL);
+    return NULL;
+}
+
+const Format env_format = {.extension = ".env",
+                           .purpose = "for a shell's eval",
+                           .write = {[CONTENT_PLACEMENT] = write_placement}};

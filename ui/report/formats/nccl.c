@@ -1,0 +1,181 @@
+/*
+ * A file for NCCL_TOPO_FILE. It holds only CPUs and PCI: NCCL finds the rest, and one listed NVLink
+ * would stop it looking for others. Its parser takes no XML declaration and no tabs.
+ */
+#include "base/memory.h"
+#include "base/number.h"
+#include "model/design.h"
+#include "model/nic.h"
+#include "model/route.h"
+#include "place/cpu_set.h"
+#include "ui/report/format.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum { MOST_ELEMENTS = 256, LONGEST_VALUE = 254, NOT_LISTED = -2 };
+
+typedef struct {
+    FILE *out;
+    const Machine *machine;
+    DeviceList devices; /* all, in order */
+    int *
+        parents; /* by device: a switch, a NUMA node, NO_DEVICE for an unknown one, or NOT_LISTED */
+} Tree;
+
+/* NCCL knows no root ports or host bridges. */
+static int parent_of(const Machine *machine, int device, int numa)
+{
+    const Link *link;
+    for (int depth = 0; depth < MAX_TREE_DEPTH && (link = machine_uplink(machine, device)); depth++)
+        if (machine_is(machine, device = link->a, IS_PCI_SWITCH | IS_HOST))
+            return device;
+    return numa;
+}
+
+static void list_branch(Tree *tree, int leaf)
+{
+    const Machine *machine = tree->machine;
+    for (int device = leaf; device != NO_DEVICE && !machine_is(machine, device, IS_HOST) &&
+                            tree->parents[device] == NOT_LISTED;
+         device = tree->parents[device])
+        tree->parents[device] = parent_of(machine, device, machine->devices[leaf].closest_numa);
+}
+
+static const char *class_code(const Machine *machine, int device)
+{
+    const Port *port = nic_port(machine, device);
+    if (machine_is(machine, device, IS_NIC))
+        return port && port->layer == LAYER_INFINIBAND ? "0x020700" : "0x020000";
+    return machine_is(machine, device, IS_ACCELERATOR) ? "0x030200" : "0x060400";
+}
+
+static void put_link(FILE *out, const Link *link)
+{
+    static const char *const speeds[] = {"2.5", "5.0", "8.0", "16.0", "32.0", "64.0"};
+    int generation = GREATER(link->generation, link->max_generation),
+        width = GREATER(link->width, link->max_width);
+    if (generation > 0 && generation <= COUNT_OF(speeds))
+        fprintf(out, " link_speed=\"%s GT/s PCIe\"", speeds[generation - 1]);
+    if (width > 0)
+        fprintf(out, " link_width=\"%d\"", width);
+}
+
+static void put_children(const Tree *tree, int parent, int depth)
+{
+    const Machine *machine = tree->machine;
+    for (int i = 0; i < tree->devices.count; i++) {
+        int index = tree->devices.items[i];
+        if (tree->parents[index] != parent)
+            continue;
+        const Device *device = &machine->devices[index];
+        const Link *uplink = machine_uplink(machine, index);
+        /* A switch needs only an address that nothing else has. */
+        const char *address =
+            text_or(pci_normalise(device->pci),
+                    pci_address(0xffff, (unsigned)index >> 5, (unsigned)index & 0x1f, 0));
+        fprintf(tree->out, "%*s<pci busid=\"%s\" class=\"%s\"", 2 * depth, "", address,
+                class_code(machine, index));
+        if (device_is(device, IS_ACCELERATOR) && vendor_of(device)->pci_id &&
+            device->pci_device_id > 0)
+            fprintf(tree->out, " vendor=\"0x%04x\" device=\"0x%04x\"", vendor_of(device)->pci_id,
+                    (unsigned)device->pci_device_id);
+        if (uplink)
+            put_link(tree->out, uplink);
+        fputs(device_is(device, IS_PCI_SWITCH) ? ">\n" : "/>\n", tree->out);
+        if (!device_is(device, IS_PCI_SWITCH))
+            continue;
+        put_children(tree, index, depth + 1);
+        fprintf(tree->out, "%*s</pci>\n", 2 * depth, "");
+    }
+}
+
+static void put_cpu_kind(FILE *out, const Host *host)
+{
+    static const char *const x86[] = {"GenuineIntel", "AuthenticAMD", "HygonGenuine",
+                                      "CentaurHauls", NULL};
+    if (host->cpu_vendor && word_index(x86, host->cpu_vendor) >= 0 && host->cpu_family != UNKNOWN &&
+        host->cpu_model != UNKNOWN)
+        fprintf(out, " arch=\"x86_64\" vendor=\"%s\" familyid=\"%d\" modelid=\"%d\"",
+                host->cpu_vendor, host->cpu_family, host->cpu_model);
+}
+
+static void put_cpu(const Tree *tree, int numa)
+{
+    const Machine *machine = tree->machine;
+    bool has_children = false;
+    for (int i = 0; i < machine->device_count; i++)
+        has_children |= tree->parents[i] == numa;
+    if (!has_children)
+        return;
+    CpuSet cpus = {0};
+    if (numa != NO_DEVICE)
+        cpu_set_add(&cpus, machine->devices[numa].cpus);
+    const char *mask = cpu_set_mask(&cpus);
+    fprintf(tree->out, "  <cpu numaid=\"%d\"",
+            numa == NO_DEVICE ? UNKNOWN : machine->devices[numa].number);
+    if (mask && strlen(mask) <= LONGEST_VALUE)
+        fprintf(tree->out, " affinity=\"%s\"", mask);
+    put_cpu_kind(tree->out, &machine->host);
+    fputs(">\n", tree->out);
+    put_children(tree, numa, 2);
+    fputs("  </cpu>\n", tree->out);
+}
+
+static Problem list_devices(Tree *tree)
+{
+    const Machine *machine = tree->machine;
+    for (int i = 0; i < machine->device_count; i++)
+        tree->parents[i] = NOT_LISTED;
+    for (int i = 0; i < tree->devices.count; i++) {
+        int index = tree->devices.items[i];
+        const Device *device = &machine->devices[index];
+        bool is_card = device_is(device, IS_ACCELERATOR) && card_of(machine, index) == index &&
+                       !drives_display_only(machine, index);
+        if (is_card && !pci_normalise(device->pci))
+            return textf("NCCL finds GPUs by PCI address, and that of %s is not known; use a "
+                         "snapshot of the node",
+                         device->id);
+        if (is_card || (device_is(device, IS_NIC) && pci_normalise(device->pci)))
+            list_branch(tree, index);
+    }
+    int elements = 1 + machine_count(machine, IS_HOST);
+    for (int i = 0; i < machine->device_count; i++)
+        elements += tree->parents[i] != NOT_LISTED;
+    return elements > MOST_ELEMENTS
+               ? textf("this machine needs %d elements, and NCCL reads at most %d", elements,
+                       MOST_ELEMENTS)
+               : NULL;
+}
+
+static Problem write_tree(FILE *out, const Content *content)
+{
+    const Machine *machine = content->machine;
+    DeviceList cards = machine_cards(machine);
+    /* A console's adapter comes first more often than last. */
+    const Vendor *vendor =
+        cards.count ? vendor_of(&machine->devices[cards.items[cards.count - 1]]) : NULL;
+    free(cards.items);
+    if (!vendor)
+        return "there is no GPU to describe to NCCL";
+    if (vendor != &vendors[NO_VENDOR] && !vendor->topology_file_version)
+        return textf("neither NCCL nor RCCL runs on %s", vendor->title);
+    Tree tree = {out, machine, machine_list(machine, ANY_DEVICE), NEW(int, machine->device_count)};
+    Problem problem = list_devices(&tree);
+    if (!problem) {
+        fprintf(out, "<system version=\"%d\" name=\"gputopo%s\">\n",
+                GREATER(vendor->topology_file_version, 1), machine->simulated ? "-simulated" : "");
+        for (int i = 0; i < tree.devices.count; i++)
+            if (machine_is(machine, tree.devices.items[i], IS_HOST))
+                put_cpu(&tree, tree.devices.items[i]);
+        put_cpu(&tree, NO_DEVICE);
+        fputs("</system>\n", out);
+    }
+    free(tree.devices.items);
+    free(tree.parents);
+    return problem;
+}
+
+const Format nccl_format = {.extension = ".xml",
+                            .purpose = "for NCCL_TOPO_FILE",
+                            .write = {[CONTENT_TOPOLOGY] = write_tree}};
