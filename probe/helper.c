@@ -15,6 +15,8 @@
 #include "model/derive.h"
 #include "model/schema.h"
 #include "model/snapshot.h"
+#include "probe/driver_events.h"
+#include "probe/linux/identity.h"
 #include "probe/linux/kernel_ring.h"
 #include "probe/linux/lending.h"
 #include "probe/linux/pci_tree.h"
@@ -73,6 +75,7 @@ static void first_stage(void *context, int task)
     helper->machine->host.time = source_text("time", time_text_now);
     probe_numa(helper->machine, some_vendor_makes_numa_nodes());
     probe_pci(helper->machine);
+    probe_identity(helper->machine);
     /* If a driver hangs, this is all that will be known of why. */
     helper->ring = kernel_ring_open(helper->machine);
     send_machine(helper, "partial");
@@ -187,6 +190,7 @@ static void second_stage(Helper *helper, bool thorough)
     helper->first_readings = helper->readings;
     helper->readings = NEW(Reading, helper->watched.count);
     kernel_ring_finish(helper->ring, machine);
+    add_driver_events(machine, helper->first_readings, helper->watched.count);
     machine_derive(machine);
     send_machine(helper, helper->another_look_follows ? "partial" : "complete");
 }
@@ -222,7 +226,8 @@ static void send_readings(const Helper *helper)
 static void send_new_events(const Helper *helper)
 {
     Machine *machine = helper->machine;
-    if (!kernel_ring_update(helper->ring, machine))
+    bool logged = kernel_ring_update(helper->ring, machine);
+    if (!add_driver_events(machine, helper->readings, helper->watched.count) && !logged)
         return;
     json_t *ids = machine_ids_json(machine), *list = json_array();
     for (int i = 0; i < machine->event_count; i++)

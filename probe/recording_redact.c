@@ -58,6 +58,21 @@ static const Redaction redactions[] = {
     {"*", "*", KEEP_ALL, NULL},
 };
 
+/* Answers that tell a part or its place by a number, or by their question, go whole. */
+static bool is_left_out(const char *question)
+{
+    static const char *const questions[] = {
+        "nvmlDeviceGetVbiosVersion *", "nvmlDeviceGetBoardPartNumber *",
+        "nvmlDeviceGetModuleId *",     "nvmlDeviceGetPlatformInfo *",
+        "* /sys/bus/pci/slots*",       "read /sys/*/dmi/*",
+        "read /sys/*/vbios_version",   "read /sys/*/product_number",
+        "read /sys/*/xgmi_physical_id"};
+    for (int i = 0; i < COUNT_OF(questions); i++)
+        if (fnmatch(questions[i], question, 0) == 0)
+            return true;
+    return false;
+}
+
 static const Redaction *redaction_of(const char *question, const char *key)
 {
     const Redaction *row = redactions;
@@ -135,7 +150,13 @@ void recording_redact(json_t *answers)
 {
     json_t *stand_ins = json_object(), *list;
     const char *question;
-    json_object_foreach(answers, question, list) {
+    void *next;
+    json_object_foreach_safe(answers, next, question, list)
+    {
+        if (is_left_out(question)) {
+            json_object_del(answers, question);
+            continue;
+        }
         for (size_t i = 0; i < json_array_size(list); i++)
             redact_answer(question, json_array_get(list, i), stand_ins);
     }

@@ -50,6 +50,7 @@ void readings_take(Session *session, const Reading *readings, int count)
             activity_add(&session->activity[reading->device], machine, reading);
         session->verdict_stale |= device->state != before.state ||
                                   device->fabric != before.fabric ||
+                                  condition_has_worsened(&before.condition, &device->condition) ||
                                   device->dropped_fabric_links != before.dropped_fabric_links ||
                                   device->new_pcie_errors != before.new_pcie_errors ||
                                   device->new_fabric_errors != before.new_fabric_errors;

@@ -4,7 +4,7 @@
 #include "base/source.h"
 #include "base/sysfs.h"
 #include "probe/amd/amd.h"
-#include "probe/amd/gpu_metrics.h"
+#include "probe/amd/amd_condition.h"
 #include "probe/linux/counters.h"
 
 #include <math.h>
@@ -52,18 +52,6 @@ static void read_processes(const Device *device, Reading *reading)
     free(processes.names);
 }
 
-static int read_temperature(const char *pci)
-{
-    Listing monitors = system_list(system_path(CARD "/hwmon", pci));
-    int64_t millidegrees = -1;
-    /* MI300 has no edge sensor (1), only the junction (2). */
-    for (int sensor = 1; sensor <= 2 && monitors.count && millidegrees < 0; sensor++)
-        millidegrees = system_number(
-            system_path(CARD "/hwmon/%s/temp%d_input", pci, monitors.names[0], sensor));
-    free(monitors.names);
-    return millidegrees < 0 ? UNKNOWN : (int)(millidegrees / 1000);
-}
-
 /* The driver counts packets for a second; it knows only their largest size, so this is a ceiling.
  */
 static void read_pcie_traffic(const char *pci, Reading *reading)
@@ -108,11 +96,12 @@ void read_amdgpu(const Machine *machine, Reading *reading, bool traffic)
     read_errors(device->pci, &metrics, reading);
     reading->fabric_links = metrics.ports_up;
     read_processes(device, reading);
+    if (!reading->lost && (traffic || device->partition <= 0))
+        read_amd_condition(device->pci, reading->device, &metrics, &reading->condition);
     if (!traffic || reading->lost)
         return;
     reading->utilisation = (int)system_number(system_path(CARD "/gpu_busy_percent", device->pci));
     reading->memory_used = system_number(system_path(CARD "/mem_info_vram_used", device->pci));
-    reading->condition.temperature = read_temperature(device->pci);
     if (!isnan(metrics.xgmi_bytes_written + metrics.xgmi_bytes_read))
         set_fabric_traffic(reading, metrics.xgmi_bytes_written, metrics.xgmi_bytes_read);
     reading->pcie_both_ways = metrics.pcie_gb_per_s;

@@ -10,7 +10,19 @@
 
 enum { FORMAT_AT = 2, CONTENT_AT = 3, FIRST_FIXED = 4, FIRST_DESCRIBED = 9, PORTS = 8 };
 
-typedef enum { BANDWIDTH, REPLAYS, XGMI_READ, XGMI_WRITTEN, PORT_STATES, FIGURES } Figure;
+typedef enum {
+    BANDWIDTH,
+    REPLAYS,
+    XGMI_READ,
+    XGMI_WRITTEN,
+    PORT_STATES,
+    PROCHOT_TICKS,
+    POWER_TICKS,
+    SOCKET_HEAT_TICKS,
+    REGULATOR_HEAT_TICKS,
+    MEMORY_HEAT_TICKS,
+    FIGURES
+} Figure;
 
 /* Where a figure's values lie in the file. */
 typedef struct {
@@ -41,7 +53,11 @@ static void find_fixed(Table *table, int content)
     };
     static const Span shapes[FIGURES] = {
         {0, 8, 1}, {0, 8, 1}, {0, 8, PORTS}, {0, 8, PORTS}, {0, 2, PORTS}};
-    for (Figure figure = 0; figure < FIGURES; figure++) {
+    static const size_t first_ticks[FIRST_DESCRIBED - FIRST_FIXED] = {0, 0, 36, 44, 44};
+    size_t ticks = first_ticks[content - FIRST_FIXED];
+    for (Figure figure = PROCHOT_TICKS; ticks && figure < FIGURES; figure++, ticks += 4)
+        table->spans[figure] = (Span){ticks, 4, 1};
+    for (Figure figure = 0; figure <= PORT_STATES; figure++) {
         size_t at = offsets[content - FIRST_FIXED][figure];
         if (at)
             table->spans[figure] = (Span){at, shapes[figure].width, shapes[figure].count};
@@ -53,7 +69,7 @@ static void find_described(Table *table)
 {
     enum { COUNT_AT = 4, FIRST_ENTRY_AT = 8, TAG_BYTES = 8 };
     enum { FIELD_MASK = 0x3ff, ID_SHIFT = 10, TYPE_SHIFT = 20, TYPE_MASK = 0xf, TYPES = 8 };
-    static const int64_t ids[FIGURES] = {23, 25, 29, 30, 31};
+    static const int64_t ids[FIGURES] = {23, 25, 29, 30, 31, 10, 11, 12, 13, 14};
     size_t at = FIRST_ENTRY_AT;
     for (int64_t left = value_at(table, COUNT_AT, 4); left > 0; left--) {
         int64_t tag = value_at(table, at, TAG_BYTES);
@@ -91,6 +107,22 @@ static int count_ports(const Table *table, int state)
     return count;
 }
 
+/* Version 1.3 has a word whose bits mean the same on every chip. */
+static Answer throttle_bits(const Table *table, int first, int last)
+{
+    enum { CONTENT = 3, STATUS_AT = 112 };
+    int64_t bits = table->bytes[FORMAT_AT] == 1 && table->bytes[CONTENT_AT] == CONTENT
+                       ? value_at(table, STATUS_AT, 8)
+                       : -1;
+    return bits < 0 ? ANSWER_UNKNOWN : answer(bits >> first & (((int64_t)2 << (last - first)) - 1));
+}
+
+static double heat_ticks(const Table *table)
+{
+    return sum_of(table, SOCKET_HEAT_TICKS) + fmax(sum_of(table, REGULATOR_HEAT_TICKS), 0) +
+           fmax(sum_of(table, MEMORY_HEAT_TICKS), 0);
+}
+
 GpuMetrics gpu_metrics_read(const char *pci)
 {
     enum { PORT_DOWN, PORT_UP };
@@ -114,5 +146,11 @@ GpuMetrics gpu_metrics_read(const char *pci)
         .xgmi_bytes_written = sum_of(&table, XGMI_WRITTEN) * (double)KIB,
         .ports_up = up ? up : UNKNOWN,
         .ports_down = up ? count_ports(&table, PORT_DOWN) : UNKNOWN,
+        .throttled = {[BY_BOARD] = throttle_bits(&table, 46, 47),
+                      [BY_POWER] = throttle_bits(&table, 0, 7),
+                      [BY_HEAT] = throttle_bits(&table, 32, 45)},
+        .throttled_ticks = {[BY_BOARD] = sum_of(&table, PROCHOT_TICKS),
+                            [BY_POWER] = sum_of(&table, POWER_TICKS),
+                            [BY_HEAT] = heat_ticks(&table)},
     };
 }

@@ -5,6 +5,7 @@
 #include "model/design.h"
 #include "model/schema.h"
 #include "probe/amd/amd.h"
+#include "probe/amd/amd_condition.h"
 #include "probe/amd/xgmi_ports.h"
 
 #include <errno.h>
@@ -193,6 +194,9 @@ void probe_kfd(Probing *probing)
         deny_unlinked_peers(machine, devices, node);
     }
     index_for_runtime(machine, devices);
+    for (int node = 0; node < COUNT_OF(devices); node++)
+        if (machine_is(machine, devices[node], IS_ACCELERATOR))
+            describe_amd_card(&machine->devices[devices[node]]);
     read_ports(machine, devices);
     if (nodes.count)
         machine->host.software[VENDOR_AMD].driver =

@@ -1,6 +1,7 @@
 /* NVIDIA GPUs as NVML describes them. */
 #include "base/memory.h"
 #include "base/number.h"
+#include "base/threads.h"
 #include "model/product.h"
 #include "probe/nvidia/nvml_query.h"
 
@@ -84,11 +85,44 @@ static int add_gpu(Machine *machine, unsigned number)
     device->pci_device_id = (int)(pci.device_and_vendor >> 16);
     device->name = query_text(nvml()->nvmlDeviceGetName, gpu);
     device->uuid = query_text(nvml()->nvmlDeviceGetUUID, gpu);
-    device->serial = query_text(nvml()->nvmlDeviceGetSerial, gpu);
     describe_chip(device, gpu);
     describe_limits(device, gpu);
     describe_slot(machine_uplink(machine, index), gpu);
     return index;
+}
+
+static void describe_identity(Device *device, NvmlGpu gpu)
+{
+    device->serial = query_text(nvml()->nvmlDeviceGetSerial, gpu);
+    device->part_number = query_text(nvml()->nvmlDeviceGetBoardPartNumber, gpu);
+    device->vbios = query_text(nvml()->nvmlDeviceGetVbiosVersion, gpu);
+    int module = nvml_number(nvml()->nvmlDeviceGetModuleId, gpu);
+    device->module = module >= 0 && module < MAX_DEVICES ? module : UNKNOWN;
+    NvmlPlatform rack = {.version = NVM_PLATFORM_VERSION};
+    if (NVML(nvmlDeviceGetPlatformInfo, gpu, &rack) != NVM_OK || !rack.chassis_serial[0])
+        return;
+    device->chassis_serial = textf("%.*s", (int)sizeof rack.chassis_serial, rack.chassis_serial);
+    device->tray = rack.tray;
+}
+
+typedef struct {
+    Machine *machine;
+    DeviceList gpus;
+} Found;
+
+/* Each of these waits for a GPU's firmware or its InfoROM, so all GPUs are asked at once. */
+static void ask_slow_questions(void *context, int position)
+{
+    const Found *found = context;
+    if (position == found->gpus.count) {
+        nvml_watch_xids(found->gpus);
+        return;
+    }
+    Device *device = &found->machine->devices[found->gpus.items[position]];
+    NvmlGpu gpu = nvml_gpu_of(found->gpus.items[position]);
+    describe_identity(device, gpu);
+    read_nvml_limits(gpu, &device->condition);
+    read_nvml_memory(gpu, &device->condition);
 }
 
 static const char *why_unusable(void)
@@ -138,6 +172,8 @@ void probe_nvml(Probing *probing)
         probing->numbers[device] = (int)number;
         APPEND(found.items, found.count, device);
     }
+    in_parallel(found.count + 1, ask_slow_questions, &(Found){machine, found});
+    probing->heartbeat();
     for (int i = 0; i < found.count; i++) {
         probe_nvml_links(machine, found.items[i]);
         for (int j = 0; j < found.count; j++)

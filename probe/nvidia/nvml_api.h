@@ -7,6 +7,7 @@
 #include "probe/library.h"
 
 typedef struct nvmlDevice_st *NvmlGpu;
+typedef struct nvmlEventSet_st *NvmlEvents;
 typedef unsigned NvmlStatus;
 
 enum {
@@ -17,10 +18,15 @@ enum {
     NVM_DRIVER_NOT_LOADED = 9,
     NVM_FUNCTION_NOT_FOUND = 13,
     NVM_GPU_LOST = 15,
+    NVM_RESET_REQUIRED = 16,
     NVM_VERSION_MISMATCH = 18,
 };
 
 enum {
+    NVM_FIELD_RETIRED_SINGLE_BIT = 29,
+    NVM_FIELD_RETIRED_DOUBLE_BIT = 30,
+    NVM_FIELD_RETIRED_PENDING = 31,
+    NVM_FIELD_MEMORY_TEMPERATURE = 82,
     NVM_FIELD_LINK_SPEED = 90,
     NVM_FIELD_LINK_COUNT = 91,
     NVM_FIELD_LINK_SENT_KIB = 138,
@@ -32,6 +38,9 @@ enum {
     NVM_FIELD_C2C_COUNT = 170,
     NVM_FIELD_C2C_STATUS = 171,
     NVM_FIELD_C2C_SPEED = 172,
+    NVM_FIELD_SHUTDOWN_MARGIN = 193,
+    NVM_FIELD_SLOWDOWN_MARGIN = 194,
+    NVM_FIELD_MAX_MARGIN = 196,
     NVM_FIELD_LINK5_RECEIVE_ERRORS = 208,
     NVM_FIELD_LINK5_RECOVERIES = 215,
     NVM_FIELD_RECOVERY_ACTION = 230,
@@ -49,6 +58,11 @@ enum { NVM_HEALTH_SETUP_SHIFT = 8, NVM_HEALTH_SETUP_MASK = 15, NVM_HEALTH_SETUP_
 enum { NVM_RECOVER_BY_REBOOT = 2, NVM_CONFIDENTIAL_ON = 1, NVM_BANDWIDTH_FULL = 0 };
 enum { NVM_CLOCK_MEMORY = 2, NVM_SENSOR_GPU = 0, NVM_MIG_ON = 1 };
 enum { NVM_COMPUTE_PROHIBITED = 2, NVM_COMPUTE_EXCLUSIVE = 3 };
+enum { NVM_HEAT_SHUTDOWN, NVM_HEAT_SLOWDOWN, NVM_HEAT_MEMORY_MAX, NVM_HEAT_GPU_MAX };
+enum { NVM_SLOW_POWER_CAP = 0x4, NVM_SLOW_HARDWARE = 0x8, NVM_SLOW_HEAT = 0x20 };
+enum { NVM_SLOW_HARDWARE_HEAT = 0x40, NVM_SLOW_BRAKE = 0x80 };
+enum { NVM_ECC_UNCORRECTED = 1, NVM_ECC_VOLATILE = 0, NVM_ECC_LIFETIME = 1 };
+enum { NVM_CLOCK_SM = 1, NVM_EVENT_XID = 0x8 };
 enum { NVM_TEXT_SIZE = 96 };
 
 typedef struct {
@@ -117,6 +131,38 @@ typedef struct {
     unsigned char state;
 } NvmlOldFabric;
 
+typedef struct {
+    unsigned version;
+    int degrees;
+} NvmlMargin;
+
+typedef struct {
+    unsigned version, channel, tpc;
+} NvmlRepairs;
+
+typedef struct {
+    unsigned version;
+    unsigned long long counts[11];
+    unsigned past_threshold;
+} NvmlSramErrors;
+
+typedef struct {
+    unsigned version;
+    unsigned char guid[16];
+    char chassis_serial[16];
+    unsigned char slot, tray, host, peer_type, module;
+} NvmlPlatform;
+
+typedef struct {
+    NvmlGpu gpu;
+    unsigned long long type, code;
+    unsigned gpu_instance, compute_instance;
+} NvmlEvent;
+
+#define NVM_MARGIN_VERSION ((unsigned)sizeof(NvmlMargin) | 1U << 24)
+#define NVM_REPAIRS_VERSION ((unsigned)sizeof(NvmlRepairs) | 1U << 24)
+#define NVM_SRAM_VERSION ((unsigned)sizeof(NvmlSramErrors) | 1U << 24)
+#define NVM_PLATFORM_VERSION ((unsigned)sizeof(NvmlPlatform) | 2U << 24)
 #define NVM_FABRIC_VERSION ((unsigned)sizeof(NvmlFabric) | 2U << 24)
 #define NVM_MEMORY_VERSION ((unsigned)sizeof(NvmlMemoryDetail) | 2U << 24)
 #define NVM_BANDWIDTH_MODE_VERSION ((unsigned)sizeof(NvmlBandwidthMode) | 1U << 24)
@@ -160,6 +206,24 @@ typedef struct {
     X(nvmlDeviceGetMPSComputeRunningProcesses_v3, (NvmlGpu, unsigned *, NvmlProcess *))            \
     X(nvmlDeviceGetDisplayActive, (NvmlGpu, unsigned *))                                           \
     X(nvmlDeviceGetUtilizationRates, (NvmlGpu, NvmlUtilisation *))                                 \
+    X(nvmlDeviceGetVbiosVersion, (NvmlGpu, char *, unsigned))                                      \
+    X(nvmlDeviceGetBoardPartNumber, (NvmlGpu, char *, unsigned))                                   \
+    X(nvmlDeviceGetModuleId, (NvmlGpu, unsigned *))                                                \
+    X(nvmlDeviceGetPlatformInfo, (NvmlGpu, NvmlPlatform *))                                        \
+    X(nvmlDeviceGetTemperatureThreshold, (NvmlGpu, unsigned, unsigned *))                          \
+    X(nvmlDeviceGetMarginTemperature, (NvmlGpu, NvmlMargin *))                                     \
+    X(nvmlDeviceGetPowerUsage, (NvmlGpu, unsigned *))                                              \
+    X(nvmlDeviceGetEnforcedPowerLimit, (NvmlGpu, unsigned *))                                      \
+    X(nvmlDeviceGetClockInfo, (NvmlGpu, unsigned, unsigned *))                                     \
+    X(nvmlDeviceGetCurrentClocksEventReasons, (NvmlGpu, unsigned long long *))                     \
+    X(nvmlDeviceGetCurrentClocksThrottleReasons, (NvmlGpu, unsigned long long *))                  \
+    X(nvmlDeviceGetTotalEccErrors, (NvmlGpu, unsigned, unsigned, unsigned long long *))            \
+    X(nvmlDeviceGetRemappedRows, (NvmlGpu, unsigned *, unsigned *, unsigned *, unsigned *))        \
+    X(nvmlDeviceGetRepairStatus, (NvmlGpu, NvmlRepairs *))                                         \
+    X(nvmlDeviceGetSramEccErrorStatus, (NvmlGpu, NvmlSramErrors *))                                \
+    X(nvmlEventSetCreate, (NvmlEvents *))                                                          \
+    X(nvmlDeviceRegisterEvents, (NvmlGpu, unsigned long long, NvmlEvents))                         \
+    X(nvmlEventSetWait_v2, (NvmlEvents, NvmlEvent *, unsigned))                                    \
     X(nvmlDeviceGetTemperature, (NvmlGpu, unsigned, unsigned *))
 
 typedef struct {

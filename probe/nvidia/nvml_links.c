@@ -43,6 +43,13 @@ static int far_end(Machine *machine, int device, unsigned link)
     return nvswitch != NO_DEVICE ? nvswitch : machine_ensure_device(machine, DEVICE_NVSWITCH, 0);
 }
 
+static void note_far_end(Machine *machine, int device, int other)
+{
+    const char *address = other == NO_DEVICE ? NULL : machine->devices[other].pci;
+    Device *gpu = &machine->devices[device];
+    gpu->link_ends = text_join(gpu->link_ends, " ", text_or(address, "-"));
+}
+
 static void add_nvlinks(Machine *machine, int device)
 {
     NvmlGpu gpu = nvml_gpu_of(device);
@@ -64,6 +71,7 @@ static void add_nvlinks(Machine *machine, int device)
 
     for (int port = 0; port < count; port++) {
         int other = up[port] ? far_end(machine, device, (unsigned)port) : NO_DEVICE;
+        note_far_end(machine, device, other);
         if (other == NO_DEVICE || other == device)
             continue;
         Link *link = machine_link(machine, device, other, LINK_NVLINK);

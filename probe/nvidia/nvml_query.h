@@ -23,6 +23,15 @@ FabricState nvml_fabric_state(NvmlGpu gpu);
 /* Sets a reading's processes and their names. */
 void read_nvml_users(const Device *device, Reading *reading);
 
+/* These two are slow, and what they read seldom changes. */
+void read_nvml_limits(NvmlGpu gpu, Condition *condition);
+void read_nvml_memory(NvmlGpu gpu, Condition *condition);
+void read_nvml_condition(NvmlGpu gpu, Condition *condition);
+
+void nvml_watch_xids(DeviceList gpus);
+/* Each is given once. */
+Counts nvml_new_xids(NvmlGpu gpu);
+
 /* NVLink and C2C, once every GPU is in the graph. */
 void probe_nvml_links(Machine *machine, int device);
 void probe_nvml_peer(Machine *machine, int src, int dst);

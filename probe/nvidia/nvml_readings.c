@@ -6,13 +6,17 @@
 
 #include <math.h>
 
-static void add_counter(NvmlGpu gpu, unsigned field, int ports, int64_t *total)
+static void add_counter(NvmlGpu gpu, unsigned field, int ports, int64_t *total, int64_t *by_link)
 {
     int64_t errors[MOST_NVLINKS];
     nvml_fields(gpu, field, ports, errors);
-    for (int port = 0; port < ports; port++)
-        if (errors[port] >= 0)
-            *total = GREATER(*total, 0) + errors[port];
+    for (int port = 0; port < ports; port++) {
+        if (errors[port] < 0)
+            continue;
+        *total = GREATER(*total, 0) + errors[port];
+        if (by_link)
+            by_link[port] = GREATER(by_link[port], 0) + errors[port];
+    }
 }
 
 static void read_fabric_errors(NvmlGpu gpu, int nvlinks, int c2c_links, Reading *reading)
@@ -20,20 +24,23 @@ static void read_fabric_errors(NvmlGpu gpu, int nvlinks, int c2c_links, Reading 
     /* NVLink 5 has counters of its own, and supports none of the older ones. */
     static const unsigned setbacks[] = {NVM_FIELD_LINK_REPLAYS, NVM_FIELD_LINK_RECOVERIES,
                                         NVM_FIELD_LINK5_RECEIVE_ERRORS, NVM_FIELD_LINK5_RECOVERIES};
+    int64_t by_link[MOST_COUNTS];
+    counts_read(NULL, by_link);
     for (int i = 0; i < COUNT_OF(setbacks); i++)
-        add_counter(gpu, setbacks[i], nvlinks, &reading->fabric_errors);
-    add_counter(gpu, NVM_FIELD_C2C_REPLAYS, c2c_links, &reading->fabric_errors);
-    add_counter(gpu, NVM_FIELD_LINK_CRC_ERRORS, nvlinks, &reading->fabric_corrections);
-    add_counter(gpu, NVM_FIELD_C2C_CRC_ERRORS, c2c_links, &reading->fabric_corrections);
+        add_counter(gpu, setbacks[i], nvlinks, &reading->fabric_errors, by_link);
+    add_counter(gpu, NVM_FIELD_C2C_REPLAYS, c2c_links, &reading->fabric_errors, NULL);
+    add_counter(gpu, NVM_FIELD_LINK_CRC_ERRORS, nvlinks, &reading->fabric_corrections, by_link);
+    add_counter(gpu, NVM_FIELD_C2C_CRC_ERRORS, c2c_links, &reading->fabric_corrections, NULL);
+    reading->link_errors = counts_share(by_link, nvlinks);
     if (reading->fabric_corrections != UNKNOWN)
         reading->fabric_errors = GREATER(reading->fabric_errors, 0) + reading->fabric_corrections;
 }
 
 /* Every action that the driver can ask for means that the GPU is to take no new work. */
-static const char *recovery_needed(NvmlGpu gpu)
+static const char *recovery_needed(NvmlGpu gpu, NvmlStatus status)
 {
     int64_t action = nvml_field(gpu, NVM_FIELD_RECOVERY_ACTION, 0);
-    if (action <= 0)
+    if (action <= 0 && status != NVM_RESET_REQUIRED)
         return NULL;
     return action == NVM_RECOVER_BY_REBOOT ? "the driver says that the node must be rebooted"
                                            : "the driver says that it must be drained and reset";
@@ -53,13 +60,10 @@ static void read_activity(NvmlGpu gpu, Reading *reading)
 {
     NvmlUtilisation utilisation;
     NvmlMemory memory;
-    unsigned degrees;
     if (NVML(nvmlDeviceGetUtilizationRates, gpu, &utilisation) == NVM_OK)
         reading->utilisation = (int)utilisation.gpu;
     if (NVML(nvmlDeviceGetMemoryInfo, gpu, &memory) == NVM_OK)
         reading->memory_used = (int64_t)memory.used;
-    if (NVML(nvmlDeviceGetTemperature, gpu, NVM_SENSOR_GPU, &degrees) == NVM_OK)
-        reading->condition.temperature = (int)degrees;
     reading->pcie_out = pcie_traffic(gpu, NVM_PCIE_SENT);
     reading->pcie_in = pcie_traffic(gpu, NVM_PCIE_RECEIVED);
     if (reading->fabric_links <= 0)
@@ -78,10 +82,15 @@ void read_nvml(const Machine *machine, Reading *reading, bool traffic)
         return;
     unsigned generation;
     NvmlStatus status = NVML(nvmlDeviceGetCurrPcieLinkGeneration, gpu, &generation);
-    reading->reason = recovery_needed(gpu);
+    reading->reason = recovery_needed(gpu, status);
     reading->lost = status == NVM_GPU_LOST || reading->reason;
+    reading->xids = nvml_new_xids(gpu);
+    /* An uncorrectable error always comes with an Xid. */
+    if (reading->xids)
+        read_nvml_memory(gpu, &reading->condition);
     if (reading->lost)
         return;
+    read_nvml_condition(gpu, &reading->condition);
     if (status == NVM_OK) {
         reading->generation = (int)generation;
         reading->width = nvml_number(nvml()->nvmlDeviceGetCurrPcieLinkWidth, gpu);

@@ -36,6 +36,21 @@ static void pass_pci(Exchange *exchange, NvmlPci *pci)
     NUMBER("subsystem", pci->subsystem);
 }
 
+static void keep_events(NvmlEvents *set)
+{
+    if (source_is_replay())
+        *set = (NvmlEvents)handles;
+}
+
+static void pass_event(Exchange *exchange, NvmlEvent *event)
+{
+    int index = source_is_replay() ? 0 : index_of(event->gpu);
+    NUMBER("gpu", index);
+    NUMBER("type", event->type);
+    NUMBER("code", event->code);
+    event->gpu = index >= 0 && index < MAX_DEVICES ? handles[index] : NULL;
+}
+
 #define PASS_MEMORY(memory)                                                                        \
     NUMBER("total", (memory)->total), NUMBER("free", (memory)->free), NUMBER("used", (memory)->used)
 #define PASS_FABRIC(fabric)                                                                        \
@@ -105,6 +120,36 @@ NUMBER_OF_GPU(nvmlDeviceGetDisplayActive)
 OF_GPU(nvmlDeviceGetUtilizationRates, NvmlUtilisation, NUMBER("gpu", out->gpu),
        NUMBER("memory", out->memory))
 NUMBER_OF_PART(nvmlDeviceGetTemperature)
+TEXT_OF_GPU(nvmlDeviceGetVbiosVersion, "text")
+TEXT_OF_GPU(nvmlDeviceGetBoardPartNumber, "text")
+NUMBER_OF_GPU(nvmlDeviceGetModuleId)
+OF_GPU(nvmlDeviceGetPlatformInfo, NvmlPlatform, NUMBER("tray", out->tray),
+       BYTES("serial", out->chassis_serial, sizeof out->chassis_serial))
+NUMBER_OF_PART(nvmlDeviceGetTemperatureThreshold)
+OF_GPU(nvmlDeviceGetMarginTemperature, NvmlMargin, NUMBER("value", out->degrees))
+NUMBER_OF_GPU(nvmlDeviceGetPowerUsage)
+NUMBER_OF_GPU(nvmlDeviceGetEnforcedPowerLimit)
+NUMBER_OF_PART(nvmlDeviceGetClockInfo)
+OF_GPU(nvmlDeviceGetCurrentClocksEventReasons, unsigned long long, NUMBER("value", *out))
+OF_GPU(nvmlDeviceGetCurrentClocksThrottleReasons, unsigned long long, NUMBER("value", *out))
+VIA_SOURCE(nvmlDeviceGetTotalEccErrors,
+           (NvmlGpu gpu, unsigned type, unsigned period, unsigned long long *out),
+           (gpu, type, period, out), (" %d %u %u", index_of(gpu), type, period),
+           NUMBER("value", *out))
+VIA_SOURCE(nvmlDeviceGetRemappedRows,
+           (NvmlGpu gpu, unsigned *corrected, unsigned *rows, unsigned *pending, unsigned *failed),
+           (gpu, corrected, rows, pending, failed), (" %d", index_of(gpu)),
+           NUMBER("corrected", *corrected), NUMBER("uncorrected", *rows),
+           NUMBER("pending", *pending), NUMBER("failed", *failed))
+OF_GPU(nvmlDeviceGetRepairStatus, NvmlRepairs, NUMBER("channel", out->channel),
+       NUMBER("tpc", out->tpc))
+OF_GPU(nvmlDeviceGetSramEccErrorStatus, NvmlSramErrors,
+       NUMBER("past_threshold", out->past_threshold))
+VIA_SOURCE(nvmlEventSetCreate, (NvmlEvents *set), (set), (), keep_events(set))
+VIA_SOURCE(nvmlDeviceRegisterEvents, (NvmlGpu gpu, unsigned long long types, NvmlEvents set),
+           (gpu, types, set), (" %d %llu", index_of(gpu), types), )
+VIA_SOURCE(nvmlEventSetWait_v2, (NvmlEvents set, NvmlEvent *out, unsigned wait), (set, out, wait),
+           (), pass_event(exchange, out))
 
 /* Each field is a question of its own, so that a later release may ask in other batches. */
 static NvmlStatus via_source_nvmlDeviceGetFieldValues(NvmlGpu gpu, int count, NvmlField *fields)

@@ -6,6 +6,7 @@
 /* What the nodes of one fleet and of the same hardware usually have. */
 typedef struct {
     const Machine *median; /* a usual node, with the median of each figure */
+    const char *vbios;     /* NULL unless most nodes have only that one */
     int nodes, gpus;
     const char *driver; /* NULL unless most nodes have the same */
     int nodes_with_driver;

@@ -13,7 +13,7 @@
 
 typedef struct {
     Node *node;
-    const char *model, *driver;
+    const char *model, *driver, *vbios;
     int gpus;
     uint64_t layout;
     const char *nic_firmware;
@@ -34,12 +34,29 @@ static uint64_t mix_text(uint64_t hash, const char *text)
     return random_next(&hash);
 }
 
+/* NULL unless all that give one have the same. */
+static const char *common_vbios(const Machine *machine)
+{
+    const char *vbios = NULL;
+    for (int i = 0; i < machine->device_count; i++) {
+        const char *own = machine->devices[i].vbios;
+        if (!own || drives_display_only(machine, i))
+            continue;
+        if (vbios && !text_equal(vbios, own))
+            return NULL;
+        vbios = own;
+    }
+    return vbios;
+}
+
 static Member describe(Node *node)
 {
     const Machine *machine = node->machine;
     DeviceList ends = machine_list(machine, HAS_PATHS);
-    Member member = {
-        .node = node, .gpus = machine_card_count(machine), .driver = machine_driver(machine)};
+    Member member = {.node = node,
+                     .gpus = machine_card_count(machine),
+                     .driver = machine_driver(machine),
+                     .vbios = common_vbios(machine)};
     for (int i = 0; i < ends.count; i++) {
         const Device *device = &machine->devices[ends.items[i]];
         member.layout = mix_text(member.layout, device->id);
@@ -77,6 +94,11 @@ static int by_hardware(const void *left, const void *right)
 static int by_layout(const void *a, const void *b)
 {
     return COMPARE(((const Member *)a)->layout, ((const Member *)b)->layout);
+}
+
+static int by_vbios(const void *a, const void *b)
+{
+    return strcmp(text_or(((const Member *)a)->vbios, ""), text_or(((const Member *)b)->vbios, ""));
 }
 
 static int by_driver(const void *a, const void *b)
@@ -223,6 +245,9 @@ static void judge_group(Member *members, int count, Terms terms)
 {
     int same_layout, most_gpus = members->gpus;
     FleetReference reference = {.nodes = count};
+    int same_vbios;
+    const char *vbios = most_common(members, count, by_vbios, &same_vbios).vbios;
+    reference.vbios = 2 * same_vbios > count ? vbios : NULL;
     Member usual = most_common(members, count, by_layout, &same_layout);
     const char *driver =
         most_common(members, count, by_driver, &reference.nodes_with_driver).driver;

@@ -45,6 +45,26 @@ void condition_update(Condition *seen, const Condition *now)
                                                        : GREATER(seen->clock_mhz, before.clock_mhz);
 }
 
+void condition_borrow_limits(Condition *now, const Condition *seen)
+{
+    now->max_temperature = seen->max_temperature;
+    now->slowdown_temperature = seen->slowdown_temperature;
+    now->shutdown_temperature = seen->shutdown_temperature;
+    now->max_memory_temperature = seen->max_memory_temperature;
+    now->power_limit_watts = seen->power_limit_watts;
+    now->max_clock_mhz = seen->max_clock_mhz;
+}
+
+bool condition_has_worsened(const Condition *before, const Condition *after)
+{
+    return after->temperature > before->temperature ||
+           after->memory_temperature > before->memory_temperature ||
+           condition_is_slowed(after) != condition_is_slowed(before) ||
+           after->uncorrectable_ecc > before->uncorrectable_ecc ||
+           after->repair_pending > before->repair_pending ||
+           after->repair_failed > before->repair_failed;
+}
+
 static const char *degrees_text(int degrees, const char *limit_name, int limit)
 {
     return limit > 0 ? textf("%d C (%s %d C)", degrees, limit_name, limit) : textf("%d C", degrees);

@@ -60,6 +60,11 @@ int limit_from_margin(int temperature, double margin_now, double margin_at_limit
 /* Whether heat or the power supply holds its clocks down. A power cap does not count. */
 bool condition_is_slowed(const Condition *condition);
 
+/* Readings leave out the limits, which seldom change. */
+void condition_borrow_limits(Condition *now, const Condition *seen);
+/* Whether it is worth judging again. */
+bool condition_has_worsened(const Condition *before, const Condition *after);
+
 /* Each is a phrase for people, or NULL where nothing is known. */
 /* "41 C (slowdown at 89 C)" */
 const char *heat_text(const Condition *condition);

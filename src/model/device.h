@@ -5,6 +5,7 @@
 #pragma once
 
 #include "model/condition.h"
+#include "model/counts.h"
 #include "model/vendor.h"
 
 #include <stdbool.h>
@@ -89,7 +90,9 @@ typedef struct {
     int64_t fabric_corrections;         /* of the fabric errors, those mended without a replay */
     int64_t new_pcie_errors, new_fabric_errors; /* while it was watched */
     int64_t new_fabric_corrections; /* of the new fabric errors, those mended without a replay */
-    int dropped_fabric_links;       /* while it was watched */
+    Counts link_errors, new_link_errors; /* of each fabric link; see link_errors.h */
+    const char *link_ends;               /* their far ends' addresses or "-", divided by blanks */
+    int dropped_fabric_links;            /* while it was watched */
     Lending gpudirect_by;
     Answer gpudirect; /* derived: RDMA can work between its memory and its closest NIC */
     const char *gpudirect_reason; /* why not, or what may slow it */

@@ -1,6 +1,7 @@
 #include "model/identity.h"
 
 #include "base/text.h"
+#include "model/product.h"
 
 static const char *add(const char *list, const char *label, const char *value)
 {
@@ -16,7 +17,9 @@ const char *position_text(const Device *device)
 {
     const char *text = add(NULL, "chassis", device->chassis_serial);
     text = add_number(text, "tray", device->tray);
-    text = add_number(text, "module", device->module);
+    /* Drivers call every card module 1. */
+    if (!device->product || device->product->form != FORM_CARD)
+        text = add_number(text, "module", device->module);
     return add(text, "slot", device->slot);
 }
 

@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "base/number.h"
+#include "model/link_errors.h"
 #include "model/product.h"
 #include "model/rates.h"
 
@@ -29,6 +30,7 @@ const Field reading_fields[] = {
     FIELD(Reading, fabric_corrections, INT64, WHEN_KNOWN),
     FIELD(Reading, utilisation, INT, WHEN_KNOWN),
     CONDITION_FIELDS(Reading),
+    FIELD(Reading, link_errors, COUNTS, WHEN_KNOWN),
     FIELD(Reading, processes, INT, WHEN_KNOWN),
     FIELD(Reading, process_names, TEXT, WHEN_KNOWN),
     FIELD(Reading, memory_used, INT64, WHEN_KNOWN),
@@ -85,6 +87,7 @@ void machine_apply_reading(Machine *machine, const Reading *reading, bool under_
     count_rise(&device->fabric_errors, &device->new_fabric_errors, reading->fabric_errors);
     count_rise(&device->fabric_corrections, &device->new_fabric_corrections,
                reading->fabric_corrections);
+    count_link_errors(device, reading->link_errors);
     device->dropped_fabric_links =
         GREATER(device->dropped_fabric_links, reading->dropped_fabric_links);
     if (reading->port != NO_PORT && reading->port < machine->port_count)
@@ -108,6 +111,8 @@ void activity_add(Activity *activity, const Machine *machine, const Reading *rea
     Link fabric = fabric_total(machine, reading->device);
     activity->seen = true;
     activity->latest = *reading;
+    condition_borrow_limits(&activity->latest.condition,
+                            &machine->devices[reading->device].condition);
     /* Traffic wakes a link to its full speed, but brings back no lanes. */
     double capacity =
         uplink ? pcie_rate(GREATER(uplink->generation, uplink->max_generation), uplink->width)

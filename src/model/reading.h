@@ -17,6 +17,8 @@ typedef struct {
     int64_t fabric_corrections; /* of the fabric errors, those mended without a replay */
     int utilisation, processes;
     Condition condition;
+    Counts link_errors;
+    Counts xids; /* since the last reading; they leave the helper as events */
     const char *process_names;
     int64_t memory_used;
     int port; /* of a NIC: the index of the port that `status` and the traffic are of */

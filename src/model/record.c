@@ -1,6 +1,7 @@
 #include "model/record.h"
 
 #include "base/memory.h"
+#include "model/counts.h"
 #include "model/device.h"
 #include "model/device_set.h"
 
@@ -25,6 +26,7 @@ static size_t value_size(FieldType type)
 {
     switch (type) {
     case FIELD_TEXT:
+    case FIELD_COUNTS:
     case FIELD_DEVICES:
         return sizeof(void *);
     case FIELD_INT64:
@@ -76,6 +78,7 @@ bool field_is_known(const Field *field, const void *record)
     Value value = get(field, record);
     switch (field->type) {
     case FIELD_TEXT:
+    case FIELD_COUNTS:
         return value.text != NULL;
     case FIELD_DEVICES:
         return value.devices != NULL;
@@ -116,6 +119,7 @@ const char *field_text(const Field *field, const void *record)
         return "unknown";
     switch (field->type) {
     case FIELD_TEXT:
+    case FIELD_COUNTS:
         return value.text;
     case FIELD_INT64:
         return textf("%lld", (long long)value.large);
@@ -173,6 +177,28 @@ static bool devices_from_json(const json_t *list, const json_t *indexes, Value *
     return sound;
 }
 
+static json_t *counts_to_json(Counts counts)
+{
+    int64_t values[MOST_COUNTS];
+    json_t *list = json_array();
+    for (int i = 0, length = counts_read(counts, values); i < length; i++)
+        json_array_append_new(list, values[i] < 0 ? json_null() : json_integer(values[i]));
+    return list;
+}
+
+static bool counts_from_json(const json_t *list, Value *value)
+{
+    int64_t values[MOST_COUNTS] = {0};
+    bool sound = json_is_array(list) && json_array_size(list) <= MOST_COUNTS;
+    for (size_t i = 0; sound && i < json_array_size(list); i++) {
+        const json_t *item = json_array_get(list, i);
+        values[i] = json_is_integer(item) ? json_integer_value(item) : UNKNOWN;
+        sound = json_is_null(item) || (values[i] >= 0 && (double)values[i] <= LARGEST_VALUE);
+    }
+    value->text = sound ? counts_share(values, (int)json_array_size(list)) : NULL;
+    return sound;
+}
+
 static json_t *known_to_json(const Field *field, Value value, const json_t *ids)
 {
     switch (field->type) {
@@ -190,6 +216,8 @@ static json_t *known_to_json(const Field *field, Value value, const json_t *ids)
         return json_string(field->words[value.whole]);
     case FIELD_SET:
         return set_to_json(field, value.whole);
+    case FIELD_COUNTS:
+        return counts_to_json(value.text);
     case FIELD_DEVICES:
         return devices_to_json(value.devices, ids);
     case FIELD_DEVICE:
@@ -253,6 +281,9 @@ static const char *value_from_json(const Field *field, const json_t *json, const
     case FIELD_SET:
         value->whole = set_from_json(field, json);
         return json_is_array(json) ? NULL : "a list of names";
+    case FIELD_COUNTS:
+        return counts_from_json(json, value) ? NULL
+                                             : textf("a list of up to %d counts", MOST_COUNTS);
     case FIELD_DEVICES:
         return devices_from_json(json, indexes, value) ? NULL : "a list of ids of listed devices";
     case FIELD_DEVICE: {

@@ -19,6 +19,7 @@ typedef enum {
     FIELD_SET,     /* unsigned, written as the names of its bits */
     FIELD_DEVICE,  /* an index, written as the device's id */
     FIELD_DEVICES, /* const DeviceSet *, written as a list of ids */
+    FIELD_COUNTS,  /* Counts, written as a list of numbers and nulls */
 } FieldType;
 
 typedef enum {

@@ -90,6 +90,9 @@ const Field device_fields[] = {
     FIELD(Device, new_pcie_errors, INT64, WHEN_KNOWN),
     FIELD(Device, new_fabric_errors, INT64, WHEN_KNOWN),
     FIELD(Device, new_fabric_corrections, INT64, WHEN_KNOWN),
+    FIELD(Device, link_errors, COUNTS, WHEN_KNOWN),
+    FIELD(Device, new_link_errors, COUNTS, WHEN_KNOWN),
+    FIELD(Device, link_ends, TEXT, WHEN_KNOWN),
     FIELD(Device, dropped_fabric_links, INT, WHEN_KNOWN),
     {0},
 };

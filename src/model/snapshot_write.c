@@ -172,6 +172,9 @@ void machine_redact(Machine *machine)
     redact_log(machine);
     machine->host.name = machine->host.chassis = NULL;
     machine_redact_ports(machine);
+    for (int i = 0; i < machine->finding_count; i++)
+        if (starts_with(machine->findings[i].code, "vbios-"))
+            machine->findings[i].evidence = "(redacted)";
     for (int i = 0; i < machine->device_count; i++) {
         Device *device = &machine->devices[i];
         device->host = device->process_names = NULL;

@@ -1,9 +1,8 @@
 /* A libnvidia-ml, compiled against NVIDIA's header, for the node that node.h describes. */
-#include "node.h"
+#include "nvml_double.h"
 
 #include <fcntl.h>
 #include <limits.h>
-#include <nvml.h>
 #include <signal.h>
 #include <stdatomic.h>
 #include <stdio.h>
@@ -36,26 +35,26 @@ nvmlReturn_t nvmlInit_v2(void)
     return NVML_SUCCESS;
 }
 
-static int gpu_of(nvmlDevice_t device)
+int gpu_of(nvmlDevice_t device)
 {
     const int *entry = (const int *)device;
     RULE(entry >= listed && entry < listed + listed_count, "a bad handle, or NVML was not started");
     return *entry;
 }
 
-static nvmlReturn_t status_of(nvmlDevice_t device)
+nvmlReturn_t status_of(nvmlDevice_t device)
 {
     return gpu_is_lost(gpu_of(device)) ? NVML_ERROR_GPU_IS_LOST : NVML_SUCCESS;
 }
 
-static nvmlReturn_t give_text(char *buffer, unsigned length, unsigned needed, const char *text)
+nvmlReturn_t give_text(char *buffer, unsigned length, unsigned needed, const char *text)
 {
     RULE(length >= needed, "a buffer is smaller than the header asks");
     snprintf(buffer, length, "%s", text);
     return NVML_SUCCESS;
 }
 
-static nvmlReturn_t give(nvmlDevice_t device, const char *key, unsigned *value)
+nvmlReturn_t give(nvmlDevice_t device, const char *key, unsigned *value)
 {
     *value = (unsigned)gpu_number(gpu_of(device), key);
     return gpu_value(gpu_of(device), key) ? status_of(device) : NVML_ERROR_NOT_SUPPORTED;
@@ -286,7 +285,10 @@ static long long field_value(int gpu, unsigned id, unsigned scope)
     case NVML_FI_DEV_NVLINK_ERROR_DL_CRC:
         return far_end(gpu, scope) ? gpu_number(gpu, "nvlink_crc_errors") : -1;
     case NVML_FI_DEV_NVLINK_ERROR_DL_REPLAY:
-        return far_end(gpu, scope) ? gpu_number(gpu, "nvlink_replays") : -1;
+        return !far_end(gpu, scope)
+                   ? -1
+                   : gpu_number(gpu, gpu_lists(gpu, "bad_links", (int)scope) ? "bad_link_replays"
+                                                                             : "nvlink_replays");
     case NVML_FI_DEV_C2C_LINK_ERROR_INTR:
         return scope < c2c ? gpu_number(gpu, "c2c_crc_errors") : -1;
     case NVML_FI_DEV_C2C_LINK_ERROR_REPLAY:
@@ -305,7 +307,7 @@ static long long field_value(int gpu, unsigned id, unsigned scope)
     case NVML_FI_DEV_C2C_LINK_GET_MAX_BW:
         return scope < c2c ? 44712 : -1;
     default:
-        return -1;
+        return state_field(gpu, id);
     }
 }
 

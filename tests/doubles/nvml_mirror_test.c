@@ -140,6 +140,50 @@ TEST(newer_structs_match)
     SAME_MEMBER(NvmlBandwidthMode, mode, nvmlNvlinkGetBwMode_t, bwMode);
 }
 
+TEST(constants_of_state_match)
+{
+    assert_int_equal(NVM_RESET_REQUIRED, NVML_ERROR_RESET_REQUIRED);
+    assert_int_equal(NVM_FIELD_RETIRED_SINGLE_BIT, NVML_FI_DEV_RETIRED_SBE);
+    assert_int_equal(NVM_FIELD_RETIRED_DOUBLE_BIT, NVML_FI_DEV_RETIRED_DBE);
+    assert_int_equal(NVM_FIELD_RETIRED_PENDING, NVML_FI_DEV_RETIRED_PENDING);
+    assert_int_equal(NVM_FIELD_MEMORY_TEMPERATURE, NVML_FI_DEV_MEMORY_TEMP);
+    assert_int_equal(NVM_FIELD_SHUTDOWN_MARGIN, NVML_FI_DEV_TEMPERATURE_SHUTDOWN_TLIMIT);
+    assert_int_equal(NVM_FIELD_SLOWDOWN_MARGIN, NVML_FI_DEV_TEMPERATURE_SLOWDOWN_TLIMIT);
+    assert_int_equal(NVM_FIELD_MAX_MARGIN, NVML_FI_DEV_TEMPERATURE_GPU_MAX_TLIMIT);
+    assert_int_equal(NVM_HEAT_SHUTDOWN, NVML_TEMPERATURE_THRESHOLD_SHUTDOWN);
+    assert_int_equal(NVM_HEAT_SLOWDOWN, NVML_TEMPERATURE_THRESHOLD_SLOWDOWN);
+    assert_int_equal(NVM_HEAT_MEMORY_MAX, NVML_TEMPERATURE_THRESHOLD_MEM_MAX);
+    assert_int_equal(NVM_HEAT_GPU_MAX, NVML_TEMPERATURE_THRESHOLD_GPU_MAX);
+    assert_int_equal(NVM_SLOW_POWER_CAP, nvmlClocksEventReasonSwPowerCap);
+    assert_int_equal(NVM_SLOW_HARDWARE, nvmlClocksThrottleReasonHwSlowdown);
+    assert_int_equal(NVM_SLOW_HEAT, nvmlClocksEventReasonSwThermalSlowdown);
+    assert_int_equal(NVM_SLOW_HARDWARE_HEAT, nvmlClocksThrottleReasonHwThermalSlowdown);
+    assert_int_equal(NVM_SLOW_BRAKE, nvmlClocksThrottleReasonHwPowerBrakeSlowdown);
+    assert_int_equal(NVM_ECC_UNCORRECTED, NVML_MEMORY_ERROR_TYPE_UNCORRECTED);
+    assert_int_equal(NVM_ECC_VOLATILE, NVML_VOLATILE_ECC);
+    assert_int_equal(NVM_ECC_LIFETIME, NVML_AGGREGATE_ECC);
+    assert_int_equal(NVM_CLOCK_SM, NVML_CLOCK_SM);
+    assert_int_equal(NVM_EVENT_XID, nvmlEventTypeXidCriticalError);
+    assert_int_equal(NVM_MARGIN_VERSION, nvmlMarginTemperature_v1);
+    assert_int_equal(NVM_REPAIRS_VERSION, nvmlRepairStatus_v1);
+    assert_int_equal(NVM_SRAM_VERSION, nvmlEccSramErrorStatus_v1);
+    assert_int_equal(NVM_PLATFORM_VERSION, nvmlPlatformInfo_v2);
+}
+
+TEST(structs_of_state_match)
+{
+    SAME_MEMBER(NvmlMargin, degrees, nvmlMarginTemperature_t, marginTemperature);
+    SAME_MEMBER(NvmlRepairs, channel, nvmlRepairStatus_t, bChannelRepairPending);
+    SAME_MEMBER(NvmlRepairs, tpc, nvmlRepairStatus_t, bTpcRepairPending);
+    SAME_MEMBER(NvmlSramErrors, past_threshold, nvmlEccSramErrorStatus_t, bThresholdExceeded);
+    SAME_MEMBER(NvmlPlatform, chassis_serial, nvmlPlatformInfo_t, chassisSerialNumber);
+    SAME_MEMBER(NvmlPlatform, tray, nvmlPlatformInfo_t, trayIndex);
+    SAME_MEMBER(NvmlEvent, type, nvmlEventData_t, eventType);
+    SAME_MEMBER(NvmlEvent, code, nvmlEventData_t, eventData);
+    assert_int_equal(offsetof(NvmlEvent, gpu), offsetof(nvmlEventData_t, device));
+    assert_int_equal(sizeof(NvmlEvent), sizeof(nvmlEventData_t));
+}
+
 /* With our structs standing for theirs, each prototype must be the header's. */
 #define NvmlPci nvmlPciInfo_t
 #define NvmlUtilisation nvmlUtilization_t
@@ -147,6 +191,11 @@ TEST(newer_structs_match)
 #define NvmlMemoryDetail nvmlMemory_v2_t
 #define NvmlConfidential nvmlConfComputeSystemState_t
 #define NvmlBandwidthMode nvmlNvlinkGetBwMode_t
+#define NvmlMargin nvmlMarginTemperature_t
+#define NvmlRepairs nvmlRepairStatus_t
+#define NvmlSramErrors nvmlEccSramErrorStatus_t
+#define NvmlPlatform nvmlPlatformInfo_t
+#define NvmlEvent nvmlEventData_t
 #define NvmlField nvmlFieldValue_t
 #define NvmlFabric nvmlGpuFabricInfoV_t
 #define NvmlOldFabric nvmlGpuFabricInfo_t

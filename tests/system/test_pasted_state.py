@@ -51,7 +51,8 @@ class PastedState(ProductTest):
                 (H100, "SW Power Cap : Active\nClocks\nSM : 345 MHz\nMax Clocks\nSM : 1980 MHz", 0, None),
                 (H100, "Volatile\nSRAM Uncorrectable SEC-DED : 1", 2, "memory-errors"),
                 (H100, "Volatile\nDRAM Correctable : 900\nDRAM Uncorrectable : 0", 0, None),
-                (H100, "Volatile\nDRAM Uncorrectable : 0\nAggregate\nDRAM Uncorrectable : 3", 0, "memory-repaired"),
+                (H100, "Volatile\nDRAM Uncorrectable : 0\nAggregate\nDRAM Uncorrectable : 3", 0,
+                 "memory-repaired"),
                 (A10, "Volatile\nSingle Bit\nTotal : 5\nDouble Bit\nTotal : 0", 0, None),
                 (A10, "Volatile\nSingle Bit\nTotal : 0\nDouble Bit\nTotal : 2", 2, "memory-errors"),
                 (A10, "Aggregate\nSingle Bit\nTotal : 0\nDouble Bit\nTotal : 2", 0, "memory-repaired"),
@@ -70,14 +71,16 @@ class PastedState(ProductTest):
 
     def test_margins_become_temperatures(self):
         gpu = self.judge(query((H100, heat(36, 51))), 0).device("gpu0")
-        self.assertEqual([gpu[f"{limit}_temperature"] for limit in ("max", "slowdown", "shutdown")], [87, 89, 95])
+        self.assertEqual([gpu[f"{limit}_temperature"] for limit in ("max", "slowdown", "shutdown")],
+                         [87, 89, 95])
 
     def test_xml_of_older_and_newer_drivers(self):
         gpu = self.judge(xml(
             "<vbios_version>94.02</vbios_version><gpu_part_number>900-2G133</gpu_part_number>"
             "<gpu_module_id>4</gpu_module_id><ecc_errors><volatile><single_bit><total>9</total></single_bit>"
             "<double_bit><total>0</total></double_bit></volatile><aggregate><double_bit><total>6</total>"
-            "</double_bit></aggregate></ecc_errors><clocks_throttle_reasons><clocks_throttle_reason_hw_slowdown>"
+            "</double_bit></aggregate></ecc_errors>"
+            "<clocks_throttle_reasons><clocks_throttle_reason_hw_slowdown>"
             "Active</clocks_throttle_reason_hw_slowdown></clocks_throttle_reasons><gpu_power_readings>"
             "<average_power_draw>67.5 W</average_power_draw></gpu_power_readings><module_power_readings>"
             "<average_power_draw>400 W</average_power_draw></module_power_readings>"), 1).device("gpu0")
@@ -87,7 +90,8 @@ class PastedState(ProductTest):
 
     def test_a_gpu_that_nvidia_smi_cannot_open(self):
         for words, name, pci in (("GPU0000:C2:00.0: Unknown Error", "gpu0", "0000:c2:00.0"),
-                                 ("GPU 0000:C2:00.0: GPU is lost.  Reboot the system", "gpu0", "0000:c2:00.0"),
+                                 ("GPU 0000:C2:00.0: GPU is lost.  Reboot the system", "gpu0",
+                                  "0000:c2:00.0"),
                                  ("GPU6: 0000:C1:00.0: Unknown Error", "gpu6", "0000:c1:00.0"),
                                  ("GPU1: Unknown Error", "gpu1", None)):
             with self.subTest(words):
@@ -98,7 +102,8 @@ class PastedState(ProductTest):
     def test_the_others_keep_their_numbers(self):
         node = self.judge("Unable to determine the device handle for GPU1: 0000:1A:10.0: Unknown Error\n" +
                           query((A10, heat(40)), (A10, heat(41))).replace("GPUs : 2", "GPUs : 3"), 2)
-        self.assertEqual([node.device(name).get("temperature") for name in ("gpu0", "gpu1", "gpu2")], [40, None, 41])
+        self.assertEqual([node.device(name).get("temperature") for name in ("gpu0", "gpu1", "gpu2")],
+                         [40, None, 41])
 
     def test_a_driver_that_nvidia_smi_cannot_reach(self):
         line = "Failed to initialize NVML: Driver/library version mismatch"

@@ -53,6 +53,9 @@ static void set_at_random(const Field *field, void *place, int devices)
     case FIELD_DEVICE:
         *(int *)place = below(devices);
         break;
+    case FIELD_COUNTS:
+        *(Counts *)place = counts_share((int64_t[]){below(9), UNKNOWN, below(9999)}, 3);
+        break;
     case FIELD_DEVICES: /* they must hold the ends, so the caller sets them */
         break;
     }

@@ -117,7 +117,7 @@ const Option option_table[] = {
      "a theme's name, or a theme file"},
     {"--ascii", NULL, NULL, DESCRIBES, set_flag, AT(ascii), "draw with ASCII only"},
     {"--redact", NULL, NULL, EVERY, set_flag, AT(redact),
-     "leave out host names, UUIDs and serials"},
+     "leave out host names, serials, parts and slots"},
     {"--among", "DEVICES", NULL, FOR(PLACE), set_text, AT(among), "choose only from these"},
     {"--test", "TEST", test_names, BENCHES, set_word, AT(bench.test),
      "bandwidth, latency, sweep, concurrent, link, allreduce"},

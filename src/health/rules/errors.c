@@ -1,6 +1,7 @@
 /* Error counters that rose while the links were watched. */
 #include "base/number.h"
 #include "health/rule.h"
+#include "model/link_errors.h"
 #include "model/route.h"
 
 #include <math.h>
@@ -56,6 +57,9 @@ static void judge_errors(Judge *judge)
                                 fabrics_of(machine, i), device->new_fabric_errors == 1 ? "" : "s"));
         if (evidence && machine->host.watched_seconds > 0)
             evidence = textf("%s in %.2g s", evidence, machine->host.watched_seconds);
+        if (evidence)
+            evidence =
+                text_join(evidence, ": ", worst_links_text(machine, i, device->new_link_errors));
         if (evidence && card_of(machine, i) == i)
             report(judge, kinds, SEVERITY_WARNING, one_device(i),
                    textf("%s's link errors rose during the test", device_place(machine, i)),

@@ -4,7 +4,7 @@
 
 #include <stdlib.h>
 
-enum { TOPOLOGY, DRIVER };
+enum { TOPOLOGY, DRIVER, VBIOS };
 
 static const FindingKind kinds[] = {
     [TOPOLOGY] = {.code = "topology-differs",
@@ -17,6 +17,11 @@ static const FindingKind kinds[] = {
                 0,
                 {"The node missed an upgrade, or got one early.",
                  "Install the same driver as on the other nodes."}},
+    [VBIOS] = {.code = "vbios-differs",
+               SCOPE_NO_CELLS,
+               0,
+               {"A part was replaced, or the node missed a firmware update.",
+                "If it behaves unlike the others, install the same firmware."}},
     {0},
 };
 
@@ -35,12 +40,30 @@ static const char *layout_evidence(const Machine *own, const Machine *usual)
     return evidence;
 }
 
+static void judge_vbios(Judge *judge, const char *usual)
+{
+    DeviceList others = {0};
+    const char *evidence = NULL;
+    for (int i = 0; usual && i < judge->cards.count; i++) {
+        const Device *gpu = &judge->machine->devices[judge->cards.items[i]];
+        if (!gpu->vbios || text_equal(gpu->vbios, usual))
+            continue;
+        add_device_once(&others, judge->cards.items[i]);
+        evidence =
+            text_or(evidence, textf("%s has %s, and most nodes %s", gpu->id, gpu->vbios, usual));
+    }
+    if (others.count)
+        report(judge, &kinds[VBIOS], SEVERITY_INFO, others,
+               textf("%s: the VBIOS differs from its group's", names_of(judge, others)), evidence);
+}
+
 static void judge_fleet(Judge *judge)
 {
     const FleetReference *fleet = judge->criteria.fleet;
     const char *driver = machine_driver(judge->machine);
     if (!fleet)
         return;
+    judge_vbios(judge, fleet->vbios);
     if (fleet->layout_differs)
         report(judge, &kinds[TOPOLOGY], SEVERITY_WARNING, (DeviceList){0},
                "its topology differs from its group's",

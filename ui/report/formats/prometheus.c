@@ -1,4 +1,6 @@
+#include "base/memory.h"
 #include "model/event_totals.h"
+#include "model/link_errors.h"
 #include "model/rates.h"
 #include "ui/report/format.h"
 
@@ -51,6 +53,82 @@ static void put_findings(FILE *out, const Machine *machine)
                                         NULL},
                        machine->simulated, 1);
     }
+}
+
+static const char *place_text(int place)
+{
+    return place == UNKNOWN ? "" : textf("%d", place);
+}
+
+static void put_identities(FILE *out, const Machine *machine)
+{
+    begin_metric(out, "device_info", "1 for each accelerator and NIC.");
+    for (int i = 0; i < machine->device_count; i++) {
+        const Device *device = &machine->devices[i];
+        if (device_is(device, IS_ACCELERATOR | IS_NIC))
+            put_sample(out, "device_info",
+                       (const char *[]){
+                           "device", device->id,     "name",        device->name,
+                           "pci",    device->pci,    "uuid",        device->uuid,
+                           "serial", device->serial, "part_number", device->part_number,
+                           "vbios",  device->vbios,  "module",      place_text(device->module),
+                           "slot",   device->slot,   "chassis",     machine->host.chassis,
+                           NULL},
+                       machine->simulated, 1);
+    }
+}
+
+static void put_device_errors(FILE *out, const Machine *machine)
+{
+    begin_metric(out, "device_errors", "A device's totals since boot, or in its life.");
+    for (int i = 0; i < machine->device_count; i++) {
+        const Device *device = &machine->devices[i];
+        const struct {
+            const char *name;
+            int64_t count;
+        } counters[] = {
+            {"pcie", device->pcie_errors},
+            {"fabric", device->fabric_errors},
+            {"fabric_corrections", device->fabric_corrections},
+            {"uncorrectable_ecc", device->condition.uncorrectable_ecc},
+            {"lifetime_uncorrectable_ecc", device->condition.lifetime_uncorrectable_ecc},
+            {"remapped_rows", device->condition.remapped_rows},
+            {"retired_pages", device->condition.retired_pages}};
+        for (int j = 0; j < COUNT_OF(counters); j++)
+            if (counters[j].count >= 0)
+                put_sample(
+                    out, "device_errors",
+                    (const char *[]){"device", device->id, "counter", counters[j].name, NULL},
+                    machine->simulated, (double)counters[j].count);
+    }
+}
+
+static void put_link_errors(FILE *out, const Machine *machine)
+{
+    begin_metric(out, "link_errors", "One fabric link's total since boot.");
+    for (int i = 0; i < machine->device_count; i++) {
+        int64_t counts[MOST_COUNTS];
+        for (int link = 0, length = counts_read(machine->devices[i].link_errors, counts);
+             link < length; link++) {
+            int far = link_far_end(machine, i, link);
+            if (counts[link] >= 0)
+                put_sample(out, "link_errors",
+                           (const char *[]){"device", machine_id(machine, i), "link",
+                                            place_text(link), "far_end",
+                                            far == NO_DEVICE ? "" : machine_id(machine, far), NULL},
+                           machine->simulated, (double)counts[link]);
+        }
+    }
+}
+
+static void put_temperatures(FILE *out, const Machine *machine)
+{
+    begin_metric(out, "temperature_celsius", "The highest during the check.");
+    for (int i = 0; i < machine->device_count; i++)
+        if (machine->devices[i].condition.temperature != UNKNOWN)
+            put_sample(out, "temperature_celsius",
+                       (const char *[]){"device", machine_id(machine, i), NULL}, machine->simulated,
+                       machine->devices[i].condition.temperature);
 }
 
 static void put_rates(FILE *out, const Machine *machine, const char *name, const char *help,
@@ -181,6 +259,10 @@ static Problem write_check(FILE *out, const Content *content)
     put_links(out, machine, "link_width", "PCIe lanes or fabric links that are up.", false);
     put_links(out, machine, "link_max_width", "PCIe lanes or fabric links that should be up.",
               true);
+    put_identities(out, machine);
+    put_device_errors(out, machine);
+    put_link_errors(out, machine);
+    put_temperatures(out, machine);
     return NULL;
 }
 

@@ -1,0 +1,29 @@
+#include "model/counts.h"
+
+#include "base/text.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+Counts counts_share(const int64_t *values, int length)
+{
+    char text[MOST_COUNTS * sizeof " 9223372036854775807"] = "";
+    bool any = false;
+    for (int i = 0; i < length && i < MOST_COUNTS; i++) {
+        size_t used = strlen(text);
+        format_into(text + used, sizeof text - used, "%s%lld", i ? " " : "",
+                    values[i] < 0 ? -1LL : (long long)values[i]);
+        any |= values[i] >= 0;
+    }
+    return any ? text_share(text) : NULL;
+}
+
+int counts_read(Counts counts, int64_t values[MOST_COUNTS])
+{
+    int length = 0;
+    for (char *end; counts && *counts && length < MOST_COUNTS; counts = end)
+        values[length++] = strtoll(counts, &end, 10);
+    for (int i = length; i < MOST_COUNTS; i++)
+        values[i] = -1;
+    return length;
+}
