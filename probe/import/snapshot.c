@@ -3,6 +3,8 @@
 #include "probe/import/formats.h"
 #include "probe/import/json.h"
 
+#include <string.h>
+
 static const char *format_of(const json_t *document)
 {
     return json_string_value(json_object_get(document, "format"));
@@ -24,9 +26,28 @@ static Problem read_snapshot(Part *part, const json_t *document)
 
 static const JsonFormat json = {"\"gputopo", is_own, read_snapshot};
 
+/* A large one that is all of the text is read in little memory; any other goes the usual way. */
+static void claim_large(Paste *paste)
+{
+    size_t size = strlen(paste->text);
+    if (size <= LARGE_SNAPSHOT_BYTES || *paste->text != '{')
+        return;
+    Machine *machine = machine_new();
+    if (snapshot_parse(machine, paste->text, size)) {
+        machine_free(machine);
+        return;
+    }
+    Part *part = paste_add_part(paste);
+    machine_free(part->machine);
+    part->machine = machine;
+    part->may_be_empty = true;
+    paste_claim(paste, paste->text, paste->text + size);
+}
+
 /* Names in a snapshot may look like the damage that cleaning removes, so a sound one goes first. */
 static Problem claim_sound(Paste *paste)
 {
+    claim_large(paste);
     return claim_json(paste, &json, LEAVE_DAMAGED);
 }
 

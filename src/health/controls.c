@@ -15,6 +15,14 @@ CellKey memory_control_key(int node)
     return (CellKey){.test = TEST_BANDWIDTH, .src = node, .dst = node, .engine = ENGINE_CPU};
 }
 
+bool any_host_cell_is_slow(const Judge *judge)
+{
+    for (int i = 0; i < judge->cell_count; i++)
+        if (cell_is_of_host(&judge->cells[i]) && cell_is_slow(&judge->cells[i]))
+            return true;
+    return false;
+}
+
 const Cell *slow_host_cell(const Judge *judge, int gpu)
 {
     const Cell *slowest = NULL;

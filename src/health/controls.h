@@ -8,6 +8,8 @@ CellKey link_control_key(int src, int dst);
 /* The CPU's own copy within a NUMA node. */
 CellKey memory_control_key(int node);
 
+/* One pass, which spares a healthy machine a pass for each accelerator. */
+bool any_host_cell_is_slow(const Judge *judge);
 /* An accelerator's slowest cell to its own node that nothing explains; NULL if it has none. */
 const Cell *slow_host_cell(const Judge *judge, int gpu);
 /* Whether the link alone reaches its rate both in and out; unknown if it was not measured. */

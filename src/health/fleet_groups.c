@@ -6,6 +6,7 @@
 #include "model/design.h"
 #include "model/nic.h"
 #include "model/rates.h"
+#include "model/series.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -187,18 +188,27 @@ static bool is_faulty(const Machine *machine, int device)
     return false;
 }
 
+/* A GPU's copies with the host, with its peers and within itself can each be slow alone. */
+static Category route_category(const Machine *machine, const CellKey *key)
+{
+    Category category = category_of(machine, key->src, key->dst);
+    return category == GPU_TO_CPU ? CPU_TO_GPU : category;
+}
+
 /* A GPU that the judge names shows its worst cell; the others, whose partner it is, their middle
  * one. */
-static double gpu_share(const Member *member, const Machine *median, int gpu, double *shares)
+static double category_share(const Member *member, const Machine *median, int gpu,
+                             Category category, double *shares)
 {
     const Machine *machine = member->node->machine;
     int count = 0;
     for (const Result *usual = median->results; usual < median->results + median->result_count;
          usual++) {
-        const Result *own =
-            key_involves(&usual->key, gpu) && test_is(usual->key.test, RATES_THE_LINK)
-                ? machine_counterpart(machine, member->in_node, usual->key)
-                : NULL;
+        const Result *own = key_involves(&usual->key, gpu) &&
+                                    test_is(usual->key.test, RATES_THE_LINK) &&
+                                    route_category(median, &usual->key) == category
+                                ? machine_counterpart(machine, member->in_node, usual->key)
+                                : NULL;
         double share =
             own ? result_figure(own) /
                       (isnan(usual->gb_per_s) ? expected_rate(machine, own) : usual->gb_per_s)
@@ -208,6 +218,15 @@ static double gpu_share(const Member *member, const Machine *median, int gpu, do
     }
     double middle = median_of(shares, count);
     return count && is_faulty(machine, member->in_node[gpu]) ? shares[0] : middle;
+}
+
+static double gpu_share(const Member *member, const Machine *median, int gpu, double *shares)
+{
+    static const Category categories[] = {CPU_TO_GPU, GPU_TO_GPU, WITHIN_GPU};
+    double least = NAN;
+    for (int i = 0; i < COUNT_OF(categories); i++)
+        least = fmin(least, category_share(member, median, gpu, categories[i], shares));
+    return least;
 }
 
 static void rate_gpus(const Member *member, const Machine *median)
@@ -309,9 +328,9 @@ static int compare_nodes(const void *left, const void *right)
     const Node *a = left, *b = right;
     if (a->verdict.status != b->verdict.status)
         return COMPARE(verdict_rank(b->verdict.status), verdict_rank(a->verdict.status));
-    double first = fmin(a->worst_share, 1), second = fmin(b->worst_share, 1);
-    return a->verdict.status != VERDICT_OK && first != second ? COMPARE(first, second)
-                                                              : strverscmp(a->name, b->name);
+    double first = isnan(a->worst_share) ? INFINITY : a->worst_share,
+           second = isnan(b->worst_share) ? INFINITY : b->worst_share;
+    return first != second ? COMPARE(first, second) : strverscmp(a->name, b->name);
 }
 
 void fleet_rank(Fleet *fleet, const char *settings_path, int expected_gpus, Criteria criteria)

@@ -89,7 +89,8 @@ KeyList health_controls(const Machine *machine, Criteria criteria)
     for (int i = 0; !rule_at(i)->reads_controls; i++)
         rule_at(i)->judge(&judge);
     KeyList controls = {0};
-    for (int i = 0; i < judge.gpus.count; i++) {
+    bool any_slow = any_host_cell_is_slow(&judge);
+    for (int i = 0; any_slow && i < judge.gpus.count; i++) {
         int gpu = judge.gpus.items[i];
         const Cell *slow = slow_host_cell(&judge, gpu);
         const char *evidence;

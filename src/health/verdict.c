@@ -50,7 +50,7 @@ static Verdict worst_finding(const Machine *machine)
     return verdict;
 }
 
-static const char *busy_text(const Machine *machine)
+const char *health_busy_text(const Machine *machine)
 {
     DeviceList busy = machine_list(machine, IS_ACCELERATOR);
     const char *names = NULL;
@@ -117,8 +117,8 @@ static const char *why_unknown(const Machine *machine, int cards, int figures)
     const char *open = open_text(machine, false, cards);
     if (machine->host.trouble)
         return textf("not tested: %s", machine->host.trouble);
-    if (open && busy_text(machine))
-        return textf("not %s: %s", figures ? "proven" : "tested", busy_text(machine));
+    if (open && health_busy_text(machine))
+        return textf("not %s: %s", figures ? "proven" : "tested", health_busy_text(machine));
     if (to_go)
         return textf("not tested: the run ended with %d cell%s to go", to_go, plural(to_go));
     if (cut_short && !figures)

@@ -204,21 +204,23 @@ static Problem read_demo(Machine *machine, const json_t *document)
     return problem;
 }
 
-static json_t *open_demo(const char *name)
+json_t *demo_open(const char *name)
 {
     const EmbeddedFile *file = embedded_find(demo_files, name);
     return file ? json_loads(file->data, 0, NULL) : NULL;
 }
 
-Problem demo_load(Machine *machine, const char *name)
+Problem demo_load_changed(Machine *machine, const char *name, const json_t *changes)
 {
-    json_t *document = open_demo(name);
+    json_t *document = demo_open(name);
     if (!document)
         return textf("unknown demo '%s'; the demos are %s", name, embedded_names(demo_files));
-    json_t *base = open_demo(json_string_value(json_object_get(document, "based_on")));
+    json_t *base = demo_open(json_string_value(json_object_get(document, "based_on")));
     Problem problem = read_demo(machine, base);
     if (!problem)
         problem = read_demo(machine, document);
+    if (!problem)
+        problem = read_demo(machine, changes);
     json_decref(base);
     json_decref(document);
     machine->simulated = machine->measurable = true;
@@ -230,9 +232,14 @@ Problem demo_load(Machine *machine, const char *name)
     return problem ? textf("demo %s: %s", name, problem) : NULL;
 }
 
+Problem demo_load(Machine *machine, const char *name)
+{
+    return demo_load_changed(machine, name, NULL);
+}
+
 const char *demo_description(const EmbeddedFile *file)
 {
-    json_t *document = open_demo(file->name);
+    json_t *document = demo_open(file->name);
     const char *description =
         text_share(json_string_value(json_object_get(document, "description")));
     json_decref(document);

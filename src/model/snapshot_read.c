@@ -1,6 +1,7 @@
 #include "base/memory.h"
 #include "base/number.h"
 #include "model/json_arena.h"
+#include "model/long_list.h"
 #include "model/migration.h"
 #include "model/nic.h"
 #include "model/schema.h"
@@ -186,6 +187,23 @@ static Problem read_list(Machine *machine, const json_t *document, const char *k
     return NULL;
 }
 
+static Problem read_long_list(Machine *machine, LongList list, ItemReader *read, json_t *indexes)
+{
+    Problem problem = NULL;
+    size_t i = 0;
+    for (bool more = true; more && !problem; i++) {
+        json_t *item;
+        json_arena_begin();
+        problem = long_list_next(&list, &item);
+        more = item != NULL;
+        if (more)
+            problem = read(machine, item, i, indexes);
+        json_decref(item);
+        json_arena_end();
+    }
+    return problem ? textf("%s[%zu]: %s", list.key, i - 1, problem) : NULL;
+}
+
 static Problem read_head(Machine *machine, const json_t *document)
 {
     if (!text_equal(json_string_value(json_object_get(document, "format")), "gputopo"))
@@ -207,7 +225,8 @@ static Problem read_head(Machine *machine, const json_t *document)
     return problem ? textf("host: %s", problem) : NULL;
 }
 
-Problem snapshot_read(Machine *machine, const json_t *document)
+static Problem read_document(Machine *machine, const json_t *document, const LongList *aside,
+                             int aside_count)
 {
     static const struct {
         const char *key;
@@ -218,16 +237,38 @@ Problem snapshot_read(Machine *machine, const json_t *document)
                  {"events", read_event},   {"ports", read_port}};
     json_t *indexes = json_object();
     Problem problem = read_head(machine, document);
-    for (int i = 0; !problem && i < COUNT_OF(lists); i++)
+    for (int i = 0; !problem && i < COUNT_OF(lists); i++) {
         problem = read_list(machine, document, lists[i].key, lists[i].read, indexes);
+        for (int j = 0; j < aside_count && !problem; j++)
+            if (text_equal(aside[j].key, lists[i].key))
+                problem = read_long_list(machine, aside[j], lists[i].read, indexes);
+    }
     json_decref(indexes);
     if (!problem)
         migrate_findings(machine);
     return problem;
 }
 
+Problem snapshot_read(Machine *machine, const json_t *document)
+{
+    return read_document(machine, document, NULL, 0);
+}
+
+static Problem parse_large(Machine *machine, const char *text, size_t size)
+{
+    LongList aside[] = {{.key = "paths"}, {.key = "results"}};
+    json_t *outline;
+    Problem problem = long_lists_set_aside(text, size, aside, COUNT_OF(aside), &outline);
+    if (!problem)
+        problem = read_document(machine, outline, aside, COUNT_OF(aside));
+    json_decref(outline);
+    return problem;
+}
+
 Problem snapshot_parse(Machine *machine, const char *text, size_t size)
 {
+    if (size > LARGE_SNAPSHOT_BYTES)
+        return parse_large(machine, text, size);
     json_t *document;
     json_arena_begin();
     Problem problem = json_parse(text, size, 0, &document);

@@ -4,12 +4,15 @@
 #include "probe/fleet/messages.h"
 #include "ui/cli/commands.h"
 #include "ui/cli/subject.h"
+#include "ui/report/check_for_person.h"
+#include "ui/report/formats.h"
 #include "ui/report/nagios.h"
 #include "ui/report/report.h"
 #include "ui/report/sections.h"
 
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 static void measure(Subject *subject)
 {
@@ -45,6 +48,10 @@ static void describe(Document *document, const Content *content, Extent extent)
         describe_report(document, content, extent);
         return;
     }
+    if (check_was_only_busy(machine, content->verdict)) {
+        document_say(document, ROLE_TEXT, ADVICE_WHEN_BUSY);
+        return;
+    }
     add_title(document, machine);
     add_findings_without_bars(document, machine);
     add_coverage(document, machine);
@@ -54,15 +61,30 @@ static void describe(Document *document, const Content *content, Extent extent)
         add_averages(document, machine);
 }
 
+/* Whatever reads a pipe or a file gets the line that monitors expect first. */
+static bool show_on_terminal(const Options *options, Content check)
+{
+    Options terminal = *options;
+    terminal.output = NULL;
+    terminal.format = formats[0];
+    check.describe = describe_check_for_person;
+    check.for_a_person = true;
+    return output_write(&terminal, &check);
+}
+
 static int judge_and_show(Subject *subject)
 {
     const Options *options = subject->options;
     Content check = subject_conclude(subject, describe);
-    if (!output_write(options, &check))
-        return format_exit_code(options->format, VERDICT_UNKNOWN);
-    if (options->output && !file_is_standard_output(options->output))
+    bool to_file = options->output && !file_is_standard_output(options->output);
+    bool for_a_person =
+        isatty(STDOUT_FILENO) && (to_file || !(options->has_format || options->output));
+    bool shown = (for_a_person && !to_file) || output_write(options, &check);
+    if (shown && for_a_person)
+        shown = show_on_terminal(options, check);
+    else if (shown && to_file)
         write_nagios_line(stdout, &check);
-    return format_exit_code(options->format, check.verdict.status);
+    return format_exit_code(options->format, shown ? check.verdict.status : VERDICT_UNKNOWN);
 }
 
 /* The record carries the verdict. A failing exit would make some launchers end the other nodes. */

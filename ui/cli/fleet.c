@@ -1,5 +1,6 @@
 #include "base/interrupt.h"
 #include "base/memory.h"
+#include "bench/simulated/demo_fleet.h"
 #include "model/demo.h"
 #include "model/snapshot.h"
 #include "probe/fleet/collect.h"
@@ -78,7 +79,8 @@ static void redact(Fleet *fleet)
 
 static void describe(Document *document, const Content *content, Extent extent)
 {
-    add_fleet(document, content->fleet, extent & WITH_LONG_LISTS);
+    (void)extent;
+    add_fleet(document, content->fleet);
 }
 
 static bool show(const Options *options, const Fleet *fleet)
@@ -126,7 +128,7 @@ static int rank_and_show(const Options *options, Fleet *fleet, const Machine *ba
     const char *omission = options->passive ? LEFT_OUT_BY_PASSIVE : NULL;
     fleet_rank(fleet, options->settings, options->expected_gpus,
                (Criteria){.baseline = baseline,
-                          .omission = options->launch.kind ? omission : NOT_IN_FILE,
+                          .omission = options->operands.count == 0 ? omission : NOT_IN_FILE,
                           .size_was_chosen = options->bench.bytes > 0});
     if (options->redact)
         redact(fleet);
@@ -145,6 +147,8 @@ int run_fleet(const Options *options)
     Problem problem = options->baseline ? input_read(&options->baseline, 1, &baseline) : NULL;
     if (!problem && options->demo && !embedded_find(demo_files, options->demo))
         problem = textf("unknown demo '%s'; give %s", options->demo, embedded_names(demo_files));
+    if (!problem && !options->launch.kind && demo_is_fleet(options->demo))
+        problem = demo_fleet_load(&fleet, options->demo, options->passive);
     for (int i = 0; i < options->operands.count && !problem; i++)
         problem = fleet_add_path(&fleet, options->operands.items[i]);
     Problem unlaunched = !problem && options->launch.kind ? launch(&fleet, options) : NULL;

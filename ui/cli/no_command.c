@@ -1,4 +1,5 @@
 /* gputopo alone: the explorer, or whichever command stands in for it. */
+#include "bench/simulated/demo_fleet.h"
 #include "ui/cli/commands.h"
 #include "ui/cli/explore.h"
 #include "ui/cli/subject.h"
@@ -8,8 +9,9 @@
 int run_explorer(const Options *options)
 {
     struct stat status;
-    if (options->from.count && stat(options->from.items[0], &status) == 0 &&
-        S_ISDIR(status.st_mode)) {
+    bool is_folder = options->from.count && stat(options->from.items[0], &status) == 0 &&
+                     S_ISDIR(status.st_mode);
+    if (is_folder || demo_is_fleet(options->demo)) {
         Options as_fleet = *options;
         as_fleet.operands = options->from;
         as_fleet.explore = true;

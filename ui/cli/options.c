@@ -1,5 +1,6 @@
 #include "ui/cli/options.h"
 
+#include "bench/simulated/demo_fleet.h"
 #include "health/policy.h"
 #include "ui/cli/format_choice.h"
 #include "ui/report/formats.h"
@@ -77,7 +78,8 @@ static Problem check_operands(const Options *options)
     int count = options->operands.count;
     if (command == COMMAND_DIFF && count != 2)
         return "diff needs two snapshots: gputopo diff OLD NEW";
-    if (command == COMMAND_FLEET && !options->launch.kind == !count)
+    bool is_simulated = !count && demo_is_fleet(options->demo);
+    if (command == COMMAND_FLEET && !options->launch.kind == !count && !is_simulated)
         return "fleet needs either a launcher (--slurm, --mpi or --ssh NODESET) or saved "
                "snapshots; a launcher's own arguments go after --";
     if (count && command != COMMAND_BENCH && command != COMMAND_REPORT && command != COMMAND_DIFF &&

@@ -73,5 +73,6 @@ Problem explorer_run(ExplorerSetup setup)
     loop(&explorer);
     terminal_close();
     screen_free(screen);
+    fleet_free(&explorer.demo_fleet);
     return NULL;
 }

@@ -1,6 +1,7 @@
 #include "ui/explorer/follow.h"
 
 #include "base/number.h"
+#include "bench/simulated/demo_fleet.h"
 #include "model/demo.h"
 
 static const double PROBE_PATIENCE_SECONDS = 60;
@@ -71,5 +72,12 @@ void follow_demo(Explorer *explorer, const char *name)
         problem = session_probe(session, false);
     }
     follow_session(explorer);
+    fleet_free(&explorer->demo_fleet);
+    if (!problem && demo_is_fleet(name)) {
+        problem = demo_fleet_load(&explorer->demo_fleet, name, false);
+        fleet_rank(&explorer->demo_fleet, NULL, UNKNOWN, (Criteria){0});
+        explorer->screen.fleet = &explorer->demo_fleet;
+        screen_show_fleet(&explorer->screen);
+    }
     screen_say(&explorer->screen, ROLE_CRITICAL, problem);
 }

@@ -8,8 +8,9 @@ typedef struct {
     ExplorerSetup setup;
     Session *session;
     Screen screen;
-    int generation;  /* of the session's machine that is shown */
-    Command waiting; /* a run that was asked for before it could start */
+    Fleet demo_fleet; /* one that was opened from inside */
+    int generation;   /* of the session's machine that is shown */
+    Command waiting;  /* a run that was asked for before it could start */
     bool confirmed, quitting, dirty;
     double opened_at, asked_at, drawn_at;
 } Explorer;

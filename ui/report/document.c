@@ -84,3 +84,13 @@ const char *block_marks_text(const Block *block)
     }
     return text_join(text_join(staged, "; ", blamed), "; ", one_way);
 }
+
+const char *labelled(const char *label, const char *value)
+{
+    return value ? textf("%s %s", label, value) : NULL;
+}
+
+const char *marked_if_simulated(const Machine *machine, const char *title)
+{
+    return machine->simulated ? textf("%s, simulated", title) : title;
+}

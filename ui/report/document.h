@@ -63,3 +63,7 @@ const GridCell *block_cell(const Block *block, int row, int column);
 const char *cell_text(const GridCell *cell);
 /* What the marks in a heatmap mean; NULL if it has none. */
 const char *block_marks_text(const Block *block);
+
+/* "label value"; NULL for a NULL value. */
+const char *labelled(const char *label, const char *value);
+const char *marked_if_simulated(const Machine *machine, const char *title);

@@ -37,7 +37,8 @@ Grid grid_of_results(const Machine *machine, Series series)
     bool *involved = NEW(bool, machine->device_count);
     for (int i = 0; i < machine->result_count; i++) {
         const Result *result = &machine->results[i];
-        if (series_result(machine, series, result->key.src, result->key.dst) == result)
+        if (result->cause != CAUSE_BUSY &&
+            series_result(machine, series, result->key.src, result->key.dst) == result)
             involved[result->key.src] = involved[result->key.dst] = true;
     }
     int kept = 0;
@@ -154,8 +155,7 @@ static void fill(Block *heatmap, const Grid *grid, BandList bands)
 void document_add_grid(Document *document, const Grid *grid)
 {
     const char *title = grid_title(grid);
-    document_add(document, BLOCK_HEADING,
-                 grid->machine->simulated ? textf("%s, simulated", title) : title);
+    document_add(document, BLOCK_HEADING, marked_if_simulated(grid->machine, title));
     BandList bands = bands_that_fit(grid, document->extent);
     Block *heatmap = document_add(document, BLOCK_HEATMAP, NULL);
     heatmap->legend = grid_legend(grid);

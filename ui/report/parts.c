@@ -1,6 +1,7 @@
 #include "ui/report/parts.h"
 
 #include "model/identity.h"
+#include "model/nic.h"
 #include "model/route.h"
 
 #include <stdlib.h>
@@ -14,11 +15,6 @@ bool part_is_faulty(const Machine *machine, int device)
             finding_names(&machine->findings[i], device))
             return true;
     return false;
-}
-
-static const char *labelled(const char *label, const char *value)
-{
-    return value ? textf("%s %s", label, value) : NULL;
 }
 
 static const char *part_position(const Machine *machine, int index)
@@ -48,6 +44,21 @@ const char *link_errors_text(const Device *device)
                      count_text("fabric", device->fabric_errors, device->new_fabric_errors));
 }
 
+const char *port_errors_text(const Port *port)
+{
+    const char *text = NULL;
+    for (int counter = 0; counter < PORT_COUNTER_COUNT; counter++) {
+        if (port->status.counts[counter] <= 0)
+            continue;
+        text = text_join(
+            text, ", ",
+            textf("%s %lld", port_counter_names[counter], (long long)port->status.counts[counter]));
+        if (port->new_counts[counter] > 0)
+            text = textf("%s (%lld in this run)", text, (long long)port->new_counts[counter]);
+    }
+    return text;
+}
+
 /* What is wrong with its state; the full report has the rest. */
 static const char *trouble_text(const Device *device)
 {
@@ -71,6 +82,12 @@ static void add_part(Block *facts, const Machine *machine, int index)
                         identity_text(device)));
     block_add_fact(facts, "", text_join(part_position(machine, index), ", ", device->uuid));
     block_add_fact(facts, "", trouble_text(device));
+    for (const Port *port = NULL; (port = nic_next_port(machine, index, port));) {
+        const char *text = textf("%s %s", port_title(port), port_text(port));
+        text = text_join(text, ", ", labelled("firmware", port->firmware));
+        text = text_join(text, ", ", labelled("GUID", port->guid));
+        block_add_fact(facts, "", text_join(text, "; ", port_errors_text(port)));
+    }
 }
 
 void add_faulty_parts(Document *document, const Machine *machine)

@@ -7,5 +7,7 @@
 bool part_is_faulty(const Machine *machine, int device);
 /* "12 PCIe errors since boot"; NULL where none has been counted. */
 const char *link_errors_text(const Device *device);
+/* "link_downed 2, symbol_error 40"; NULL likewise. */
+const char *port_errors_text(const Port *port);
 /* Each faulty part, with its identity, its position and its history of errors. */
 void add_faulty_parts(Document *document, const Machine *machine);

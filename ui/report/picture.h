@@ -6,4 +6,5 @@
 
 /* Below what the scene holds. */
 void scene_add_block(Scene *scene, const Block *block, int left, Extent extent);
+/* What would make it longer than LONGEST_SIDE goes on in another column. */
 Scene scene_of_document(const Document *document, const Theme *theme);

@@ -24,7 +24,11 @@ void describe_report(Document *document, const Content *content, Extent extent)
     add_results(document, machine, content->statistics);
     add_averages(document, machine);
     add_gaps(document, machine);
+    add_events(document, machine);
     add_devices(document, machine);
+    add_identities(document, machine);
+    add_states(document, machine);
+    add_ports(document, machine);
     add_paths(document, machine);
     add_notes(document, machine);
 }
@@ -103,6 +107,7 @@ static void describe_brief(Document *document, const Content *content, Extent ex
     add_verdict(document, machine, content->verdict);
     add_faulty_parts(document, machine);
     add_findings_section(document, machine, SEVERITY_WARNING);
+    add_events(document, machine);
     add_coverage_in_brief(document, machine);
     add_telling_matrix(document, machine);
     add_diagram(document, machine);

@@ -4,7 +4,7 @@
 #include "ui/draw/canvas.h"
 
 /* In pixels. The font's advance is CELL_WIDTH. */
-enum { CELL_WIDTH = 9, CELL_HEIGHT = 20, FONT_SIZE = 15, BASELINE = 15 };
+enum { CELL_WIDTH = 9, CELL_HEIGHT = 20, FONT_SIZE = 15, BASELINE = 15, LONGEST_SIDE = 8000 };
 
 typedef enum { SHAPE_RECTANGLE, SHAPE_LINE, SHAPE_TEXT } ShapeKind;
 

@@ -8,7 +8,7 @@ void add_coverage(Document *document, const Machine *machine)
                                  [PROOF_FAULTY] = ROLE_CRITICAL};
     if (machine->proof_count == 0)
         return;
-    document_add(document, BLOCK_HEADING, machine->simulated ? "Coverage, simulated" : "Coverage");
+    document_add(document, BLOCK_HEADING, marked_if_simulated(machine, "Coverage"));
     Block *table =
         document_add_table(document, (const char *[]){"what", "devices", "state", "why", NULL});
     for (const Proof *proof = machine->proofs; proof < machine->proofs + machine->proof_count;
@@ -53,8 +53,7 @@ static void add_proofs(Document *document, const Machine *machine, ProofState st
         if (!claims)
             continue;
         if (!facts) {
-            document_add(document, BLOCK_HEADING,
-                         machine->simulated ? textf("%s, simulated", title) : title);
+            document_add(document, BLOCK_HEADING, marked_if_simulated(machine, title));
             facts = document_add(document, BLOCK_FACTS, NULL);
         }
         block_add(facts,

@@ -5,6 +5,19 @@
 
 enum { MOST_IN_SUMMARY = 5, MOST_ON_A_PAGE = 5, MOST_IN_A_PICTURE = 40 };
 
+void add_fault_list(Document *document, const Machine *machine)
+{
+    int faults = machine_fault_count(machine);
+    Block *list = document_add(document, BLOCK_FACTS, NULL);
+    for (int i = 0; i < faults && i < MOST_IN_SUMMARY; i++) {
+        const Finding *finding = &machine->findings[i];
+        block_add(list, severity_role(finding->severity), severity_names[finding->severity]);
+        block_add(list, ROLE_TEXT, text_or(finding->message, finding->code));
+    }
+    if (faults > MOST_IN_SUMMARY)
+        block_add_fact(list, "", textf("and %d more", faults - MOST_IN_SUMMARY));
+}
+
 void add_verdict(Document *document, const Machine *machine, Verdict verdict)
 {
     int faults = machine_fault_count(machine);
@@ -14,18 +27,10 @@ void add_verdict(Document *document, const Machine *machine, Verdict verdict)
                      faults ? textf("%s, %d fault%s", title, faults, plural(faults)) : title);
     heading->role = verdict_role(verdict.status);
     heading->is_summary = true;
-    if (!faults) {
+    if (faults)
+        add_fault_list(document, machine);
+    else
         document_say(document, ROLE_TEXT, verdict.summary);
-        return;
-    }
-    Block *list = document_add(document, BLOCK_FACTS, NULL);
-    for (int i = 0; i < faults && i < MOST_IN_SUMMARY; i++) {
-        const Finding *finding = &machine->findings[i];
-        block_add(list, severity_role(finding->severity), severity_names[finding->severity]);
-        block_add(list, ROLE_TEXT, text_or(finding->message, finding->code));
-    }
-    if (faults > MOST_IN_SUMMARY)
-        block_add_fact(list, "", textf("and %d more", faults - MOST_IN_SUMMARY));
 }
 
 void add_finding(Document *document, const Finding *finding)

@@ -1,31 +1,145 @@
 /* Many nodes, worst first. */
 #include "ui/report/sections.h"
 
+#include "base/hostlist.h"
 #include "base/memory.h"
 #include "base/number.h"
+#include "health/fleet_spread.h"
+#include "model/identity.h"
 #include "ui/draw/describe.h"
 
+#include <math.h>
 #include <stdlib.h>
 
-enum { MOST_GOOD_NODES = 16 };
+enum {
+    MOST_GOOD_NODES = 16,
+    MOST_NODES_IN_A_PICTURE = 64,
+    MOST_NODES_WITH_EVIDENCE = 20, /* where lists are kept short */
+    MOST_FINDINGS_A_NODE = 5,
+    MOST_NAMED_IN_A_BAND = 12,
+    LONGEST_BAR = 20
+};
+
+static const char *bar_text(int count, int most)
+{
+    const char *bar = NULL;
+    for (int i = 0; i < (count * LONGEST_BAR + most - 1) / most; i++)
+        bar = text_join(bar, "", "█");
+    return text_or(bar, "");
+}
+
+static const char *band_hosts(const Fleet *fleet, const Group *group, int band)
+{
+    Hostlist hosts = {0};
+    for (const Node *node = fleet->nodes; node < fleet->nodes + fleet->count; node++)
+        if (node->group == group->name && share_band(node->worst_share) == band)
+            APPEND(hosts.names, hosts.count, node->name);
+    const char *text = hosts.count <= MOST_NAMED_IN_A_BAND ? hostlist_fold(hosts) : NULL;
+    free(hosts.names);
+    return text_or(text, "");
+}
+
+static void add_histogram(Document *document, const Fleet *fleet, const Group *group)
+{
+    Block *table =
+        document_add_table(document, (const char *[]){"worst GPU", "nodes", "", "", NULL});
+    int most = 1;
+    for (int band = 0; band < SHARE_BANDS; band++)
+        most = GREATER(most, group->counts[band]);
+    for (int band = share_band(group->lowest); band < SHARE_BANDS; band++) {
+        block_add(table, ROLE_TEXT, share_band_title(band));
+        block_add(table, ROLE_TEXT, textf("%d", group->counts[band]));
+        block_add(table, ROLE_ACCENT, bar_text(group->counts[band], most));
+        block_add(table, ROLE_TEXT, band_hosts(fleet, group, band));
+    }
+}
+
+/* Of each node, the slowest one-way figure of each category. */
+static void add_rates(Document *document, const Fleet *fleet, const Group *group)
+{
+    double *figures = NEW(double, CATEGORY_COUNT * group->nodes);
+    int counts[CATEGORY_COUNT] = {0};
+    const Machine *machine = NULL;
+    for (const Node *node = fleet->nodes; node < fleet->nodes + fleet->count; node++) {
+        if (node->group != group->name)
+            continue;
+        machine = node->machine;
+        SeriesSummary summary = series_summary(
+            machine, (Series){.test = TEST_BANDWIDTH, .mode = MODE_UNI, .engine = ENGINE_DMA});
+        for (int category = 0; category < CATEGORY_COUNT; category++)
+            if (!isnan(summary.least[category]))
+                figures[category * group->nodes + counts[category]++] = summary.least[category];
+    }
+    Block *table = NULL;
+    for (Category category = CPU_TO_GPU; category <= GPU_TO_GPU; category++) {
+        double *own = figures + (size_t)category * (size_t)group->nodes,
+               median = median_of(own, counts[category]);
+        if (counts[category] == 0)
+            continue;
+        if (!table)
+            table =
+                document_add_table(document, (const char *[]){"a node's slowest, GB/s", "lowest",
+                                                              "median", "highest", NULL});
+        block_add(table, ROLE_TEXT, category_title(machine, category));
+        block_add(table, ROLE_TEXT, figure_text(own[0]));
+        block_add(table, ROLE_TEXT, figure_text(median));
+        block_add(table, ROLE_TEXT, figure_text(own[counts[category] - 1]));
+    }
+    free(figures);
+}
 
 static void add_groups(Document *document, const Fleet *fleet)
 {
-    const char **groups = NULL;
-    int *sizes = NEW(int, fleet->count), count = 0;
-    for (int i = 0; i < fleet->count; i++) {
-        int at = 0;
-        while (at < count && groups[at] != fleet->nodes[i].group)
-            at++;
-        if (at == count)
-            APPEND(groups, count, fleet->nodes[i].group);
-        sizes[at]++;
+    GroupList groups = fleet_spread(fleet);
+    if (groups.count)
+        document_add(document, BLOCK_HEADING, "Groups");
+    for (int i = 0; i < groups.count; i++) {
+        const Group *group = &groups.items[i];
+        document_add_minor_heading(
+            document, ROLE_TEXT,
+            textf("%d node%s of %s", group->nodes, plural(group->nodes), group->name));
+        if (group->rated == 0)
+            continue;
+        add_histogram(document, fleet, group);
+        add_rates(document, fleet, group);
     }
+    free(groups.items);
+}
+
+static void add_node_evidence(Document *document, const Node *node)
+{
+    const Machine *machine = node->machine;
+    int faults = machine_fault_count(machine);
+    document_add_minor_heading(document, verdict_role(node->verdict.status), node->name);
     Block *facts = document_add(document, BLOCK_FACTS, NULL);
-    for (int i = 0; i < count; i++)
-        block_add_fact(facts, textf("%d node%s", sizes[i], plural(sizes[i])), groups[i]);
-    free(groups);
-    free(sizes);
+    for (int i = 0; i < faults && i < MOST_FINDINGS_A_NODE; i++) {
+        const Finding *finding = &machine->findings[i];
+        block_add(facts, severity_role(finding->severity), severity_names[finding->severity]);
+        block_add(facts, ROLE_TEXT, textf("[%s] %s", finding->code, text_or(finding->message, "")));
+        block_add_fact(facts, "evidence", finding->evidence);
+        if (finding->device_count == 1)
+            block_add_fact(facts, "part", identity_text(&machine->devices[finding->devices[0]]));
+        block_add_fact(facts, "next", finding->action);
+    }
+    if (faults > MOST_FINDINGS_A_NODE)
+        block_add_fact(facts, "", textf("and %d more", faults - MOST_FINDINGS_A_NODE));
+}
+
+static void add_evidence(Document *document, const Fleet *fleet)
+{
+    int count = 0,
+        most = document->extent & WITH_LONG_LISTS ? fleet->count : MOST_NODES_WITH_EVIDENCE;
+    for (const Node *node = fleet->nodes; node && node < fleet->nodes + fleet->count; node++) {
+        if (!node->machine || machine_fault_count(node->machine) == 0)
+            continue;
+        if (count == 0)
+            document_add(document, BLOCK_HEADING, "Evidence");
+        if (count++ < most)
+            add_node_evidence(document, node);
+    }
+    if (count > most)
+        document_say(document, ROLE_MUTED,
+                     textf("And %d more nodes, which a report as .html lists.", count - most));
 }
 
 static void add_heatmap(Document *document, const Fleet *fleet, int shown)
@@ -51,31 +165,52 @@ static void add_heatmap(Document *document, const Fleet *fleet, int shown)
     }
 }
 
-void add_fleet(Document *document, const Fleet *fleet, bool everyone)
+static void add_nodes(Document *document, const char *title, const Node *nodes, int count)
+{
+    if (count == 0)
+        return;
+    document_add(document, BLOCK_HEADING, title);
+    Block *table =
+        document_add_table(document, (const char *[]){"node", "status", "worst", "summary", NULL});
+    for (const Node *node = nodes; node < nodes + count; node++) {
+        block_add(table, ROLE_TEXT, node->name);
+        block_add(table, verdict_role(node->verdict.status), verdict_names[node->verdict.status]);
+        block_add(table, ROLE_TEXT, share_text(node->worst_share));
+        block_add(table, ROLE_TEXT, node->verdict.summary);
+    }
+}
+
+static int nodes_to_show(const Fleet *fleet, int bad, Extent extent)
+{
+    if (extent & WITH_LONG_LISTS)
+        return fleet->count;
+    int count = LESSER(fleet->count, bad + MOST_GOOD_NODES);
+    return extent & WITH_PICTURES ? LESSER(count, MOST_NODES_IN_A_PICTURE) : count;
+}
+
+void add_fleet(Document *document, const Fleet *fleet)
 {
     Verdict verdict = fleet_verdict(fleet);
     const char *title = textf("GPUTOPO %s - %s%s", verdict_titles[verdict.status], verdict.summary,
                               fleet->simulated ? " (simulated)" : "");
     document_add(document, BLOCK_TITLE, title)->role = verdict_role(verdict.status);
+    int bad = 0;
+    while (bad < fleet->count && fleet->nodes[bad].verdict.status != VERDICT_OK)
+        bad++;
+    int shown = nodes_to_show(fleet, bad, document->extent);
+    add_nodes(document, "Nodes that are not ok", fleet->nodes, LESSER(bad, shown));
+    if (shown < bad)
+        document_say(document, ROLE_MUTED, textf("and %d more", bad - shown));
     add_groups(document, fleet);
-    int shown = 0;
-    while (shown < fleet->count && fleet->nodes[shown].verdict.status != VERDICT_OK)
-        shown++;
-    shown = everyone ? fleet->count : LESSER(fleet->count, shown + MOST_GOOD_NODES);
-    document_add(document, BLOCK_HEADING, "Nodes");
-    Block *table =
-        document_add_table(document, (const char *[]){"node", "status", "summary", NULL});
-    for (const Node *node = fleet->nodes; node < fleet->nodes + shown; node++) {
-        block_add(table, ROLE_TEXT, node->name);
-        block_add(table, verdict_role(node->verdict.status), verdict_names[node->verdict.status]);
-        block_add(table, ROLE_TEXT, node->verdict.summary);
-    }
-    if (shown < fleet->count)
-        document_say(document, ROLE_MUTED, textf("and %d more that are ok", fleet->count - shown));
+    add_evidence(document, fleet);
     add_heatmap(document, fleet, shown);
-    const char *bad = fleet_bad_hosts(fleet);
-    if (bad) {
+    if (shown > bad)
+        add_nodes(document, "Nodes that are ok, slowest first", fleet->nodes + bad, shown - bad);
+    if (shown > bad && shown < fleet->count)
+        document_say(document, ROLE_MUTED, textf("and %d more that are ok", fleet->count - shown));
+    const char *hosts = fleet_bad_hosts(fleet);
+    if (hosts) {
         document_add(document, BLOCK_HEADING, "Host list of the nodes that are not ok");
-        document_say(document, ROLE_TEXT, bad);
+        document_say(document, ROLE_TEXT, hosts);
     }
 }

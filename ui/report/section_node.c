@@ -1,8 +1,11 @@
 /* What a node is, and what was found wrong with it. */
 #include "ui/report/sections.h"
 
+#include "base/memory.h"
 #include "base/number.h"
 #include "ui/draw/describe.h"
+
+#include <stdlib.h>
 
 void add_title(Document *document, const Machine *machine)
 {
@@ -24,6 +27,43 @@ static const char *software_text(const Host *host, VendorId id)
                                        : NULL);
 }
 
+static const char *iommu_of(const Device *device)
+{
+    return device->iommu;
+}
+
+static const char *acs_of(const Device *device)
+{
+    return device->acs_redirect == ANSWER_YES  ? "redirects peer traffic"
+           : device->acs_redirect == ANSWER_NO ? "lets peer traffic pass"
+                                               : NULL;
+}
+
+/* "translating for gpu0-3; passthrough for gpu4-7" */
+static const char *setting_text(const Machine *machine, const char *(*setting_of)(const Device *))
+{
+    DeviceList rest = machine_list(machine, IS_ACCELERATOR | IS_NIC);
+    int *alike = NEW(int, rest.count);
+    const char *text = NULL;
+    while (rest.count) {
+        const char *setting = setting_of(&machine->devices[rest.items[0]]);
+        int count = 0, left = 0;
+        for (int i = 0; i < rest.count; i++) {
+            if (text_equal(setting, setting_of(&machine->devices[rest.items[i]])))
+                alike[count++] = rest.items[i];
+            else
+                rest.items[left++] = rest.items[i];
+        }
+        rest.count = left;
+        if (setting)
+            text = text_join(text, "; ",
+                             textf("%s for %s", setting, machine_ids_text(machine, alike, count)));
+    }
+    free(alike);
+    free(rest.items);
+    return text;
+}
+
 void add_facts(Document *document, const Machine *machine)
 {
     const Host *host = &machine->host;
@@ -35,6 +75,8 @@ void add_facts(Document *document, const Machine *machine)
     block_add_fact(facts, "Kernel", host->kernel);
     for (VendorId id = 0; id < VENDOR_COUNT; id++)
         block_add_fact(facts, textf("%s driver", vendors[id].title), software_text(host, id));
+    block_add_fact(facts, "IOMMU", setting_text(machine, iommu_of));
+    block_add_fact(facts, "ACS", setting_text(machine, acs_of));
     block_add_fact(facts, "Settings", host->settings);
     block_add_fact(
         facts, "Written by",
@@ -45,12 +87,12 @@ void add_facts_in_brief(Document *document, const Machine *machine)
 {
     const Host *host = &machine->host;
     const char *text = text_join(host->chassis, "; ", host->cpu);
-    if (host->kernel)
-        text = text_join(text, "; ", textf("kernel %s", host->kernel));
+    text = text_join(text, "; ", labelled("kernel", host->kernel));
     for (VendorId id = 0; id < VENDOR_COUNT; id++)
-        if (software_text(host, id))
-            text = text_join(text, "; ",
-                             textf("%s driver %s", vendors[id].title, software_text(host, id)));
+        text = text_join(text, "; ",
+                         labelled(textf("%s driver", vendors[id].title), software_text(host, id)));
+    text = text_join(text, "; ", labelled("IOMMU", setting_text(machine, iommu_of)));
+    text = text_join(text, "; ", labelled("ACS", setting_text(machine, acs_of)));
     document_say(document, ROLE_MUTED,
                  text_join(text, "; ",
                            textf("gputopo " GPUTOPO_VERSION " at %s",

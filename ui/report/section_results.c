@@ -126,7 +126,8 @@ void add_results(Document *document, const Machine *machine, bool statistics)
         Showing shown = test_kinds[series.test].shown;
         Grid grid = grid_of_results(machine, series);
         ResultList results = figures_of(&grid);
-        document_add_grid(document, &grid);
+        if (grid.devices.count)
+            document_add_grid(document, &grid);
         add_remarks(document, results);
         if (statistics && results.count)
             add_statistics(document, machine, results);
@@ -162,13 +163,20 @@ static void count_in_gap(Gap *gap, const char *pair)
         gap->more = true;
 }
 
+static bool was_spared(const Machine *machine, const Result *result)
+{
+    return result->cause == CAUSE_BUSY && (machine->devices[result->key.src].processes > 0 ||
+                                           machine->devices[result->key.dst].processes > 0);
+}
+
 void add_gaps(Document *document, const Machine *machine)
 {
     Gap *gaps = NULL;
-    int count = 0;
+    int count = 0, spared = 0;
     for (int i = 0; i < machine->result_count; i++) {
         const Result *result = &machine->results[i];
-        if (result->status == STATUS_OK)
+        spared += was_spared(machine, result);
+        if (result->status == STATUS_OK || was_spared(machine, result))
             continue;
         int at = 0;
         while (at < count && (gaps[at].first->status != result->status ||
@@ -183,8 +191,12 @@ void add_gaps(Document *document, const Machine *machine)
                                  machine_id(machine, LESSER(result->key.src, result->key.dst)),
                                  machine_id(machine, GREATER(result->key.src, result->key.dst))));
     }
-    if (count)
+    if (count || spared)
         document_add(document, BLOCK_HEADING, "Not measured");
+    if (spared)
+        document_say(document, ROLE_TEXT,
+                     text_join(textf("%d cell%s skipped", spared, plural(spared)), ": ",
+                               health_busy_text(machine)));
     for (int i = 0; i < count; i++) {
         const char *pairs = NULL;
         for (int j = 0; j < gaps[i].named; j++)
@@ -201,7 +213,7 @@ void add_averages(Document *document, const Machine *machine)
     SeriesList list = series_list(machine);
     if (list.count == 0)
         return;
-    document_add(document, BLOCK_HEADING, machine->simulated ? "Averages, simulated" : "Averages");
+    document_add(document, BLOCK_HEADING, marked_if_simulated(machine, "Averages"));
     const char *headers[CATEGORY_COUNT + 2] = {""};
     for (Category category = 0; category < CATEGORY_COUNT; category++)
         headers[category + 1] =
@@ -224,7 +236,7 @@ void add_history(Document *document, const Machine *machine, const HistoryList *
 {
     if (history->count == 0)
         return;
-    document_add(document, BLOCK_HEADING, machine->simulated ? "Repeats, simulated" : "Repeats");
+    document_add(document, BLOCK_HEADING, marked_if_simulated(machine, "Repeats"));
     Block *table = document_add_table(
         document, (const char *[]){"pair", "test", "runs", "failures", "lowest", "highest", NULL});
     for (const History *cell = history->items; cell < history->items + history->count; cell++) {

@@ -14,6 +14,12 @@ void add_notes(Document *document, const Machine *machine);
 void add_backends(Document *document, const Machine *machine);
 
 void add_devices(Document *document, const Machine *machine);
+/* Each of these four adds nothing where nothing is known. */
+void add_identities(Document *document, const Machine *machine);
+void add_states(Document *document, const Machine *machine);
+void add_ports(Document *document, const Machine *machine);
+/* On one page, only those of faulty parts. */
+void add_events(Document *document, const Machine *machine);
 void add_diagram(Document *document, const Machine *machine);
 /* The matrix of classes, and peer access where there are several GPUs. */
 void add_paths(Document *document, const Machine *machine);
@@ -29,7 +35,9 @@ void add_gaps(Document *document, const Machine *machine);
 void add_averages(Document *document, const Machine *machine);
 void add_history(Document *document, const Machine *machine, const HistoryList *history);
 
-/* With a line for each of the worst faults. */
+/* A line for each of the worst faults. */
+void add_fault_list(Document *document, const Machine *machine);
+/* With that list, or else its summary. */
 void add_verdict(Document *document, const Machine *machine, Verdict verdict);
 void add_coverage(Document *document, const Machine *machine);
 /* What is proven and what is not, without the faulty. */
@@ -42,5 +50,4 @@ void add_findings_section(Document *document, const Machine *machine, Severity l
 
 void add_changes(Document *document, const Machine *before, const Machine *after,
                  ChangeList changes);
-/* `everyone` lists the nodes that are OK too, however many there are. */
-void add_fleet(Document *document, const Fleet *fleet, bool everyone);
+void add_fleet(Document *document, const Fleet *fleet);

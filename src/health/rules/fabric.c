@@ -70,6 +70,10 @@ static DeviceList find_unready(const Judge *judge, const char **evidence)
 {
     const Machine *machine = judge->machine;
     DeviceList unready = {0};
+    int first_refused = 0;
+    while (first_refused < machine->result_count &&
+           machine->results[first_refused].cause != CAUSE_FABRIC_NOT_READY)
+        first_refused++;
     for (int i = 0; i < judge->cards.count; i++) {
         int gpu = judge->cards.items[i];
         const Device *device = &machine->devices[gpu];
@@ -79,7 +83,7 @@ static DeviceList find_unready(const Judge *judge, const char **evidence)
             reason = device->fabric == FABRIC_FAILED
                          ? "registration with the fabric ended in an error"
                          : "registration with the fabric has not completed";
-        for (int j = 0; j < machine->result_count; j++)
+        for (int j = first_refused; j < machine->result_count; j++)
             if (machine->results[j].cause == CAUSE_FABRIC_NOT_READY &&
                 key_involves(&machine->results[j].key, gpu))
                 reason = text_or(machine->results[j].reason, "the runtime says so");

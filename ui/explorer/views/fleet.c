@@ -1,18 +1,35 @@
 /* Nodes by GPUs, worst first. */
 #include "base/memory.h"
 #include "base/number.h"
+#include "health/fleet_spread.h"
 #include "ui/draw/describe.h"
 #include "ui/draw/grid.h"
 #include "ui/explorer/parts/list.h"
 
 #include <ctype.h>
+#include <stdlib.h>
 #include <string.h>
 
-enum { STATUS_WIDTH = 9, FOOT_ROWS = 4, WIDEST_NAME = 24 };
+enum {
+    STATUS_WIDTH = 9,
+    WORST_WIDTH = 7,
+    WIDEST_NAME = 24,
+    FULL_PITCH = 5,
+    INDENT = 2,
+    MOST_SUMMARY_ROWS = 3,
+    FOOT_ROWS = 6,
+    WIDTH_FOR_A_SIDE = 140,
+    SIDE_WIDTH = 60,
+    BAND_WIDTH = 9,
+    COUNT_WIDTH = 6,
+    MOST_ROWS = 256
+};
 
 typedef struct {
     List list;
     char search[64];
+    int item_at[MOST_ROWS]; /* by row of the list, as last drawn */
+    int rows_drawn;
 } State;
 
 static bool matches(const State *state, const Node *node)
@@ -38,8 +55,39 @@ static const Node *chosen_node(const Screen *screen)
 }
 
 typedef struct {
-    int name_width, gpus, pitch;
+    int name_width, gpus, pitch, cells_left, summary_left, width;
 } Columns;
+
+static Columns columns_of(const Fleet *fleet, int width)
+{
+    Columns columns = {.name_width = (int)strlen("node"), .width = width};
+    for (int i = 0; i < fleet->count; i++) {
+        columns.name_width =
+            CLAMP(utf8_length(fleet->nodes[i].name), columns.name_width, WIDEST_NAME);
+        columns.gpus = GREATER(columns.gpus, fleet->nodes[i].gpu_count);
+    }
+    columns.cells_left = columns.name_width + 1 + STATUS_WIDTH + WORST_WIDTH;
+    int room = (width - columns.cells_left) / GREATER(columns.gpus, 1);
+    columns.pitch = room >= FULL_PITCH ? FULL_PITCH : CLAMP(room, 1, 2);
+    columns.summary_left = columns.cells_left + columns.gpus * columns.pitch + 1;
+    return columns;
+}
+
+static int summary_left(const Node *node, Columns columns)
+{
+    return node->machine ? columns.summary_left : columns.cells_left;
+}
+
+/* A summary that does not fit beside the cells gets rows of its own. */
+static int node_rows(const Node *node, Columns columns)
+{
+    const char *summary = node->verdict.summary;
+    if (node->verdict.status == VERDICT_OK ||
+        summary_left(node, columns) + utf8_length(summary) <= columns.width)
+        return 1;
+    int rows = pane_wrap((Pane){.width = columns.width}, INDENT, 0, ROLE_TEXT, summary);
+    return 1 + LESSER(rows, MOST_SUMMARY_ROWS);
+}
 
 static void draw_node(Pane pane, const Node *node, Columns columns, bool selected)
 {
@@ -47,53 +95,178 @@ static void draw_node(Pane pane, const Node *node, Columns columns, bool selecte
               selected ? ROLE_SELECTED | BOLD : ROLE_TEXT, node->name);
     pane_text(pane, columns.name_width + 1, 0, verdict_role(node->verdict.status) | BOLD,
               verdict_names[node->verdict.status]);
-    int x = columns.name_width + 1 + STATUS_WIDTH;
-    for (int gpu = 0; node->machine && gpu < columns.gpus; gpu++, x += columns.pitch) {
+    pane_text_right(pane_part(pane, 0, 0, columns.cells_left - 2, 1), 0, ROLE_TEXT,
+                    share_text(node->worst_share));
+    for (int gpu = 0; node->machine && gpu < columns.gpus; gpu++) {
         GridCell cell = fleet_cell(node, gpu);
-        grid_cell_draw(pane_part(pane, x, 0, columns.pitch - (columns.pitch > 2), 1), &cell);
+        grid_cell_draw(pane_part(pane, columns.cells_left + gpu * columns.pitch, 0,
+                                 columns.pitch - (columns.pitch > 2), 1),
+                       &cell);
     }
-    if (node->verdict.status != VERDICT_OK)
-        pane_text(pane, x + (node->machine != NULL), 0, ROLE_MUTED, node->verdict.summary);
+    if (node_rows(node, columns) > 1)
+        pane_wrap(pane, INDENT, 1, ROLE_TEXT, node->verdict.summary);
+    else if (node->verdict.status != VERDICT_OK)
+        pane_text(pane, summary_left(node, columns), 0, ROLE_TEXT, node->verdict.summary);
+}
+
+/* Rows differ in height, so the first is the earliest that still leaves the cursor's in view. */
+static void scroll_to_cursor(List *list, const Node **nodes, Columns columns, int height)
+{
+    list->item = CLAMP(list->item, 0, list->count - 1);
+    int first = list->item;
+    for (int rows = list->count ? node_rows(nodes[first], columns) : 0; first > list->first;
+         first--) {
+        rows += node_rows(nodes[first - 1], columns);
+        if (rows > height)
+            break;
+    }
+    list->first = first;
+}
+
+static void draw_list(State *state, Pane pane, const Fleet *fleet)
+{
+    Columns columns = columns_of(fleet, pane.width - 1);
+    pane_print(pane, 0, 0, ROLE_MUTED, "%-*s %-*sworst", columns.name_width, "node", STATUS_WIDTH,
+               "status");
+    for (int gpu = 0; gpu < columns.gpus; gpu += columns.pitch < FULL_PITCH ? 8 : 1)
+        pane_print(pane, columns.cells_left + gpu * columns.pitch, 0, ROLE_MUTED,
+                   gpu < 10 ? "gpu%d" : "g%d", gpu);
+    pane = pane_part(pane, 0, 1, pane.width, LESSER(pane.height - 1, MOST_ROWS));
+    List *list = &state->list;
+    const Node **nodes = NEW(const Node *, fleet->count);
+    list->count = 0;
+    for (int i = 0; i < fleet->count; i++)
+        if (matches(state, &fleet->nodes[i]))
+            nodes[list->count++] = &fleet->nodes[i];
+    scroll_to_cursor(list, nodes, columns, pane.height);
+    int item = list->first, y = 0;
+    for (; item < list->count && y < pane.height; item++) {
+        int rows = node_rows(nodes[item], columns);
+        draw_node(pane_part(pane, 0, y, columns.width, rows), nodes[item], columns,
+                  item == list->item);
+        while (rows-- && y < pane.height)
+            state->item_at[y++] = item;
+    }
+    state->rows_drawn = y;
+    list->top = pane.top;
+    list->rows = GREATER(item - list->first, 1);
+    draw_scroll_hints(pane, list->first, list->rows, list->count);
+    free(nodes);
+}
+
+static bool click(Screen *screen, int x, int y)
+{
+    (void)x;
+    State *state = view_state(screen, screen->view);
+    int row = y - state->list.top, before = state->list.item;
+    if (row < 0 || row >= state->rows_drawn)
+        return false;
+    state->list.item = state->item_at[row];
+    return state->list.item == before;
+}
+
+static void draw_name(Pane pane, const State *state, const Node *node)
+{
+    int x = pane_text(pane, 0, 0, ROLE_ACCENT | BOLD, node ? node->name : "no node matches");
+    if (*state->search)
+        x = pane_print(pane, x + 2, 0, ROLE_WARNING, "(%d match \"%s\")", state->list.count,
+                       state->search);
+    if (node)
+        pane_text(pane, x + 2, 0, ROLE_MUTED, node->group);
+}
+
+/* `whole` adds what the list says of a node already, and what to do. */
+static void draw_evidence(Pane pane, const Node *node, bool whole)
+{
+    int faults = node->machine ? machine_fault_count(node->machine) : 0, y = 0;
+    if (faults == 0)
+        pane_wrap(pane, 0, 0, ROLE_TEXT, node->verdict.summary);
+    for (int i = 0; i < faults && y < pane.height; i++) {
+        const Finding *finding = &node->machine->findings[i];
+        pane_put(pane, 0, y, '!', severity_role(finding->severity) | BOLD);
+        if (whole)
+            y += pane_wrap(pane, INDENT, y, severity_role(finding->severity), finding->message);
+        y += pane_wrap(pane, INDENT, y, ROLE_TEXT,
+                       text_or(finding->evidence, whole ? NULL : finding->message));
+        if (whole)
+            y += pane_wrap(pane, INDENT, y, ROLE_MUTED, finding->action) + 1;
+    }
+}
+
+static void draw_spread_in_a_line(Pane pane, const Group *group)
+{
+    int x = pane_print(pane, 0, 0, ROLE_MUTED, "its group of %d", group->nodes);
+    const char *joint = ": ";
+    for (int band = 0; band < SHARE_BANDS; band++) {
+        if (group->counts[band] == 0)
+            continue;
+        x = pane_text(pane, x, 0, ROLE_MUTED, joint);
+        x = pane_print(pane, x, 0, ROLE_ACCENT | BOLD, "%d", group->counts[band]);
+        x = pane_print(pane, x, 0, ROLE_MUTED, " at %s", share_band_title(band));
+        joint = ", ";
+    }
+}
+
+/* Returns its height. */
+static int draw_histogram(Pane pane, const Group *group)
+{
+    pane_print(pane, 0, 0, ROLE_TEXT | BOLD, "%d node%s of %s", group->nodes, plural(group->nodes),
+               group->name);
+    if (group->rated == 0)
+        return 1;
+    int y = 1, room = pane.width - BAND_WIDTH - COUNT_WIDTH;
+    for (int band = share_band(group->lowest); band < SHARE_BANDS; band++, y++) {
+        int count = group->counts[band];
+        pane_print(pane, 0, y, ROLE_MUTED, "%*s", BAND_WIDTH - 1, share_band_title(band));
+        pane_print(pane, BAND_WIDTH, y, ROLE_TEXT, "%*d", COUNT_WIDTH - 1, count);
+        pane_fill(pane_part(pane, BAND_WIDTH + COUNT_WIDTH, y,
+                            (count * room + group->rated - 1) / group->rated, 1),
+                  U'█', ROLE_ACCENT);
+    }
+    return y;
+}
+
+static void draw_side(Pane pane, const State *state, const Node *node, GroupList groups)
+{
+    pane_text(pane, 0, 0, ROLE_MUTED, "Nodes by the share of their worst GPU");
+    Pane top = pane_part(pane, 0, 0, pane.width, pane.height / 2);
+    int y = 1;
+    for (int i = 0; i < groups.count && y < top.height; i++)
+        y += draw_histogram(pane_below(top, y), &groups.items[i]) + 1;
+    Pane rest = pane_below(pane, LESSER(y, top.height + 1));
+    draw_name(rest, state, node);
+    if (node)
+        draw_evidence(pane_below(rest, 1), node, true);
+}
+
+static void draw_foot(Pane pane, const State *state, const Node *node, GroupList groups)
+{
+    draw_name(pane, state, node);
+    if (!node)
+        return;
+    int y = 1;
+    for (int i = 0; i < groups.count; i++)
+        if (groups.items[i].name == node->group && groups.items[i].rated)
+            draw_spread_in_a_line(pane_below(pane, y++), &groups.items[i]);
+    draw_evidence(pane_below(pane, y), node, false);
 }
 
 static void draw(Screen *screen, Pane pane)
 {
     State *state = view_state(screen, screen->view);
-    const Fleet *fleet = screen->fleet;
-    Columns columns = {.name_width = (int)strlen("node")};
-    int count = 0;
-    for (int i = 0; i < fleet->count; i++) {
-        columns.name_width =
-            CLAMP(utf8_length(fleet->nodes[i].name), columns.name_width, WIDEST_NAME);
-        columns.gpus = GREATER(columns.gpus, fleet->nodes[i].gpu_count);
-        count += matches(state, &fleet->nodes[i]);
-    }
-    int left = columns.name_width + 1 + STATUS_WIDTH,
-        room = (pane.width - left) / GREATER(columns.gpus, 1);
-    columns.pitch = room >= 5 ? 5 : CLAMP(room, 1, 2);
-    pane_print(pane, 0, 0, ROLE_MUTED, "%-*s status", columns.name_width, "node");
-    for (int gpu = 0; gpu < columns.gpus; gpu += columns.pitch < 5 ? 8 : 1)
-        pane_print(pane, left + gpu * columns.pitch, 0, ROLE_MUTED, gpu < 10 ? "gpu%d" : "g%d",
-                   gpu);
-
-    Pane list = pane_part(pane, 0, 1, pane.width, pane.height - 1 - FOOT_ROWS),
-         foot = pane_below(pane, 1 + list.height);
-    int first = list_scroll(&state->list, list, count);
-    for (int i = 0, position = 0; i < fleet->count && position < first + list.height; i++)
-        if (matches(state, &fleet->nodes[i]) && position++ >= first)
-            draw_node(pane_part(list, 0, position - 1 - first, list.width - 1, 1), &fleet->nodes[i],
-                      columns, position - 1 == state->list.item);
-    draw_scroll_hints(list, first, list.height, count);
+    bool has_side = pane.width >= WIDTH_FOR_A_SIDE;
+    int width = has_side ? pane.width - SIDE_WIDTH - 2 : pane.width,
+        height = pane.height - (has_side ? 1 : FOOT_ROWS);
+    draw_list(state, pane_part(pane, 0, 0, width, height), screen->fleet);
     Legend legend = FLEET_LEGEND;
-    legend_draw(foot, &legend);
-    const Node *node = chosen_node(screen);
-    int x = pane_text(foot, 0, 1, ROLE_ACCENT | BOLD, node ? node->name : "no node matches");
-    if (*state->search)
-        x = pane_print(foot, x + 2, 1, ROLE_WARNING, "(%d match \"%s\")", count, state->search);
-    if (node) {
-        pane_text(foot, x + 2, 1, ROLE_MUTED, node->group);
-        pane_wrap(foot, 0, 2, ROLE_TEXT, node->verdict.summary);
-    }
+    legend_draw(pane_part(pane, 0, height, width, 1), &legend);
+    GroupList groups = fleet_spread(screen->fleet);
+    if (has_side)
+        draw_side(pane_part(pane, width + 2, 0, SIDE_WIDTH, pane.height), state,
+                  chosen_node(screen), groups);
+    else
+        draw_foot(pane_below(pane, height + 1), state, chosen_node(screen), groups);
+    free(groups.items);
 }
 
 static Header header(const Screen *screen)
@@ -165,5 +338,5 @@ const View fleet_view = {
     .draw = draw,
     .header = header,
     .move = list_move,
-    .click = list_click,
+    .click = click,
 };

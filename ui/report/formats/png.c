@@ -109,7 +109,9 @@ Problem write_png(FILE *out, const Scene *scene)
     if (pixels > MOST_PIXELS)
         return textf("a PNG of %d by %d pixels is too large to be of use; write .html or .svg",
                      scene->width, scene->height);
-    Raster raster = {.scale = pixels > MOST_PIXELS_TO_DOUBLE ? 1 : 2};
+    bool is_small =
+        pixels <= MOST_PIXELS_TO_DOUBLE && 2 * GREATER(scene->width, scene->height) <= LONGEST_SIDE;
+    Raster raster = {.scale = is_small ? 2 : 1};
     raster.width = GREATER(scene->width, 1) * raster.scale;
     raster.height = GREATER(scene->height, 1) * raster.scale;
     FT_Library library;

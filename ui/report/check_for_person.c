@@ -1,0 +1,152 @@
+#include "ui/report/check_for_person.h"
+
+#include "base/number.h"
+#include "model/design.h"
+#include "model/rates.h"
+#include "ui/draw/describe.h"
+#include "ui/report/sections.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+static const Series ONE_WAY = {.test = TEST_BANDWIDTH, .mode = MODE_UNI, .engine = ENGINE_DMA};
+
+static bool all_are(const Machine *machine, Claim claim, ProofState state)
+{
+    int count = 0;
+    for (int i = 0; i < machine->proof_count; i++) {
+        if (machine->proofs[i].what == claim && machine->proofs[i].state != state)
+            return false;
+        count += machine->proofs[i].what == claim;
+    }
+    return count > 0;
+}
+
+/* NO_DEVICE unless it has just one. */
+static int only_card(const Machine *machine)
+{
+    DeviceList cards = machine_cards(machine);
+    int card = NO_DEVICE;
+    for (int i = 0; i < cards.count && machine_card_count(machine) == 1; i++)
+        if (!drives_display_only(machine, cards.items[i]))
+            card = cards.items[i];
+    free(cards.items);
+    return card;
+}
+
+/* "Your H200 runs at PCIe 5 x16, 55.3 GB/s to it and 54.9 from it, as it should." */
+static const char *one_card_text(const Machine *machine)
+{
+    int card = only_card(machine);
+    if (card == NO_DEVICE || !all_are(machine, CLAIM_HOST_LINK, PROOF_PROVEN))
+        return NULL;
+    SeriesSummary summary = series_summary(machine, ONE_WAY);
+    if (isnan(summary.most[CPU_TO_GPU] + summary.most[GPU_TO_CPU]))
+        return NULL;
+    const Device *device = &machine->devices[card];
+    const Link *link = host_fabric_link(machine, card);
+    link = link ? link : machine_uplink(machine, card);
+    /* An idle PCIe link dozes, so its generation is told only where it was read under load. */
+    bool is_known = link && (link_is(link, IS_FABRIC) || link->under_load);
+    bool has_design =
+        device->closest_numa != NO_DEVICE &&
+        expected_rate(machine, &(Result){.key = {.src = device->closest_numa, .dst = card}}) > 0;
+    return textf("Your %s %s %s GB/s to it and %s from it%s.",
+                 text_or(device->name, device_kind_title(device->kind)),
+                 is_known ? textf("runs at %s,", link_text(link)) : "moves",
+                 figure_text(summary.most[CPU_TO_GPU]), figure_text(summary.most[GPU_TO_CPU]),
+                 has_design ? ", as it should" : "; what it should give is not known");
+}
+
+bool check_was_only_busy(const Machine *machine, Verdict verdict)
+{
+    bool spared = false;
+    for (int i = 0; i < machine->result_count; i++)
+        spared |= machine->results[i].cause == CAUSE_BUSY;
+    return spared && verdict.status == VERDICT_UNKNOWN &&
+           health_unmeasured_gpus(machine) == machine_card_count(machine);
+}
+
+static void add_headline(Document *document, const Machine *machine, Verdict verdict,
+                         const char *words)
+{
+    document_add(document, BLOCK_TITLE,
+                 textf("%s%s: %s", verdict_titles[verdict.status],
+                       machine->simulated ? " (simulated)" : "", words))
+        ->role = verdict_role(verdict.status);
+}
+
+static void add_rates(Document *document, const Machine *machine)
+{
+    SeriesSummary summary = series_summary(machine, ONE_WAY);
+    Block *facts = NULL;
+    for (Category category = CPU_TO_GPU; category <= GPU_TO_GPU; category++) {
+        if (isnan(summary.least[category]))
+            continue;
+        if (!facts) {
+            document_add(document, BLOCK_HEADING, marked_if_simulated(machine, "Rates one way"));
+            facts = document_add(document, BLOCK_FACTS, NULL);
+        }
+        const char *least = figure_text(summary.least[category]),
+                   *most = figure_text(summary.most[category]);
+        block_add_fact(facts, category_title(machine, category),
+                       textf("%s GB/s", text_join(least, " to ", least == most ? NULL : most)));
+    }
+}
+
+static void add_actions(Document *document, const Machine *machine)
+{
+    int faults = machine_fault_count(machine);
+    if (faults)
+        document_add(document, BLOCK_HEADING, "What to do");
+    for (int i = 0; i < faults; i++)
+        add_finding(document, &machine->findings[i]);
+}
+
+/* They are no faults, so their advice is given only where it is the way to a verdict. */
+static void add_remarks(Document *document, const Machine *machine, Verdict verdict)
+{
+    int faults = machine_fault_count(machine);
+    if (faults == machine->finding_count && machine->note_count == 0)
+        return;
+    document_add(document, BLOCK_HEADING, "Worth knowing");
+    Block *facts = document_add(document, BLOCK_FACTS, NULL);
+    for (int i = faults; i < machine->finding_count; i++) {
+        const Finding *finding = &machine->findings[i];
+        block_add_fact(facts, finding->code, text_join(finding->message, ": ", finding->evidence));
+        if (verdict.status == VERDICT_UNKNOWN)
+            block_add_fact(facts, "", finding->action);
+    }
+    for (int i = 0; i < machine->note_count; i++)
+        block_add_fact(facts, "note", machine->notes[i]);
+}
+
+void describe_check_for_person(Document *document, const Content *content, Extent extent)
+{
+    (void)extent;
+    const Machine *machine = content->machine;
+    Verdict verdict = content->verdict;
+    if (check_was_only_busy(machine, verdict)) {
+        add_headline(document, machine, verdict, verdict.summary);
+        document_say(document, ROLE_TEXT, ADVICE_WHEN_BUSY);
+        return;
+    }
+    int faults = machine_fault_count(machine);
+    const char *plain = verdict.status == VERDICT_OK ? one_card_text(machine) : NULL;
+    add_headline(document, machine, verdict,
+                 faults > 1 ? textf("%d faults", faults) : text_or(plain, verdict.summary));
+    if (faults > 1)
+        add_fault_list(document, machine);
+    document_say(document, ROLE_MUTED,
+                 text_join(machine->host.name, ": ", describe_machine(machine)));
+    add_coverage_in_brief(document, machine);
+    if (!plain)
+        add_rates(document, machine);
+    add_actions(document, machine);
+    add_remarks(document, machine, verdict);
+    if (faults) {
+        document_add(document, BLOCK_HEADING, "For a ticket");
+        block_add_fact(document_add(document, BLOCK_FACTS, NULL), "one page",
+                       "gputopo report --brief -o ticket.png");
+    }
+}
