@@ -29,6 +29,8 @@ typedef struct {
     double marks[MAX_STEPS + 1];
 } Flow;
 
+typedef struct BenchBackend BenchBackend;
+
 /* Flows that run together. A back end corrects the first four where it does otherwise than asked.
  */
 typedef struct {
@@ -40,7 +42,8 @@ typedef struct {
     int flow_count;
     int steps;
     uint64_t seed;
-    void *state; /* the back end's own */
+    const BenchBackend *lender; /* whose areas the flows are in */
+    void *state;                /* the back end's own */
 } Transfer;
 
 /* A stretch of one device's memory, and the flow that it belongs to. */
@@ -61,7 +64,7 @@ typedef struct {
 typedef struct Reducer Reducer;
 
 /* A back end that this build lacks is all zero. */
-typedef struct {
+struct BenchBackend {
     int most_copies;         /* that one step can queue */
     bool copies_whole_areas; /* a copy is as large as its room, not sized for its link */
     bool moves_no_data;
@@ -92,7 +95,9 @@ typedef struct {
     Outcome (*count_wrong)(Transfer *transfer, Stretch stretch, uint64_t seed, int64_t *words);
 
     const Reducer *reducer; /* where its vendor HAS_COLLECTIVES */
-} BenchBackend;
+    /* For a NIC; may be NULL. The stretch begins at `offset`, and the caller closes the file. */
+    Problem (*export_dma_buf)(Stretch stretch, int *descriptor, uint64_t *offset);
+};
 
 /* The offset of the flow's next copy. */
 static inline int64_t flow_advance(Flow *flow)

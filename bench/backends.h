@@ -3,7 +3,7 @@
 
 #include "bench/backend.h"
 
-/* The back end that measures between two devices; NULL if this build lacks it. */
+/* The back end that holds the memory of a cell of two devices; NULL if this build lacks it. */
 const BenchBackend *backend_for(const Machine *machine, int src, int dst);
 /* Each calls that function of every vendor's back end. */
 void backends_configure(bool many_flows);

@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "bench/kinds/method.h"
+#include "bench/loopback.h"
 #include "model/design.h"
 #include "model/path_class.h"
 #include "model/series.h"
@@ -25,6 +26,7 @@ void expand_cells(const Machine *machine, const BenchOptions *options, Selection
                     ->expand(
                         &expansion,
                         (CellKey){.test = options->test, .src = devices[i], .dst = devices[j]});
+    loopback_expand(&expansion);
     free(expansion.devices.items);
 }
 
@@ -42,6 +44,45 @@ static bool stands_for_card(const Machine *machine, int device)
             fitness(&machine->devices[i]) > fitness(&machine->devices[chosen]))
             chosen = i;
     return chosen == device;
+}
+
+/* The accelerators that the check measures and that this process can use. */
+static bool takes_part(const Machine *machine, Selection checked, int device)
+{
+    return machine_is(machine, device, IS_ACCELERATOR) && *selection_at(checked, device, device) &&
+           machine->devices[device].state == STATE_READY;
+}
+
+static void add_thorough_cells(const Machine *machine, BenchOptions options, Selection checked,
+                               CellList *cells)
+{
+    Selection loaded = selection_new(machine), with_nics = selection_new(machine);
+    int gpus = 0;
+    for (int gpu = 0; gpu < machine->device_count; gpu++) {
+        if (!takes_part(machine, checked, gpu))
+            continue;
+        gpus++;
+        for (int other = 0; other < machine->device_count; other++)
+            if (machine_is(machine, other, IS_HOST) || takes_part(machine, checked, other))
+                *selection_at(loaded, gpu, other) = *selection_at(loaded, other, gpu) =
+                    *selection_at(checked, gpu, other);
+        int nic = machine->devices[gpu].closest_nic;
+        if (nic != NO_DEVICE)
+            *selection_at(with_nics, gpu, nic) = *selection_at(with_nics, nic, gpu) = true;
+    }
+    expand_cells(machine, &options, with_nics, cells);
+    options.test = TEST_ALLREDUCE;
+    if (gpus > 1)
+        expand_cells(machine, &options, loaded, cells);
+    static const Pattern patterns[] = {PATTERN_HOST_TO_ALL, PATTERN_ALL_TO_HOST,
+                                       PATTERN_ALL_TO_ALL};
+    options.test = TEST_CONCURRENT;
+    for (int i = 0; i < COUNT_OF(patterns); i++) {
+        options.pattern = patterns[i];
+        expand_cells(machine, &options, loaded, cells);
+    }
+    free(loaded.cells);
+    free(with_nics.cells);
 }
 
 /* Pairs that have peer access over PCIe are tried without it too, to see whether it helps. */
@@ -68,6 +109,8 @@ CellList expand_check(const Machine *machine, BenchOptions options)
     free(checked);
     CellList cells = {0};
     expand_cells(machine, &options, all, &cells);
+    if (options.thorough)
+        add_thorough_cells(machine, options, all, &cells);
     options.no_peer = true;
     options.modes = BIT(MODE_UNI);
     expand_cells(machine, &options, pcie_peers, &cells);

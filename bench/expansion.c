@@ -109,7 +109,7 @@ void expansion_add(const Expansion *expansion, CellKey key)
     APPEND(expansion->cells->items, expansion->cells->count, cell);
 }
 
-CellRequest *expansion_add_group(const Expansion *expansion, CellKey key)
+CellRequest *expansion_add_plain(const Expansion *expansion, CellKey key)
 {
     CellList *cells = expansion->cells;
     CellRequest cell = request_for(key);

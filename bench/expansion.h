@@ -16,8 +16,8 @@ typedef struct {
 
 /* Fills in the rest of the key from the options. A cell that cannot run gets its objection. */
 void expansion_add(const Expansion *expansion, CellKey key);
-/* Adds a cell that all of the key's devices take together, and returns it. */
-CellRequest *expansion_add_group(const Expansion *expansion, CellKey key);
+/* Adds a cell with the key as it is, and returns it. Only its devices' states can object. */
+CellRequest *expansion_add_plain(const Expansion *expansion, CellKey key);
 /* The engines to use between two devices, as a mask. */
 unsigned expansion_engines(const Expansion *expansion, int src, int dst);
 /* Calls `add` for each engine and mode that is wanted, with a both-ways cell once for its pair. */

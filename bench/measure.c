@@ -5,6 +5,7 @@
 #include "bench/backends.h"
 #include "bench/host/stream.h"
 #include "bench/kinds/method.h"
+#include "bench/rdma/backend.h"
 
 #include <stdlib.h>
 
@@ -20,15 +21,16 @@ void measure_reserve(Areas *areas, const CellRequest *cell, int device)
 {
     const BenchBackend *backend = backend_for(areas->machine, cell->key.src, cell->key.dst);
     Holding *holding;
-    if (backend && key_involves(&cell->key, device) && !test_method(cell->key.test)->gather)
+    if (backend && key_involves(&cell->key, device) &&
+        machine_is(areas->machine, device, HAS_MEMORY) && !test_method(cell->key.test)->gather)
         reserve(areas, backend, cell, device, &holding);
 }
 
 static Outcome find_area(Measurement *measurement, Areas *areas, int device, Area **area)
 {
     Holding *holding;
-    Outcome outcome =
-        reserve(areas, measurement->backend, measurement->transfer.request, device, &holding);
+    Outcome outcome = reserve(areas, measurement->transfer.lender, measurement->transfer.request,
+                              device, &holding);
     *area = &holding->area;
     if (!outcome.status && holding->area.bytes < holding->wanted_bytes)
         measurement->transfer.note =
@@ -45,6 +47,11 @@ static Outcome add_flow(Measurement *measurement, Areas *areas, const CellReques
     flow->expected_gb_per_s = reverse ? cell->reverse_gb_per_s : cell->forward_gb_per_s;
     flow->scripted_gb_per_s =
         reverse ? cell->script.reverse_gb_per_s : cell->script.forward_gb_per_s;
+    /* What goes through a NIC comes back to the memory that it left. */
+    if (machine_is(areas->machine, way.src, IS_NIC))
+        way.src = way.dst;
+    if (machine_is(areas->machine, way.dst, IS_NIC))
+        way.dst = way.src;
     Outcome outcome = find_area(measurement, areas, way.src, &flow->src);
     return outcome.status ? outcome : find_area(measurement, areas, way.dst, &flow->dst);
 }
@@ -98,16 +105,20 @@ static Outcome begin_flows(Measurement *measurement, Areas *areas)
 Measurement measure_prepare(Areas *areas, Job job, uint64_t seed, void (*heartbeat)(void))
 {
     const CellRequest *first = job.cells;
+    const BenchBackend *lender = backend_for(areas->machine, first->key.src, first->key.dst);
+    bool by_nic = first->rdma.name && lender && !lender->moves_no_data;
     Measurement measurement = {
         .job = job,
         .results = NEW(Result, job.count),
-        .backend = backend_for(areas->machine, first->key.src, first->key.dst),
+        .backend = by_nic ? &rdma_backend : lender,
         .transfer = {.key = first->key,
                      .threads = first->threads,
                      .blocks = first->blocks,
+                     .note = first->rdma.name ? LOOPBACK_NOTE : NULL,
                      .request = first,
                      .flows = NEW(Flow, job.count + 1),
-                     .seed = seed},
+                     .seed = seed,
+                     .lender = lender},
         .heartbeat = heartbeat,
     };
     for (int i = 0; i < job.count; i++)

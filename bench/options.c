@@ -12,6 +12,8 @@ static const char *mask_text(unsigned mask, unsigned all, const char *const *nam
 const char *options_text(const BenchOptions *options)
 {
     const char *text = textf("--test %s", test_names[options->test]);
+    if (options->thorough)
+        text = "--thorough";
     if (options->modes)
         text =
             textf("%s --mode %s", text, mask_text(options->modes, ALL_MODES, mode_names, "both"));
@@ -32,4 +34,9 @@ const char *options_text(const BenchOptions *options)
                                 : "copies sized for each link",
                  options->samples ? textf("median of %d samples", options->samples)
                                   : "median of 5 or more samples");
+}
+
+bool options_run_flows_together(const BenchOptions *options)
+{
+    return options->thorough || test_is(options->test, FLOWS_RUN_TOGETHER);
 }

@@ -25,3 +25,4 @@ typedef struct {
 
 /* The options in the words of the command line, for reports. */
 const char *options_text(const BenchOptions *options);
+bool options_run_flows_together(const BenchOptions *options);

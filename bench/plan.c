@@ -32,6 +32,8 @@ static int meeting_round(int a, int b, int players)
 static int stage_of(const Planner *planner, const CellKey *key)
 {
     Category category = category_of(planner->machine, key->src, key->dst);
+    if (category == THROUGH_NIC)
+        return 4;
     return category == CPU_TO_CPU ? 0 : 1 + (category == GPU_TO_GPU) + (key->peer == ANSWER_NO);
 }
 
@@ -105,7 +107,8 @@ static void find_claims(const Planner *planner, const CellKey *cell, bool serial
     Route route;
     route_of_cell(planner->machine, cell, &route);
     claims->count = 0;
-    if (serial || !route.known || test_method(cell->test)->runs_alone) {
+    if (serial || !route.known || key_nic(planner->machine, cell) != NO_DEVICE ||
+        test_method(cell->test)->runs_alone) {
         for (int i = 0; i < planner->resource_count; i++)
             claim(claims, i);
         return;
@@ -168,7 +171,7 @@ static void pack_group(const Planner *planner, Plan *plan, Job group, bool seria
 /* Only sizes the copies, so a guess does where the graph says nothing. */
 static void forecast_rates(const Machine *machine, Job job)
 {
-    static const double guesses[CATEGORY_COUNT] = {50, 50, 50, 200, 1000};
+    static const double guesses[CATEGORY_COUNT] = {50, 50, 50, 200, 1000, 50};
     if (machine->simulated) {
         simulated_scripts(machine, job);
         return;

@@ -95,8 +95,8 @@ static json_t *cells_to_reserve(const Runner *runner)
     json_t *cells = json_array();
     for (int i = 0; i < runner->plan.runnable; i++) {
         const CellRequest *cell = &runner->plan.cells.items[i];
-        bool by_host = machine_is(machine, cell->key.src, IS_HOST) &&
-                       machine_is(machine, cell->key.dst, IS_HOST);
+        bool by_host = machine_is(machine, cell->key.src, IS_HOST | IS_NIC) &&
+                       machine_is(machine, cell->key.dst, IS_HOST | IS_NIC);
         if (!seen[cell->key.src][by_host] || !seen[cell->key.dst][by_host])
             json_array_append_new(cells, record_to_json(request_fields, cell, runner->ids));
         seen[cell->key.src][by_host] = seen[cell->key.dst][by_host] = true;

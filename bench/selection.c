@@ -49,9 +49,9 @@ Problem selection_add_pair(Selection selection, const Machine *machine, const ch
                      pair);
     DeviceList a = {0}, b = {0};
     Problem problem =
-        devices_named(machine, textf("%.*s", (int)(colon - pair), pair), HAS_MEMORY, &a);
+        devices_named(machine, textf("%.*s", (int)(colon - pair), pair), HAS_PATHS, &a);
     if (!problem)
-        problem = devices_named(machine, colon + 1, HAS_MEMORY, &b);
+        problem = devices_named(machine, colon + 1, HAS_PATHS, &b);
     if (!problem)
         add_product(selection, a, b);
     free(a.items);

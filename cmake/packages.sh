@@ -95,11 +95,11 @@ install_build_packages() {
     if [[ $(package_manager) == dnf ]]; then
         install_packages gcc gcc-c++ make cmake pkgconf-pkg-config ncurses-devel hwloc-devel \
             jansson-devel inih-devel expat-devel libpng-devel freetype-devel "zlib-devel|zlib-ng-compat-devel" \
-            dejavu-sans-mono-fonts rocm-runtime-devel clang lld
+            dejavu-sans-mono-fonts rocm-runtime-devel rdma-core-devel clang lld
     else
         install_packages gcc g++ libc6-dev make cmake "pkgconf|pkg-config" libncurses-dev libhwloc-dev \
             libjansson-dev libinih-dev libexpat1-dev libpng-dev libfreetype-dev zlib1g-dev \
-            fonts-dejavu-core libhsa-runtime-dev
+            fonts-dejavu-core libhsa-runtime-dev libibverbs-dev
         install_amd_compiler
     fi
 }

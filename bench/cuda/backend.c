@@ -2,6 +2,7 @@
 #include "base/memory.h"
 #include "base/number.h"
 #include "bench/by_host.h"
+#include "bench/cuda/dma_buf.h"
 #include "bench/cuda/nccl.h"
 #include "bench/cuda/peers.h"
 #include "bench/host/stream.h"
@@ -379,5 +380,6 @@ const BenchBackend cuda_backend = {
     .exchange = exchange,
     .fill = fill,
     .count_wrong = count_wrong,
+    .export_dma_buf = cuda_export_dma_buf,
     .reducer = &nccl_reducer,
 };

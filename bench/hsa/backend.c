@@ -216,4 +216,5 @@ const BenchBackend hsa_backend = {
     .exchange = exchange,
     .fill = fill,
     .count_wrong = count_wrong,
+    .export_dma_buf = pool_export_dma_buf,
 };

@@ -66,6 +66,16 @@ void pool_release(Area *area)
     hsa()->hsa_amd_memory_pool_free(area->memory);
 }
 
+Problem pool_export_dma_buf(Stretch stretch, int *descriptor, uint64_t *offset)
+{
+    /* From ROCm 5.6; older headers lack it too. */
+    hsa_status_t (*export)(const void *start, size_t bytes, int *descriptor, uint64_t *offset);
+    if (!library_bind(&hsa()->library, "hsa_amd_portable_export_dmabuf", &export))
+        return "the HSA runtime is too old";
+    return hsa_problem(export(stretch.start, (size_t)stretch.bytes, descriptor, offset),
+                       "exporting it");
+}
+
 const HsaAgent *host_agent_near(const HsaAgent *gpu)
 {
     int64_t node =

@@ -7,6 +7,7 @@
 Outcome pool_open(const Device *device, int64_t *free_bytes, int64_t *usual_bytes);
 Outcome pool_allocate(Area *area);
 void pool_release(Area *area);
+Problem pool_export_dma_buf(Stretch stretch, int *descriptor, uint64_t *offset);
 
 hsa_amd_memory_pool_t pool_of(const Area *area);
 /* The CPU agent next to a GPU, or failing that the first. */

@@ -38,7 +38,7 @@ static void add_sizes(const Expansion *expansion, CellKey key, DeviceList gpus)
     key.engine = ENGINE_KERNEL;
     for (int64_t size = largest; size == largest || size >= SMALLEST; size /= 2) {
         key.size = size / COPY_GRANULE * COPY_GRANULE;
-        CellRequest *cell = expansion_add_group(expansion, key);
+        CellRequest *cell = expansion_add_plain(expansion, key);
         if (reason && expansion->machine->measurable)
             cell->objection = skipped(CAUSE_UNSUPPORTED, reason);
         if (cell->objection.status || expansion->options->thorough)

@@ -158,11 +158,11 @@ void run_advance(Session *session)
     }
 }
 
-bool session_prepare(Session *session, Test test)
+bool session_prepare(Session *session, const BenchOptions *options)
 {
     if (!node_lock_try(&session->lock))
         return false;
-    session->runner.many_flows = test_is(test, FLOWS_RUN_TOGETHER);
+    session->runner.many_flows = options_run_flows_together(options);
     if (!getenv("HWLOC_FSROOT"))
         runner_wake(&session->runner);
     return true;
@@ -203,7 +203,7 @@ bool session_run(Session *session, const Run *run)
     session->run.pairs = (Selection){0};
     session->run.deadline = run->deadline > 0 ? run->deadline : INFINITY;
     session->runner.limits = limits_of(&session->run);
-    session->runner.many_flows = test_is(run->options.test, FLOWS_RUN_TOGETHER);
+    session->runner.many_flows = options_run_flows_together(&run->options);
     machine->host.settings = options_text(&run->options);
     machine->host.time = time_text_now();
     session->phase = PHASE_QUEUED;

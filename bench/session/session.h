@@ -78,7 +78,7 @@ SessionStatus session_status(const Session *session);
  * For a caller that knows before the probe that it will measure: takes the node, and starts the
  * worker's drivers. False while another gputopo is measuring.
  */
-bool session_prepare(Session *session, Test test);
+bool session_prepare(Session *session, const BenchOptions *options);
 /* Words for that other gputopo; also while the phase is PHASE_QUEUED. */
 const char *session_obstacle(const Session *session);
 /* The session must be idle. False, and nothing starts, if the run has no cell. */

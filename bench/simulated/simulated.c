@@ -16,6 +16,9 @@
 static const double NEAR_MEMORY_GB_PER_S = 110, FAR_MEMORY_GB_PER_S = 62, CPU_ENGINE_GB_PER_S = 40;
 static const double OTHER_SOCKET_SHARE = 0.93, STAGED_SHARE = 0.66, COPY_START_SECONDS = 2e-6;
 
+/* 390 Gb/s on a port of 400, as in Azure's limits. */
+static const double PORT_GB_PER_GBIT = 0.975 / 8;
+
 static bool fault_applies(const Fault *fault, const Route *route, const CellKey *cell)
 {
     int src = cell->src, dst = cell->dst;
@@ -75,7 +78,9 @@ static double healthy_rate(const Machine *machine, const CellKey *cell, const Ro
         if (whole >= 0)
             rate = fmin(rate, whole / (flows_on ? *link_load_at(machine, flows_on, hop) : 1));
     }
-    return rate * share;
+    int nic = key_nic(machine, cell);
+    const Port *port = nic == NO_DEVICE ? NULL : nic_port(machine, nic);
+    return share * (port ? fmin(rate, port->status.gbit_per_s * PORT_GB_PER_GBIT) : rate);
 }
 
 static double latency_ns(const Machine *machine, const CellKey *cell, const Route *route)

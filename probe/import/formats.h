@@ -27,6 +27,8 @@ typedef struct {
     ROW(dmesg_format)                                                                              \
     ROW(hwloc_xml_format)                                                                          \
     ROW(nccl_xml_format)                                                                           \
+    ROW(nccl_graph_format)                                                                         \
+    ROW(nccl_tests_format)                                                                         \
     ROW(lspci_format)                                                                              \
     ROW(smi_query_format)                                                                          \
     ROW(smi_nvlink_format)                                                                         \

@@ -123,12 +123,13 @@ static Cell cell_for(const Judge *judge, const Kin *kin, const Result *result)
     return cell;
 }
 
-static bool can_be_judged(const Result *result)
+static bool can_be_judged(const Machine *machine, const Result *result)
 {
     /* Other tools time a GPU's first local copy before its clocks have risen. */
     bool noisy_diagonal = result->key.src == result->key.dst && result->origin == ORIGIN_IMPORTED;
     return test_is(result->key.test, RATES_THE_LINK) && !result->key.devices &&
-           result_figure(result) >= 0 && !noisy_diagonal;
+           result_figure(result) >= 0 && !noisy_diagonal &&
+           key_nic(machine, &result->key) == NO_DEVICE;
 }
 
 void gather_cells(Judge *judge)
@@ -137,7 +138,7 @@ void gather_cells(Judge *judge)
     Kin *kin = find_kin(judge);
     judge->cells = NEW(Cell, machine->result_count);
     for (int i = 0; i < machine->result_count; i++)
-        if (can_be_judged(&machine->results[i]))
+        if (can_be_judged(machine, &machine->results[i]))
             judge->cells[judge->cell_count++] = cell_for(judge, kin, &machine->results[i]);
     sort_items(judge->cells, judge->cell_count, sizeof(Cell), compare_likeness);
     free(kin);

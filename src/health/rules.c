@@ -16,6 +16,7 @@
     ROW(condition_rule)                                                                            \
     ROW(memory_rule)                                                                               \
     ROW(speed_rule)                                                                                \
+    ROW(rdma_rule)                                                                                 \
     ROW(allreduce_rule)                                                                            \
     ROW(layout_rule)                                                                               \
     ROW(settings_rule)                                                                             \

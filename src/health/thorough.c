@@ -1,5 +1,7 @@
 #include "health/thorough.h"
 
+#include "model/nic.h"
+
 #include <math.h>
 
 Claim thorough_claim(const Machine *machine, const Result *result)
@@ -11,14 +13,17 @@ Claim thorough_claim(const Machine *machine, const Result *result)
     return key_nic(machine, &result->key) == NO_DEVICE ? CLAIM_COUNT : CLAIM_RDMA;
 }
 
-/* What a node has no means for does not hold its verdict back. */
-static Proof proof_by(const Result *result)
+/* What a node has no means for does not hold its verdict back. Other rules judge a dead port. */
+static Proof proof_by(const Machine *machine, const Result *result)
 {
+    int nic = key_nic(machine, &result->key);
     if (result->verified == ANSWER_YES && !isnan(result_figure(result)))
-        return (Proof){.state = PROOF_PROVEN, .reason = "every byte arrived"};
+        return (Proof){.state = PROOF_PROVEN,
+                       .reason = "every byte arrived; the rates are not judged"};
     return (Proof){.reason = text_or(result->reason, "its data was not verified"),
                    .left_out = result->status == STATUS_OK || result->cause == CAUSE_UNSUPPORTED ||
-                               result->cause == CAUSE_NO_PEER_ACCESS};
+                               result->cause == CAUSE_NO_PEER_ACCESS ||
+                               (nic != NO_DEVICE && nic_is_down(machine, nic))};
 }
 
 static int weight_of(Proof proof)
@@ -34,10 +39,10 @@ void settle_thorough_claims(const Judge *judge)
         for (int i = 0; i < machine->result_count; i++) {
             const Result *result = &machine->results[i];
             Claim claim = thorough_claim(machine, result);
-            if (claim == CLAIM_COUNT || weight_of(proof_by(result)) != weight)
+            if (claim == CLAIM_COUNT || weight_of(proof_by(machine, result)) != weight)
                 continue;
             for (int j = 0, device; (device = key_device_at(&result->key, j)) != NO_DEVICE; j++)
-                rule_with(judge, device, claim, proof_by(result));
+                rule_with(judge, device, claim, proof_by(machine, result));
         }
     }
 }

@@ -69,6 +69,8 @@ const Limit limits[LIMIT_COUNT] = {
     [LIMIT_COPY_START_SECONDS] = {"starting a copy, s", 20e-6, "ten times what an H200 takes"},
     [LIMIT_FILLING_SECONDS] = {"filling a link, s", 200e-6,
                                "a copy this long loses at most a tenth to its start"},
+    [LIMIT_RDMA_MESSAGE_BYTES] = {"a message that fills a NIC, bytes", 1 << 20,
+                                  "a choice: 16 times the size that ib_write_bw sends by default"},
     [LIMIT_ALLREDUCE_SECONDS] =
         {"an all-reduce's size over its rate, s", 1.5e-3,
          "eight H100 take 0.7 ms for 256 MB, which NCCL's maintainers call too small"},

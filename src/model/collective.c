@@ -51,6 +51,11 @@ double bus_factor(int ranks)
 
 static Estimate estimate_for(const Machine *machine, const DeviceSet *devices)
 {
+    for (int i = 1; i < devices->count; i++)
+        if (machine->devices[devices->items[i]].host != machine->devices[devices->items[0]].host)
+            return (Estimate){.gb_per_s = NAN,
+                              .limit = "its ranks are not known to be on one host, and the file "
+                                       "does not show their network"};
     return estimate_allreduce(machine, devices->items, devices->count, BASIS_DESIGN);
 }
 

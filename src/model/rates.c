@@ -2,7 +2,9 @@
 
 #include "base/memory.h"
 #include "base/number.h"
+#include "model/nic.h"
 #include "model/product.h"
+#include "model/series.h"
 
 #include <limits.h>
 #include <math.h>
@@ -150,6 +152,18 @@ double local_rate(const Device *device)
     return device->memory_gb_per_s * LOCAL_SHARE;
 }
 
+/* The loop takes the data over the same links there and back, so both their ways are busy. */
+static double loopback_rate(const Machine *machine, const CellKey *key, int nic)
+{
+    /* Azure's health checks pass a 400 Gb/s port at 380 to 390. */
+    static const double PORT_SHARE = 0.97, BITS_A_BYTE = 8;
+    const Port *port = nic_port(machine, nic);
+    double links = path_rate(machine_path(machine, key->src, key->dst), ENGINE_DMA, MODE_BI);
+    return port && port_is_active(port) && port->status.gbit_per_s > 0 && links > 0
+               ? fmin(links, PORT_SHARE * port->status.gbit_per_s / BITS_A_BYTE)
+               : NAN;
+}
+
 double expected_rate(const Machine *machine, const Result *result)
 {
     if (!test_kinds[result->key.test].expected || result->key.engine == ENGINE_CPU ||
@@ -158,6 +172,8 @@ double expected_rate(const Machine *machine, const Result *result)
     if (vendor_has(&machine->devices[result->key.src], HAS_NO_SOUND_RATES) ||
         vendor_has(&machine->devices[result->key.dst], HAS_NO_SOUND_RATES))
         return NAN;
+    if (key_nic(machine, &result->key) != NO_DEVICE)
+        return loopback_rate(machine, &result->key, key_nic(machine, &result->key));
     if (result->key.src == result->key.dst)
         return local_rate(&machine->devices[result->key.src]);
     int directions = result->key.mode == MODE_BI ? 2 : 1;

@@ -205,6 +205,22 @@ double concurrent_total(const Machine *machine, const Result *flow)
     return total;
 }
 
+DeviceList machine_rows(const Machine *machine, DeviceTraits traits)
+{
+    DeviceList rows = machine_list(machine, traits == HAS_MEMORY ? HAS_PATHS : traits);
+    int with_memory = machine_count(machine, traits), kept = with_memory;
+    for (int i = with_memory; i < rows.count; i++) {
+        bool measured = false;
+        for (int j = 0; j < with_memory && !measured; j++)
+            measured = machine_next_result(machine, rows.items[j], rows.items[i], NULL) ||
+                       machine_next_result(machine, rows.items[i], rows.items[j], NULL);
+        if (measured)
+            rows.items[kept++] = rows.items[i];
+    }
+    rows.count = kept;
+    return rows;
+}
+
 int key_nic(const Machine *machine, const CellKey *key)
 {
     if (machine_is(machine, key->src, IS_NIC))
@@ -214,6 +230,8 @@ int key_nic(const Machine *machine, const CellKey *key)
 
 Category category_of(const Machine *machine, int src, int dst)
 {
+    if (machine_is(machine, src, IS_NIC) || machine_is(machine, dst, IS_NIC))
+        return THROUGH_NIC;
     bool to_cpu = machine_is(machine, dst, IS_HOST);
     if (machine_is(machine, src, IS_HOST))
         return to_cpu ? CPU_TO_CPU : CPU_TO_GPU;
@@ -225,6 +243,8 @@ Category category_of(const Machine *machine, int src, int dst)
 const char *category_title(const Machine *machine, Category category)
 {
     const char *title = accelerator_title(machine);
+    if (category == THROUGH_NIC)
+        return "RDMA";
     if (category == WITHIN_GPU)
         return textf("within one %s", title);
     return textf("%s to %s", category == CPU_TO_CPU || category == CPU_TO_GPU ? "CPU" : title,

@@ -54,9 +54,12 @@ typedef enum {
     GPU_TO_CPU,
     GPU_TO_GPU,
     WITHIN_GPU,
+    THROUGH_NIC,
     CATEGORY_COUNT
 } Category;
 
+/* The devices with those traits; and with HAS_MEMORY, the NICs that have results. Free `items`. */
+DeviceList machine_rows(const Machine *machine, DeviceTraits traits);
 /* The NIC that a cell's data loops back through, or NO_DEVICE. */
 int key_nic(const Machine *machine, const CellKey *key);
 Category category_of(const Machine *machine, int src, int dst);

@@ -13,6 +13,8 @@ if(HAVE_CUDA)
 
     add_library(nccl_double MODULE nccl.c)
     target_link_libraries(nccl_double PRIVATE double_node cuda::headers)
+    add_library(cuda_driver_double MODULE cuda_driver.c)
+    target_link_libraries(cuda_driver_double PRIVATE double_node cuda::headers)
     target_link_options(gputopo-doubled PRIVATE
         LINKER:--export-dynamic-symbol=enqueue,--export-dynamic-symbol=current_gpu)
 
@@ -23,6 +25,11 @@ if(HAVE_CUDA)
             DeviceDisablePeerAccess MemcpyPeerAsync)
         target_link_options(gputopo-split PRIVATE LINKER:--wrap=cuda${name})
     endforeach()
+endif()
+
+if(HAVE_VERBS)
+    add_library(verbs_double MODULE verbs.c)
+    target_link_libraries(verbs_double PRIVATE double_node)
 endif()
 
 if(HAVE_HSA)

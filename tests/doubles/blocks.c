@@ -124,3 +124,17 @@ bool suffer_faults(const Block *from, const Block *to, void *address, bool direc
     }
     return true;
 }
+
+int dma_buf_export(DmaBuf buffer)
+{
+    int file = memfd_create("dma-buf", MFD_CLOEXEC);
+    RULE(write(file, &buffer, sizeof buffer) == sizeof buffer, "out of files");
+    return file;
+}
+
+DmaBuf dma_buf_import(int descriptor)
+{
+    DmaBuf buffer;
+    RULE(pread(descriptor, &buffer, sizeof buffer, 0) == sizeof buffer, "that file is no dma-buf");
+    return buffer;
+}

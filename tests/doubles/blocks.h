@@ -34,3 +34,12 @@ size_t gpu_free_bytes(int gpu);
 double copy_seconds(const Block *from, const Block *to, size_t bytes, bool direct);
 /* Injects the faults of the GPUs at either end, after a copy to `address`. False if one is lost. */
 bool suffer_faults(const Block *from, const Block *to, void *address, bool direct);
+
+/* A stretch of GPU memory that a runtime lends to a NIC, as a file. */
+typedef struct {
+    const char *start;
+    size_t bytes;
+} DmaBuf;
+
+int dma_buf_export(DmaBuf buffer);
+DmaBuf dma_buf_import(int descriptor);

@@ -214,6 +214,21 @@ hsa_status_t hsa_amd_memory_pool_free(void *ptr)
     return HSA_STATUS_SUCCESS;
 }
 
+/* Older headers lack it. As in ROCr, the file is of the whole allocation. */
+__typeof__(hsa_status_t(const void *, size_t, int *, uint64_t *)) hsa_amd_portable_export_dmabuf;
+hsa_status_t hsa_amd_portable_export_dmabuf(const void *ptr, size_t size, int *dmabuf,
+                                            uint64_t *offset)
+{
+    LOCKED;
+    const Block *block = block_at(ptr, size);
+    RULE(block && block->gpu != NO_GPU, "only a GPU's memory can be exported");
+    if (!gpu_value(block->gpu, "dma_buf"))
+        return HSA_STATUS_ERROR;
+    *dmabuf = dma_buf_export((DmaBuf){block->start, block->bytes});
+    *offset = (uint64_t)((const char *)ptr - block->start);
+    return HSA_STATUS_SUCCESS;
+}
+
 /* Each call replaces the list of visitors. */
 hsa_status_t hsa_amd_agents_allow_access(uint32_t num_agents, const hsa_agent_t *agents,
                                          const uint32_t *flags, const void *ptr)

@@ -20,7 +20,7 @@ seed() {
     bug-report) cp "$fixtures"/nvidia-bug-report.txt "$2" ;;
     ports) cp "$fixtures"/ibstat* "$2" && cat "$fixtures"/{ibstat,nvidia-smi-topo}.txt >"$2/merged" ;;
     topology-text) cp "$fixtures"/{*smi*,lspci.txt} "$2" ;;
-    measurement-text) cp "$fixtures"/{*bandwidth*.txt,p2p-sample.txt,simple-p2p.txt,transferbench.*} "$2" ;;
+    measurement-text) cp "$fixtures"/{*bandwidth*.txt,p2p-sample.txt,simple-p2p.txt,nccl-tests.txt,transferbench.*} "$2" ;;
     xml) cp "$fixtures"/*.xml "$2" ;;
     json) cp "$fixtures"/*.json "$2" ;;
     settings) cp "$fixtures"/version1.{theme,conf} "$2" ;;

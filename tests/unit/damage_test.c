@@ -163,6 +163,7 @@ TEST(damage_changes_nothing)
                                         "nvbandwidth.json",
                                         "p2p-sample.txt",
                                         "simple-p2p.txt",
+                                        "nccl-tests.txt",
                                         "cuda-bandwidth-test.txt",
                                         "transferbench.txt",
                                         "transferbench.csv",

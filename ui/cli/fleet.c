@@ -42,6 +42,8 @@ static Arguments node_command(const Options *options, double seconds)
              options->bench.samples ? textf("%d", options->bench.samples) : NULL);
     if (options->passive)
         arguments_add(&command, "--passive");
+    if (options->bench.thorough)
+        arguments_add(&command, "--thorough");
     if (options->force)
         arguments_add(&command, "--force");
     return command;
@@ -56,7 +58,8 @@ static void show_progress(const void *options, int arrived, int expected)
 static Problem launch(Fleet *fleet, const Options *options)
 {
     Launch plan = options->launch;
-    plan.seconds = options->timeout > 0 ? options->timeout : USUAL_NODE_SECONDS;
+    plan.seconds =
+        options->timeout > 0 ? options->timeout : USUAL_NODE_SECONDS * options_time_factor(options);
     plan.remote = node_command(options, plan.seconds);
     interrupt_catch();
     Problem problem = fleet_collect(fleet, &plan, show_progress, options);

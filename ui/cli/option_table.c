@@ -148,6 +148,8 @@ const Option option_table[] = {
      AT(timeout), "for a whole check; otherwise for one cell"},
     {"--force", NULL, NULL, MEASURES | FOR(FLEET) | FOR(PLACE), set_flag, AT(force),
      "use busy GPUs too; for place, faulty ones as well"},
+    {"--thorough", NULL, NULL, FOR(CHECK) | FOR(FLEET), set_flag, AT(bench.thorough),
+     "also all flows at once, all-reduce and the NICs"},
     {"--passive", NULL, NULL, FOR(CHECK) | FOR(REPORT) | FOR(FLEET), set_flag, AT(passive),
      "move no data"},
     {"--expect-gpus", "N", NULL, JUDGES, set_count, AT(expected_gpus),

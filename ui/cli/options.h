@@ -46,6 +46,13 @@ const char *option_help(const Option *option);
 Problem options_parse(Options *options, int count, char **arguments);
 void options_free(Options *options);
 
+/* How many times its usual time limit a check gets. */
+static inline double options_time_factor(const Options *options)
+{
+    enum { THOROUGH_FACTOR = 6 };
+    return options->bench.thorough ? THOROUGH_FACTOR : 1;
+}
+
 void print_help(Command command);
 void print_completions(const char *shell);
 void print_demos(void);

@@ -22,7 +22,7 @@ static void prepare_to_measure(Subject *subject)
 {
     double patience = subject->started + 0.8 * (subject->deadline - subject->started);
     bool told = false;
-    while (!session_prepare(subject->session, subject->options->bench.test) &&
+    while (!session_prepare(subject->session, &subject->options->bench) &&
            now_seconds() < patience && !interrupt_signal()) {
         if (!told && now_seconds() > subject->started + SILENT_WAIT_SECONDS) {
             complain(
@@ -48,7 +48,9 @@ Problem subject_begin(Subject *subject, const Options *options, bool to_measure)
     *subject = (Subject){.options = options, .started = now_seconds(), .deadline = INFINITY};
     if (options->command == COMMAND_CHECK)
         subject->deadline =
-            subject->started + (options->timeout > 0 ? options->timeout : USUAL_CHECK_SECONDS);
+            subject->started + (options->timeout > 0
+                                    ? options->timeout
+                                    : USUAL_CHECK_SECONDS * options_time_factor(options));
     Machine *machine = NULL;
     Problem problem =
         options->baseline ? input_read(&options->baseline, 1, &subject->baseline) : NULL;
@@ -68,7 +70,7 @@ Problem subject_begin(Subject *subject, const Options *options, bool to_measure)
         prepare_to_measure(subject);
     /* One pair that the runtime refuses would spoil all the flows that were planned beside it. */
     return session_probe(subject->session, options->command == COMMAND_DOCTOR ||
-                                               test_is(options->bench.test, FLOWS_RUN_TOGETHER));
+                                               options_run_flows_together(&options->bench));
 }
 
 Problem subject_open(Subject *subject, const Options *options, bool to_measure)

@@ -17,7 +17,7 @@ Grid grid_new(const Machine *machine, GridKind kind, Series series, const Machin
                  .before = before,
                  .kind = kind,
                  .series = series,
-                 .devices = machine_list(machine, kinds[kind]),
+                 .devices = machine_rows(machine, kinds[kind]),
                  .in_before = machine_match(machine, before)};
     if (kind == GRID_FIGURES)
         grid.summary = series_summary(machine, series);
@@ -73,8 +73,9 @@ static GridCell peer_cell(const Grid *grid, int src, int dst)
 static double top_of_scale(const Grid *grid)
 {
     double top = NAN;
-    for (int category = 0; category < WITHIN_GPU; category++)
-        top = fmax(top, grid->summary.most[category]);
+    for (int category = 0; category < CATEGORY_COUNT; category++)
+        if (category != WITHIN_GPU)
+            top = fmax(top, grid->summary.most[category]);
     return isnan(top) ? grid->summary.most[WITHIN_GPU] : top;
 }
 

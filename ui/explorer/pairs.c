@@ -34,7 +34,9 @@ void pairs_free(Pairs *pairs)
 /* Returns how many cells changed. */
 static int set_cells(Selection selection, const Machine *machine, int src, int dst, bool value)
 {
-    DeviceList devices = machine_list(machine, HAS_MEMORY);
+    /* A NIC is measured only where its own row or column is picked. */
+    bool nic = machine_is(machine, src, IS_NIC) || machine_is(machine, dst, IS_NIC);
+    DeviceList devices = machine_list(machine, nic ? HAS_PATHS : HAS_MEMORY);
     int changed = 0;
     for (int i = 0; i < devices.count; i++) {
         for (int j = 0; j < devices.count; j++) {

@@ -6,7 +6,7 @@
 static void put_slowest(FILE *out, const Machine *machine)
 {
     static const char *const labels[CATEGORY_COUNT] = {"cpu_to_cpu", "cpu_to_gpu", "gpu_to_cpu",
-                                                       "gpu_to_gpu", "gpu_local"};
+                                                       "gpu_to_gpu", "gpu_local",  "rdma"};
     SeriesSummary summary = series_summary(
         machine, (Series){.test = TEST_BANDWIDTH, .mode = MODE_UNI, .engine = ENGINE_DMA});
     for (Category category = 0; category < CATEGORY_COUNT; category++)

@@ -215,7 +215,11 @@ void add_averages(Document *document, const Machine *machine)
         return;
     document_add(document, BLOCK_HEADING, marked_if_simulated(machine, "Averages"));
     const char *headers[CATEGORY_COUNT + 2] = {""};
-    for (Category category = 0; category < CATEGORY_COUNT; category++)
+    Category columns = THROUGH_NIC;
+    for (int i = 0; i < machine->result_count; i++)
+        if (key_nic(machine, &machine->results[i].key) != NO_DEVICE)
+            columns = CATEGORY_COUNT;
+    for (Category category = 0; category < columns; category++)
         headers[category + 1] =
             category == WITHIN_GPU ? "local" : category_title(machine, category);
     Block *table = document_add_table(document, headers);
@@ -226,7 +230,7 @@ void add_averages(Document *document, const Machine *machine)
                   textf("%s (%s)",
                         title + (starts_with(title, "Bandwidth, ") ? sizeof "Bandwidth," : 0),
                         series_unit(list.items[i])));
-        for (Category category = 0; category < CATEGORY_COUNT; category++)
+        for (Category category = 0; category < columns; category++)
             block_add(table, ROLE_TEXT, figure_text(summary.mean[category]));
     }
     free(list.items);

@@ -57,8 +57,8 @@ static DeviceList find_culprits(const Judge *judge, const Result *const *bad, in
             int own = category == CPU_TO_GPU ? bad[i]->key.dst : bad[i]->key.src,
                 other = bad[i]->key.src + bad[i]->key.dst - own;
             bool near = other == own || other == machine->devices[own].closest_numa;
-            if (category != GPU_TO_GPU && !bad[i]->key.devices && near != far &&
-                !result_involves(machine, bad[i], culprits))
+            if (category != GPU_TO_GPU && category != THROUGH_NIC && !bad[i]->key.devices &&
+                near != far && !result_involves(machine, bad[i], culprits))
                 add_device_once(&culprits, own);
         }
     }
@@ -68,7 +68,7 @@ static DeviceList find_culprits(const Judge *judge, const Result *const *bad, in
             continue;
         remaining++;
         for (int j = 0, device; (device = key_device_at(&bad[i]->key, j)) != NO_DEVICE; j++) {
-            if (!machine_is(machine, device, IS_ACCELERATOR))
+            if (!machine_is(machine, device, IS_ACCELERATOR | IS_NIC))
                 continue;
             cells[device]++;
             add_device_once(&involved, device);

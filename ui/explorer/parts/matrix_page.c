@@ -9,7 +9,7 @@
 
 static DeviceList matrix_devices(const Screen *screen)
 {
-    return machine_list(screen->machine, screen->view->matrix->devices);
+    return machine_rows(screen->machine, screen->view->matrix->devices);
 }
 
 void matrix_page_enter(Screen *screen)

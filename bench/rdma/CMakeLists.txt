@@ -1,0 +1,10 @@
+# libibverbs is opened at run time, but posting and polling are inline functions of its header.
+include(CheckSymbolExists)
+check_symbol_exists(IBV_ACCESS_OPTIONAL_RANGE infiniband/verbs.h HAVE_VERBS)
+if(HAVE_VERBS)
+    gputopo_sources(bench EXCEPT absent.c)
+else()
+    unset(HAVE_VERBS CACHE)
+    message(NOTICE "The headers of libibverbs 28 or later are missing: NICs will be shown but not measured.")
+    target_sources(gputopo_bench PRIVATE absent.c)
+endif()

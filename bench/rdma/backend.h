@@ -1,0 +1,9 @@
+/* RDMA that a NIC turns round, within the memory of one device. Nothing goes to another host. */
+#pragma once
+
+#include "bench/backend.h"
+
+#define LOOPBACK_NOTE "RDMA writes to the NIC and reads from it, looped back"
+
+/* It has no memory of its own: the transfer's `lender` holds, fills and checks that. */
+extern const BenchBackend rdma_backend;

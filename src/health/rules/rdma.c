@@ -1,0 +1,121 @@
+/* RDMA that was looped back through a NIC, against its port's rate and the links on the way. */
+#include "base/number.h"
+#include "health/rule.h"
+#include "model/path_class.h"
+#include "model/rates.h"
+
+#include <math.h>
+
+enum { SLOW, THROUGH_CPU };
+
+static const FindingKind kinds[] = {
+    [SLOW] =
+        {.code = "slow-rdma",
+         SCOPE_AMONG,
+         CLAIM_BIT(CLAIM_RDMA),
+         {"A degraded link between the two; ACS, which sends their traffic up to the CPU; or a "
+          "job that was using the NIC.",
+          "Look at both links and at ACS with lspci -vv. Measure the NIC with host memory, and "
+          "the GPU with another NIC, to tell which it is."}},
+    [THROUGH_CPU] = {.code = "rdma-through-cpu",
+                     SCOPE_NO_CELLS,
+                     0,
+                     {"Many healthy CPUs pass traffic between two devices on slowly.",
+                      "Give the GPU a NIC under its own PCIe switch, where it has one."}},
+    {0},
+};
+
+static RouteKind route_between(const Machine *machine, int memory, int nic)
+{
+    if (machine_is(machine, memory, IS_HOST))
+        return machine->devices[nic].closest_numa == memory ? ROUTE_HOST : ROUTE_FAR_HOST;
+    return class_rank(machine_path(machine, memory, nic)->class_name) < class_rank("PHB")
+               ? ROUTE_SWITCH
+               : ROUTE_CPU;
+}
+
+/* Messages are queued one behind another, so a few together fill a route. */
+static bool fills_route(const Result *result)
+{
+    return (double)result->bytes >= limit(LIMIT_RDMA_MESSAGE_BYTES) ||
+           size_fills_route(result->bytes, result->gb_per_s);
+}
+
+static void report_slow(Judge *judge, const Result *result, int memory, int nic, RouteKind route)
+{
+    const Machine *machine = judge->machine;
+    double expected = expected_rate(machine, result), share = result->gb_per_s / expected;
+    Severity severity = route == ROUTE_CPU                    ? SEVERITY_INFO
+                        : share < limit(LIMIT_CRITICAL_SHARE) ? SEVERITY_CRITICAL
+                                                              : SEVERITY_WARNING;
+    DeviceList ends = one_device(memory);
+    add_device_once(&ends, nic);
+    report(judge, &kinds[route == ROUTE_CPU ? THROUGH_CPU : SLOW], severity, ends,
+           textf("RDMA between %s and %s runs at %.0f %% of the rate %s",
+                 machine_id(machine, memory), machine_id(machine, nic), 100 * share,
+                 route == ROUTE_CPU ? "of their links, through a CPU" : "it should have"),
+           textf("%s by RDMA %s: %s GB/s, where the port and the links give %s",
+                 key_text(machine, &result->key), result->key.src == nic ? "reads" : "writes",
+                 figure_text(result->gb_per_s), figure_text(expected)));
+}
+
+/* Whether a finding already marks its cells over PCIe. */
+static bool has_faulty_link(const Judge *judge, int device)
+{
+    for (int i = 0; i < judge->finding_count; i++) {
+        const Finding *finding = &judge->findings[i];
+        if (finding->severity != SEVERITY_INFO && finding_names(finding, device) &&
+            (finding->scope == SCOPE_OVER_PCIE || finding->scope == SCOPE_ANY_LINK))
+            return true;
+    }
+    return false;
+}
+
+static Proof left_open(const char *reason, bool left_out)
+{
+    return (Proof){.reason = reason, .left_out = left_out};
+}
+
+static Proof judge_pair(Judge *judge, const Result *slower, int memory, int nic)
+{
+    const Machine *machine = judge->machine;
+    double expected = expected_rate(machine, slower);
+    RouteKind route = route_between(machine, memory, nic);
+    if (!(expected > 0))
+        return (Proof){.state = PROOF_PROVEN,
+                       .reason = "every byte arrived; no rate is known for its NIC"};
+    if (slower->gb_per_s >= expected * tolerance_for(judge->policy, route, false).design)
+        return (Proof){.state = PROOF_PROVEN,
+                       .reason = route == ROUTE_CPU
+                                     ? "every byte arrived, at a rate that is usual through a CPU"
+                                     : "writes and reads through its NIC reach their rate"};
+    if (!fills_route(slower))
+        return left_open("messages of this size do not fill a NIC",
+                         judge->criteria.size_was_chosen);
+    if (machine->devices[memory].processes > 0)
+        return left_open("another process was using it, and its figures are low", false);
+    if (has_faulty_link(judge, nic) || has_faulty_link(judge, memory))
+        return left_open("it is slow for a cause that lies elsewhere", false);
+    report_slow(judge, slower, memory, nic, route);
+    return left_open("it is slow through the CPU, as it may be when healthy", true);
+}
+
+static void judge_rdma(Judge *judge)
+{
+    const Machine *machine = judge->machine;
+    for (int i = 0; i < machine->result_count; i++) {
+        const Result *result = &machine->results[i];
+        int nic = key_nic(machine, &result->key), memory = result->key.src + result->key.dst - nic;
+        if (nic == NO_DEVICE || isnan(result_figure(result)))
+            continue;
+        CellKey back = key_mirrored(&result->key);
+        const Result *other = machine_result(machine, &back);
+        /* A pair is judged once, by its slower way. One that did not succeed has its own reason. */
+        if (other && !(result_figure(other) > result->gb_per_s ||
+                       (result_figure(other) == result->gb_per_s && other > result)))
+            continue;
+        rule_with(judge, memory, CLAIM_RDMA, judge_pair(judge, result, memory, nic));
+    }
+}
+
+const Rule rdma_rule = {.kinds = kinds, .judge = judge_rdma};
