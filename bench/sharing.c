@@ -4,6 +4,7 @@
 #include "model/design.h"
 #include "model/rates.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 /* A link that carries this much of what it can is taken to be full. */
@@ -50,18 +51,44 @@ static const char *fullest_link(const Machine *machine, double *loads, const Res
                  device_place(machine, card_of(machine, fullest->to)), link_text(&link));
 }
 
+/* Of the links as designed, so that a flow behind a degraded one falls short. */
+static double fair_share(const Machine *machine, double *counts, const Result *flow)
+{
+    Route route;
+    route_of_result(machine, flow, &route);
+    double fair = expected_rate(machine, flow);
+    for (const Hop *hop = route.hops; hop < route.hops + route.hop_count && !isnan(fair); hop++) {
+        if (!hop->link)
+            continue;
+        Link link = hop_link(hop);
+        double *count = link_load_at(machine, counts, hop);
+        Mode mode = counts[(count - counts) ^ 1] > 0 ? MODE_BI : MODE_UNI;
+        fair = fmin(fair, reachable_rate(link.kind, link.generation, link_limit(&link),
+                                         flow->key.engine, mode) /
+                              *count);
+    }
+    return fair;
+}
+
 void name_limiting_links(const Machine *machine, Result *flows, int count)
 {
-    double *loads = link_loads_new(machine);
+    double *loads = link_loads_new(machine), *counts = link_loads_new(machine);
     for (Result *flow = flows; flow < flows + count; flow++) {
         Route route;
         route_of_result(machine, flow, &route);
-        for (int i = 0; i < route.hop_count && flow->status == STATUS_OK; i++)
-            if (route.hops[i].link)
-                *link_load_at(machine, loads, &route.hops[i]) += flow->gb_per_s;
+        for (int i = 0; i < route.hop_count && flow->status == STATUS_OK; i++) {
+            if (!route.hops[i].link)
+                continue;
+            *link_load_at(machine, loads, &route.hops[i]) += flow->gb_per_s;
+            *link_load_at(machine, counts, &route.hops[i]) += 1;
+        }
     }
-    for (Result *flow = flows; flow < flows + count; flow++)
-        if (flow->status == STATUS_OK)
-            flow->limited_by = fullest_link(machine, loads, flow);
+    for (Result *flow = flows; flow < flows + count; flow++) {
+        if (flow->status != STATUS_OK)
+            continue;
+        flow->limited_by = fullest_link(machine, loads, flow);
+        flow->fair_gb_per_s = fair_share(machine, counts, flow);
+    }
     free(loads);
+    free(counts);
 }

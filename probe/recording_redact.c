@@ -35,6 +35,7 @@ static const Redaction redactions[] = {
     {"*", "serial", HIDE_MATCHES, "(.+)"},
     {KERNEL_RING_QUESTION, "*", KEEP_LOG, NULL},
     {"host name", "*", KEEP_NOTHING, NULL},
+    {"user of process *", "*", KEEP_NOTHING, NULL},
     {"variable *", "*", KEEP_NOTHING, NULL},
     {"library *", "searched", KEEP_NOTHING, NULL},
     {"library *", "*", KEEP_MATCHES, "[^/]+$"},

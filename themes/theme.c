@@ -48,9 +48,25 @@ static Problem set_role(Theme *theme, const char *key, const char *value)
     return problem;
 }
 
+static Colour ramp_at(const Colour *stops, int count, int step, int steps)
+{
+    double position = (double)step * (count - 1) / (steps - 1);
+    int stop = LESSER((int)position, count - 2);
+    return colour_mix(stops[stop], stops[stop + 1], position - stop);
+}
+
+static void fill_ramp(Style *styles, int steps, const Colour *stops, int count)
+{
+    for (int step = 0; step < steps; step++) {
+        Colour paper = ramp_at(stops, count, step, steps);
+        styles[step] = (Style){colour_ink_for(paper), paper};
+    }
+}
+
 static Problem set_ramp(Theme *theme, const char *key, const char *value)
 {
-    static const char *const ramps[] = {"heat", "change", "basic_heat", NULL};
+    enum { HEAT, CHANGE, SCALE, BASIC_HEAT };
+    static const char *const ramps[] = {"heat", "change", "scale", "basic_heat", NULL};
     int ramp = word_index(ramps, key), count;
     if (ramp < 0)
         return textf("unknown ramp '%s'; use %s", key, word_choices(ramps));
@@ -58,18 +74,20 @@ static Problem set_ramp(Theme *theme, const char *key, const char *value)
     Problem problem = parse_colours(value, stops, MOST_STOPS, &count);
     if (problem || count < 2 || strstr(value, "default"))
         return text_or(problem, "a ramp needs two or more colours, none of them default");
-    int steps = ramp == 1 ? CHANGE_STEPS : HEAT_STEPS;
-    for (int step = 0; step < steps; step++) {
-        double position = (double)step * (count - 1) / (steps - 1);
-        int stop = LESSER((int)position, count - 2);
-        Colour paper = colour_mix(stops[stop], stops[stop + 1], position - stop);
-        /* A few colours have to cover the range, and the steps that matter are near the top. */
-        if (ramp == 2)
-            theme->basic_heat[step] = stops[(int)(pow((double)step / steps, 2) * count)];
-        else
-            theme->styles[(ramp ? ROLE_CHANGE : ROLE_HEAT) + step] =
-                (Style){colour_ink_for(paper), paper};
+    if (ramp == HEAT) {
+        /* Until a scale is given, healthy cells take shades of the theme's own best colour. */
+        Colour best = stops[count - 1];
+        fill_ramp(&theme->styles[ROLE_HEAT], HEAT_STEPS, stops, count);
+        fill_ramp(&theme->styles[ROLE_SCALE], SCALE_STEPS,
+                  (Colour[]){colour_mix(theme->background, best, 0.25), best}, 2);
+    } else if (ramp == CHANGE) {
+        fill_ramp(&theme->styles[ROLE_CHANGE], CHANGE_STEPS, stops, count);
+    } else if (ramp == SCALE) {
+        fill_ramp(&theme->styles[ROLE_SCALE], SCALE_STEPS, stops, count);
     }
+    /* A few colours have to cover the range, and the steps that matter are near the top. */
+    for (int step = 0; step < HEAT_STEPS && ramp == BASIC_HEAT; step++)
+        theme->basic_heat[step] = stops[(int)(pow((double)step / HEAT_STEPS, 2) * count)];
     return NULL;
 }
 
@@ -201,6 +219,11 @@ Role heat_role(double share)
     return (Role)(ROLE_HEAT + (int)(fmin(fmax(share, 0), 0.9999) * HEAT_STEPS));
 }
 
+Role scale_role(double share)
+{
+    return (Role)(ROLE_SCALE + lround(fmin(fmax(share, 0), 1) * (SCALE_STEPS - 1)));
+}
+
 Style theme_style(const Theme *theme, Role role)
 {
     Style style = theme->styles[role];
@@ -213,6 +236,9 @@ static Style basic_style(const Theme *theme, Role role, Style style)
     enum { BASIC_BLACK = 0, BASIC_WHITE = 7 };
     if (role >= ROLE_HEAT && role < ROLE_CHANGE)
         style.paper = theme->basic_heat[role - ROLE_HEAT];
+    if (role >= ROLE_SCALE)
+        style.paper = role < ROLE_SCALE + SCALE_STEPS * 2 / 3 ? theme->styles[ROLE_SCALE].paper
+                                                              : theme->basic_heat[HEAT_STEPS - 1];
     if (role == ROLE_EMPTY && !theme->paints)
         return (Style){DEFAULT_COLOUR, DEFAULT_COLOUR};
     int ink = style.ink == DEFAULT_COLOUR ? DEFAULT_COLOUR : colour_to_8(style.ink);

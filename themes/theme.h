@@ -4,7 +4,7 @@
 #include "base/text.h"
 #include "themes/colour.h"
 
-enum { HEAT_STEPS = 12, CHANGE_STEPS = 7, THEME_VERSION = 1 };
+enum { HEAT_STEPS = 12, CHANGE_STEPS = 7, SCALE_STEPS = 10, THEME_VERSION = 1 };
 
 typedef enum {
     ROLE_TEXT,
@@ -16,9 +16,10 @@ typedef enum {
     ROLE_BAR,
     ROLE_SELECTED,
     ROLE_EMPTY,
-    ROLE_HEAT,                            /* the first of HEAT_STEPS, from worst to best */
-    ROLE_CHANGE = ROLE_HEAT + HEAT_STEPS, /* from much slower to much faster */
-    ROLE_COUNT = ROLE_CHANGE + CHANGE_STEPS,
+    ROLE_HEAT,                               /* the first of HEAT_STEPS, from worst to best */
+    ROLE_CHANGE = ROLE_HEAT + HEAT_STEPS,    /* from much slower to much faster */
+    ROLE_SCALE = ROLE_CHANGE + CHANGE_STEPS, /* from least to most, where neither is a fault */
+    ROLE_COUNT = ROLE_SCALE + SCALE_STEPS,
 } Role;
 
 typedef struct {
@@ -45,6 +46,7 @@ Problem theme_remember(const char *name);
 
 /* The step for a share from 0 to 1. */
 Role heat_role(double share);
+Role scale_role(double share);
 /* With no default left in it, for files. */
 Style theme_style(const Theme *theme, Role role);
 

@@ -1,7 +1,10 @@
 #include "probe/linux/counters.h"
 
 #include "base/number.h"
+#include "base/source.h"
 #include "base/sysfs.h"
+
+#include <pwd.h>
 
 /* A device has one pair of such totals. */
 static void set_rates(int device, double bytes_out, double bytes_in, double *rate_out,
@@ -31,12 +34,32 @@ void set_network_traffic(Reading *reading, double bytes_out, double bytes_in)
     set_rates(reading->device, bytes_out, bytes_in, &reading->network_out, &reading->network_in);
 }
 
+static const char *user_of(unsigned pid)
+{
+    Exchange exchange;
+    const char *user = NULL;
+    if (exchange_begin(&exchange, "user of process %u", pid)) {
+        int64_t id = system_keyed_number(system_path("/proc/%u/status", pid), "Uid");
+        struct passwd entry, *found = NULL;
+        char buffer[4096];
+        if (id >= 0)
+            getpwuid_r((uid_t)id, &entry, buffer, sizeof buffer, &found);
+        user = found     ? text_share(found->pw_name)
+               : id >= 0 ? textf("user %lld", (long long)id)
+                         : NULL;
+    }
+    user = exchange_text(&exchange, "text", user);
+    exchange_end(&exchange);
+    return user;
+}
+
 void add_process(Reading *reading, unsigned pid)
 {
     enum { MOST_NAMED = 4 };
     if (reading->processes++ >= MOST_NAMED)
         return;
     const char *name = system_text(system_path("/proc/%u/comm", pid));
-    reading->process_names =
-        text_join(reading->process_names, ", ", textf("%s (%u)", text_or(name, "process"), pid));
+    reading->process_names = text_join(reading->process_names, ", ",
+                                       textf("%s (%s)", text_or(name, "process"),
+                                             text_join(textf("%u", pid), ", ", user_of(pid))));
 }

@@ -150,11 +150,13 @@ const char *cell_evidence(const Judge *judge, const Cell *cell)
     CellKey way = result->key;
     way.mode = cell->by_direction ? MODE_UNI : way.mode;
     double part = cell->by_direction ? 0.5 : 1;
+    const char *whole = cell->by_direction ? textf(", with both ways busy (%s in all)",
+                                                   figure_text(result->gb_per_s))
+                                           : "";
     return textf("%s by %s%s%s: %s GB/s, %.0f %% of the %s %s", key_text(judge->machine, &way),
-                 engine_title(way.engine), cell->by_direction ? ", with both ways busy" : "",
-                 result->retested ? ", measured again alone" : "", figure_text(part * cell->figure),
-                 100 * cell_share(cell), figure_text(part * cell->references[cell_basis(cell)]),
-                 bases[cell_basis(cell)]);
+                 engine_title(way.engine), whole, result->retested ? ", measured again alone" : "",
+                 figure_text(part * cell->figure), 100 * cell_share(cell),
+                 figure_text(part * cell->references[cell_basis(cell)]), bases[cell_basis(cell)]);
 }
 
 bool gpus_are_alike(const Device *a, const Device *b)

@@ -20,6 +20,7 @@ void result_fail(Result *result, Outcome outcome)
     result->samples = UNKNOWN;
     result->verified = outcome.cause == CAUSE_CORRUPT ? ANSWER_NO : ANSWER_UNKNOWN;
     result->limited_by = NULL;
+    result->fair_gb_per_s = NAN;
     result->status = outcome.status;
     result->cause = outcome.cause;
     result->reason = outcome.reason;

@@ -22,6 +22,7 @@ typedef struct {
     bool parallel; /* other pairs were measured at the same time */
     bool retested; /* measured again, alone, after a first figure looked wrong */
     Origin origin;
+    double fair_gb_per_s;   /* a concurrent flow's equal part of the links that it shares */
     const char *limited_by; /* the link that holds a concurrent flow back */
 } Result;
 

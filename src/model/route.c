@@ -323,21 +323,24 @@ const char *route_text(const Machine *machine, const Route *route)
         return "not known";
     if (route->hop_count == 0)
         return route->class_within_card ? "within one card" : "within its own memory";
-    const char *text = device_place(machine, route->hops[0].from), *previous = NULL;
-    for (int i = 0; i < route->hop_count; i++) {
-        const Hop *hop = &route->hops[i];
-        const char *to = device_place(machine, hop->to);
+    const char *text = device_place(machine, route->hops[0].from), *previous = NULL, *links = NULL;
+    bool narrowed = false;
+    for (const Hop *hop = route->hops; hop < route->hops + route->hop_count; hop++) {
         if (hop->link && !link_is(hop->link, IS_ON_CHIP)) {
             Link link = hop_link(hop);
             const char *label = link_text(&link);
-            text = label == previous ? textf("%s = %s", text, to)
-                                     : textf("%s =%s= %s", text, label, to);
-            previous = label;
-        } else if (!machine_is(machine, hop->to, IS_HOST_BRIDGE)) {
-            text = textf("%s - %s", text, to);
+            if (link_width(&link) >= 0 && link_width(&link) < link_max_width(&link)) {
+                text = textf("%s > %s!", text, label);
+                narrowed = true;
+            } else if (!text_equal(label, previous)) {
+                links = text_join(links, ", ", label);
+                previous = label;
+            }
         }
+        if (!machine_is(machine, hop->to, IS_HOST_BRIDGE))
+            text = textf("%s > %s", text, device_place(machine, hop->to));
     }
-    return text;
+    return narrowed ? text : text_join(text, ", over ", links);
 }
 
 bool link_shares_lanes(const Machine *machine, const Link *a, const Link *b)

@@ -39,7 +39,7 @@ Link fabric_total(const Machine *machine, int device);
 const Link *host_fabric_link(const Machine *machine, int device);
 /* The class that nvidia-smi would print; NULL for an unknown route. */
 const char *route_class(const Machine *machine, const Route *route);
-/* "numa0 - root 40:01.1 =PCIe 5 x16= gpu3" */
+/* "numa0 > root 40:01.1 > gpu3, over PCIe 5 x16". A narrowed link stands in its place, marked. */
 const char *route_text(const Machine *machine, const Route *route);
 /* A name that an operator can find: "gpu3", or "switch 41:00.0". */
 const char *device_place(const Machine *machine, int device);

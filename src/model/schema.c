@@ -148,6 +148,7 @@ const Field result_fields[] = {
     FIELD(Result, blocks, INT, WHEN_KNOWN),
     FIELD(Result, parallel, FLAG, WHEN_KNOWN),
     FIELD(Result, retested, FLAG, WHEN_KNOWN),
+    FIELD(Result, fair_gb_per_s, REAL, WHEN_KNOWN),
     FIELD(Result, limited_by, TEXT, WHEN_KNOWN),
     FIELD(Result, note, TEXT, WHEN_KNOWN),
     WORD_FIELD(Result, origin, origin_names, WHEN_KNOWN),

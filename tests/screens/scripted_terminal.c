@@ -72,6 +72,11 @@ void terminal_show(const Canvas *canvas)
     }
 }
 
+void terminal_send(const char *sequence)
+{
+    fputs(sequence, stderr);
+}
+
 int terminal_descriptor(void)
 {
     return -1;

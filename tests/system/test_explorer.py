@@ -162,7 +162,7 @@ class OnTheDoubles(NvidiaTest):
         terminal = Terminal(self, "")
         terminal.wait_for("NV18")
         terminal.keys("8")
-        terminal.wait_for(r"busy 33 % +temp 61.*\n.*in +18\.7.*\n.*out +(89|90)\.\d")
+        terminal.wait_for(r"gpu0 +33% +61C .* 0\.0 18\.7 .* x18 +(89|90)\.\d")
         (self.root / "lost-1").touch()
         terminal.wait_for("gpu1 +LOST")
         terminal.quit()

@@ -51,7 +51,9 @@ TEST(a_version_1_theme_reads_whole)
     assert_int_equal(theme_style(&theme, ROLE_BAR).paper, 0x303040);
     assert_int_equal(theme_style(&theme, ROLE_WARNING).ink, 0xe0a020);
     assert_int_equal(theme_style(&theme, ROLE_HEAT).paper, 0x200040);
-    assert_int_equal(theme_style(&theme, ROLE_COUNT - 1).paper, 0x2080d0);
+    assert_int_equal(theme_style(&theme, ROLE_SCALE - 1).paper, 0x2080d0);
+    assert_int_equal(theme_style(&theme, ROLE_COUNT - 1).paper,
+                     theme_style(&theme, ROLE_CHANGE - 1).paper);
     assert_int_equal(theme_terminal_style(&theme, ROLE_HEAT, DEPTH_8).paper, 4);
     free(text);
 }

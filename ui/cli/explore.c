@@ -1,6 +1,7 @@
 #include "ui/cli/explore.h"
 
 #include "base/interrupt.h"
+#include "ui/cli/explore_saves.h"
 #include "ui/cli/output.h"
 #include "ui/explorer/explorer.h"
 #include "ui/explorer/terminal.h"
@@ -16,6 +17,7 @@ bool can_explore(const Options *options)
 int explore(const Options *options, Session *session, const Fleet *fleet)
 {
     interrupt_catch();
+    SaveChoice *node_saves = save_choices(false), *fleet_saves = save_choices(true);
     Problem problem = explorer_run((ExplorerSetup){.session = session,
                                                    .fleet = fleet,
                                                    .options = options->bench,
@@ -24,7 +26,12 @@ int explore(const Options *options, Session *session, const Fleet *fleet)
                                                    .force = options->force,
                                                    .redact = options->redact,
                                                    .notice = options->theme_trouble,
-                                                   .save_picture = save_screenshot});
+                                                   .save_picture = save_screenshot,
+                                                   .save = save_chosen,
+                                                   .node_saves = node_saves,
+                                                   .fleet_saves = fleet_saves});
+    free(node_saves);
+    free(fleet_saves);
     complain(problem);
     return problem ? EXIT_FAILURE : EXIT_SUCCESS;
 }

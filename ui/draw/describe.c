@@ -90,6 +90,13 @@ const char *describe_fabric(const Machine *machine, int gpu)
     return text;
 }
 
+const char *describe_processes(int count, const char *names)
+{
+    if (count <= 0)
+        return count ? NULL : "no process";
+    return text_join(textf("%d process%s", count, count == 1 ? "" : "es"), ": ", names);
+}
+
 const char *describe_no_gpu(const Machine *machine)
 {
     if (machine_count(machine, IS_ACCELERATOR) > 0)
@@ -100,26 +107,65 @@ const char *describe_no_gpu(const Machine *machine)
            "the details).";
 }
 
+const Finding *worst_fault_of(const Machine *machine, int device)
+{
+    for (int i = 0; i < machine->finding_count; i++)
+        if (machine->findings[i].severity != SEVERITY_INFO &&
+            finding_names(&machine->findings[i], device))
+            return &machine->findings[i];
+    return NULL;
+}
+
+double due_rate(const Machine *machine, const Result *result)
+{
+    return test_is(result->key.test, FLOWS_RUN_TOGETHER) ? result->fair_gb_per_s
+                                                         : expected_rate(machine, result);
+}
+
+bool has_two_ways(const Result *result)
+{
+    return result->key.mode == MODE_BI && result->key.src != result->key.dst &&
+           !isnan(result->forward_gb_per_s + result->reverse_gb_per_s);
+}
+
+Shortfall shortfall_of(const Machine *machine, const Result *result)
+{
+    double due = due_rate(machine, result);
+    due = due > 0 ? due : NAN;
+    const CellKey *key = &result->key;
+    const Finding *finding =
+        has_two_ways(result) ? finding_for_cell(machine, key->src, key->dst, MODE_BI) : NULL;
+    if (!finding || finding->spares_outward == finding->spares_inward)
+        return (Shortfall){BOTH_WAYS, due, result_figure(result) / due};
+    bool out = result->forward_gb_per_s < result->reverse_gb_per_s;
+    return (Shortfall){out ? WAY_OUT : WAY_BACK, due / 2,
+                       fmin(result->forward_gb_per_s, result->reverse_gb_per_s) / (due / 2)};
+}
+
 const char *describe_figure(const Result *result)
 {
     if (result->status != STATUS_OK)
         return text_join(status_names[result->status], ": ", result->reason);
-
-    if (result->key.mode == MODE_BI && !isnan(result->forward_gb_per_s + result->reverse_gb_per_s))
-        return textf("%s -> + %s <- = %s GB/s", figure_text(result->forward_gb_per_s),
+    if (has_two_ways(result))
+        return textf("%s out + %s back = %s GB/s", figure_text(result->forward_gb_per_s),
                      figure_text(result->reverse_gb_per_s), figure_text(result->gb_per_s));
     return textf("%s %s", figure_text(result_figure(result)), test_kinds[result->key.test].unit);
 }
 
 const char *describe_expectation(const Machine *machine, const Result *result)
 {
-    double expected = expected_rate(machine, result), limit = limit_rate(machine, result),
-           figure = result_figure(result);
-    if (!(expected > 0))
+    Shortfall shortfall = shortfall_of(machine, result);
+    if (isnan(shortfall.due))
         return NULL;
-    const char *text = isnan(figure) ? textf("expect %s GB/s", figure_text(expected))
-                                     : textf("%.0f %% of the expected %s", 100 * figure / expected,
-                                             figure_text(expected));
+    const char *due = figure_text(shortfall.due);
+    double limit = limit_rate(machine, result), percent = 100 * shortfall.share;
+    if (test_is(result->key.test, FLOWS_RUN_TOGETHER))
+        return textf("%.0f %% of its fair share of %s", percent, due);
+    if (shortfall.way != BOTH_WAYS)
+        return textf("%s: %.0f %% of the expected %s", shortfall.way == WAY_OUT ? "out" : "back",
+                     percent, due);
+    const char *text = isnan(percent) ? textf("expect %s GB/s", due)
+                                      : textf("%.0f %% of the expected %s", percent, due);
     return limit > 0 ? textf("%s (raw %s)", text, figure_text(limit)) : text;
 }
 

@@ -11,9 +11,27 @@ const char *describe_machine(const Machine *machine);
 const char *describe_device(const Machine *machine, int index);
 /* "NVLink 4 x18 to NVSwitch"; NULL for a device with no fabric. */
 const char *describe_fabric(const Machine *machine, int gpu);
+/* "2 processes: train (4000, ada), ..."; NULL for an unknown count. `names` may be NULL. */
+const char *describe_processes(int count, const char *names);
 /* Why there is no GPU; NULL if there is one. */
 const char *describe_no_gpu(const Machine *machine);
-/* "24.1 -> + 24.9 <- = 49.0 GB/s", or the status and its reason. */
+/* The worst warning or critical finding that names the device, or NULL. */
+const Finding *worst_fault_of(const Machine *machine, int device);
+
+/* What a figure is held against: its route's expected rate, or a concurrent flow's fair share. */
+double due_rate(const Machine *machine, const Result *result);
+
+typedef struct {
+    enum { BOTH_WAYS, WAY_OUT, WAY_BACK } way;
+    double due, share;
+} Shortfall;
+
+/* Of the whole figure or, where a finding blames one of its two ways, of that way. */
+Shortfall shortfall_of(const Machine *machine, const Result *result);
+/* Whether it has a figure for each of two ways. */
+bool has_two_ways(const Result *result);
+
+/* "24.1 out + 24.9 back = 49.0 GB/s", or the status and its reason. */
 const char *describe_figure(const Result *result);
 /* "51 % of the expected 96.0 (raw link 126)"; NULL without an expectation. */
 const char *describe_expectation(const Machine *machine, const Result *result);

@@ -4,11 +4,37 @@
 #include "base/number.h"
 #include "health/health.h"
 #include "model/derive.h"
+#include "model/design.h"
 #include "model/diff.h"
 #include "model/rates.h"
+#include "ui/draw/describe.h"
+#include "ui/draw/shades.h"
 
 #include <math.h>
 #include <stdlib.h>
+
+/* A copy within a GPU would flatten the scale, so it sets the top only where it is alone. */
+static double top_figure(const SeriesSummary *summary)
+{
+    double top = NAN;
+    for (int category = 0; category < CATEGORY_COUNT; category++)
+        if (category != WITHIN_GPU)
+            top = fmax(top, summary->most[category]);
+    return isnan(top) ? summary->most[WITHIN_GPU] : top;
+}
+
+static void find_widths(Grid *grid)
+{
+    DeviceList gpus = machine_list(grid->machine, IS_ACCELERATOR);
+    for (int i = 0; i < gpus.count; i++) {
+        for (int j = i + 1; j < gpus.count; j++) {
+            double width = path_width(machine_path(grid->machine, gpus.items[i], gpus.items[j]));
+            grid->top = fmax(grid->top, width);
+            grid->narrowest = fmin(grid->narrowest, width);
+        }
+    }
+    free(gpus.items);
+}
 
 Grid grid_new(const Machine *machine, GridKind kind, Series series, const Machine *before)
 {
@@ -18,9 +44,15 @@ Grid grid_new(const Machine *machine, GridKind kind, Series series, const Machin
                  .kind = kind,
                  .series = series,
                  .devices = machine_rows(machine, kinds[kind]),
-                 .in_before = machine_match(machine, before)};
-    if (kind == GRID_FIGURES)
+                 .in_before = machine_match(machine, before),
+                 .top = NAN,
+                 .narrowest = NAN};
+    if (kind == GRID_FIGURES) {
         grid.summary = series_summary(machine, series);
+        grid.top = top_figure(&grid.summary);
+    } else if (kind == GRID_CLASSES) {
+        find_widths(&grid);
+    }
     return grid;
 }
 
@@ -40,22 +72,57 @@ static GridCell shaded_cell(const char *text, double level)
     return (GridCell){.text = text, .role = heat_role(level), .level = level, .share = NAN};
 }
 
-/* A far path is no fault, so classes fade to grey and keep clear of the alarming colours. */
-static Role class_role(const char *class_name)
+static GridCell calm_cell(const char *text, double level)
 {
-    enum { BEST = ROLE_HEAT + HEAT_STEPS - 1, GREY = ROLE_CHANGE + CHANGE_STEPS / 2 };
-    static const int roles[CLASS_RANKS] = {BEST,     GREY + 3, GREY + 2, GREY + 1,
-                                           GREY + 1, GREY + 1, GREY};
-    return (Role)roles[class_rank(class_name)];
+    return (GridCell){.text = text, .role = scale_role(level), .level = level, .share = NAN};
 }
 
+static void mark_fault(GridCell *cell, const Finding *finding, double share)
+{
+    /* For a finding that no figure goes with. */
+    static const double by_severity[] = {[SEVERITY_WARNING] = 0.85, [SEVERITY_CRITICAL] = 0.3};
+    cell->mark = '!';
+    cell->level = isnan(share) ? by_severity[finding->severity] : share;
+    cell->role = shortfall_role(cell->level);
+}
+
+/* "XGMI4" for neighbours. A path by way of other accelerators keeps the bare name. */
+static const char *counted_class(const Machine *machine, int src, int dst)
+{
+    Route route;
+    route_find(machine, src, dst, &route);
+    const char *name = machine_path(machine, src, dst)->class_name;
+    return route.hop_count == 1 && route.hops[0].count > 0
+               ? textf("%s%d", name, route.hops[0].count)
+               : name;
+}
+
+static GridCell path_cell(const Grid *grid, int src, int dst)
+{
+    const Machine *machine = grid->machine;
+    const Path *path = machine_path(machine, src, dst);
+    if (src == dst || !path->class_name)
+        return plain_cell(src == dst ? "X" : "?", ROLE_EMPTY);
+    if (!class_is_fabric(path->class_name))
+        return calm_cell(path->class_name, pcie_class_level(path->class_name));
+    const char *text =
+        grid_counts_links(grid, path->medium) ? counted_class(machine, src, dst) : path->class_name;
+    double width = path_width(path);
+    /* Within a card no link is crossed, which is nearer than the widest. */
+    if (machine->devices[src].partition >= 0 && card_of(machine, src) != card_of(machine, dst))
+        width /= 2;
+    return calm_cell(text, fabric_level(grid, width));
+}
+
+/* The diagonal stands for the device, so it shows the findings that no path does. */
 static GridCell class_cell(const Grid *grid, int src, int dst)
 {
-    const char *class_name = machine_path(grid->machine, src, dst)->class_name;
-    if (src == dst || !class_name)
-        return plain_cell(src == dst ? "X" : "?", ROLE_EMPTY);
-    GridCell cell = plain_cell(class_name, class_role(class_name));
-    cell.level = 1 - (double)class_rank(class_name) / CLASS_RANKS;
+    GridCell cell = path_cell(grid, src, dst);
+    const Finding *finding = !grid->annotated ? NULL
+                             : src == dst     ? worst_fault_of(grid->machine, src)
+                                              : finding_for_cell(grid->machine, src, dst, MODE_BI);
+    if (finding)
+        mark_fault(&cell, finding, NAN);
     return cell;
 }
 
@@ -66,17 +133,8 @@ static GridCell peer_cell(const Grid *grid, int src, int dst)
     if (src == dst || !out)
         return plain_cell(src == dst ? "X" : "?", ROLE_EMPTY);
     if (out == ANSWER_YES)
-        return back == ANSWER_NO ? shaded_cell("->", 0.55) : shaded_cell(back ? "both" : "yes", 1);
+        return back == ANSWER_NO ? shaded_cell("->", 0.55) : calm_cell(back ? "both" : "yes", 1);
     return back == ANSWER_YES ? shaded_cell("<-", 0.55) : shaded_cell("none", 0.3);
-}
-
-static double top_of_scale(const Grid *grid)
-{
-    double top = NAN;
-    for (int category = 0; category < CATEGORY_COUNT; category++)
-        if (category != WITHIN_GPU)
-            top = fmax(top, grid->summary.most[category]);
-    return isnan(top) ? grid->summary.most[WITHIN_GPU] : top;
 }
 
 /* A far NUMA node is slower by design, so it is held only against those as far. */
@@ -99,6 +157,35 @@ static double best_at_distance(const Grid *grid, const Result *result)
     return best;
 }
 
+static double figure_level(const Grid *grid, const Result *result, Category category)
+{
+    double figure = result_figure(result), level;
+    if (test_is(result->key.test, LOWER_IS_BETTER))
+        level = grid->absolute ? 1 - figure / grid->top : grid->summary.least[category] / figure;
+    else if (grid->absolute)
+        level = figure / grid->top;
+    else /* by the design where it is known, so that noise draws no pattern */
+        level = rate_level(
+            grid, due_rate(grid->machine, result) > 0 ? due_rate(grid->machine, result) : figure);
+    return isfinite(level) ? fmin(level, 1) : 0;
+}
+
+static void shade_shortfall(const Grid *grid, GridCell *cell, const Result *result,
+                            Category category)
+{
+    double figure = result_figure(result), share = cell->share;
+    if (category == CPU_TO_CPU) {
+        double best = best_at_distance(grid, result);
+        share = fmin(figure, best) / fmax(figure, best);
+    }
+    if (!(share < DEFAULT_POLICY.expected_share))
+        return;
+    cell->level = share;
+    cell->role = shortfall_role(share);
+    if (test_is(result->key.test, FLOWS_RUN_TOGETHER))
+        cell->mark = '<';
+}
+
 static GridCell figure_cell(const Grid *grid, const Result *result)
 {
     static const char *const failures[] = {"?", "n/a", "FAIL", "HUNG"};
@@ -107,25 +194,35 @@ static GridCell figure_cell(const Grid *grid, const Result *result)
         return plain_cell(result ? failures[result->status] : "·",
                           result && status_is_failure(result->status) ? ROLE_HEAT : ROLE_EMPTY);
     Category category = category_of(grid->machine, result->key.src, result->key.dst);
-    double share = figure / expected_rate(grid->machine, result),
-           level = isfinite(share) ? share : figure / grid->summary.most[category];
-    if (category == CPU_TO_CPU && !grid->absolute) {
-        double best = best_at_distance(grid, result);
-        level = fmin(figure, best) / fmax(figure, best);
-    } else if (test_is(result->key.test, LOWER_IS_BETTER))
-        level = grid->absolute ? 1 - figure / top_of_scale(grid) * 0.95
-                               : grid->summary.least[category] / figure;
-    else if (grid->absolute)
-        level = figure / top_of_scale(grid);
-    else if (test_kinds[result->key.test].expected == EXPECT_UP_TO_ROUTE_RATE)
-        level = figure / grid->summary.most[category];
-    GridCell cell = shaded_cell(figure_text(figure), isfinite(level) ? level : 0);
+    GridCell cell = category == WITHIN_GPU
+                        ? plain_cell(figure_text(figure), ROLE_EMPTY)
+                        : calm_cell(figure_text(figure), figure_level(grid, result, category));
+    double share = figure / due_rate(grid->machine, result);
     cell.share = isfinite(share) ? share : NAN;
-    if (grid->absolute && category == WITHIN_GPU)
-        cell = plain_cell(cell.text, ROLE_EMPTY);
     if (result_is_staged(grid->machine, result))
         cell.mark = 'h';
+    if (!grid->absolute)
+        shade_shortfall(grid, &cell, result, category);
     return cell;
+}
+
+static void mark_figure(const Grid *grid, GridCell *cell)
+{
+    const Result *result = cell->result;
+    const Finding *finding =
+        finding_for_cell(grid->machine, result->key.src, result->key.dst, result->key.mode);
+    if (!finding)
+        return;
+    cell->mark = '!';
+    double figure = result_figure(result);
+    if (isnan(figure))
+        return;
+    Shortfall shortfall = shortfall_of(grid->machine, result);
+    cell->share = shortfall.share;
+    cell->way = (const char *const[]){NULL, "→", "←"}[shortfall.way];
+    Category category = category_of(grid->machine, result->key.src, result->key.dst);
+    mark_fault(cell, finding,
+               isnan(cell->share) ? figure / grid->summary.most[category] : cell->share);
 }
 
 static GridCell change_cell(const Grid *grid, const Result *after)
@@ -163,12 +260,8 @@ GridCell grid_cell(const Grid *grid, int src, int dst)
                         ? class_cell(grid, src, dst)
                         : (grid->kind == GRID_FIGURES ? figure_cell : change_cell)(grid, result);
     cell.result = result;
-    bool can_be_marked =
-        grid->kind != GRID_CHANGES && result && test_is(grid->series.test, COPIES_IN_BULK);
-    const Finding *finding =
-        can_be_marked ? finding_for_cell(grid->machine, src, dst, result->key.mode) : NULL;
-    if (finding)
-        cell.mark = '!';
+    if (grid->kind == GRID_FIGURES && result && test_is(grid->series.test, COPIES_IN_BULK))
+        mark_figure(grid, &cell);
     return cell;
 }
 
@@ -183,114 +276,10 @@ const char *grid_title(const Grid *grid)
     return textf("%s (%s)", series_title(grid->series), series_unit(grid->series));
 }
 
-static void add_item(Legend *legend, const char *text, Role role, double level)
-{
-    if (legend->count == MOST_LEGEND_ITEMS)
-        return;
-    legend->items[legend->count].text = text;
-    legend->items[legend->count].role = role;
-    legend->items[legend->count++].level = level;
-}
-
-Legend heat_legend(const char *low, const char *high)
-{
-    Legend legend = {0};
-    add_item(&legend, textf("%s ", low), ROLE_MUTED, NAN);
-    for (int step = 0; step < HEAT_STEPS; step++)
-        add_item(&legend, " ", (Role)(ROLE_HEAT + step), (step + 0.5) / HEAT_STEPS);
-    add_item(&legend, textf(" %s", high), ROLE_MUTED, NAN);
-    return legend;
-}
-
-static Legend figure_legend(const Grid *grid)
-{
-    bool expected = false, staged = false;
-    for (int i = 0; i < LESSER(grid->machine->result_count, 4096); i++) {
-        const Result *result = &grid->machine->results[i];
-        expected |= expected_rate(grid->machine, result) > 0;
-        staged |=
-            result_is_staged(grid->machine, result) &&
-            series_result(grid->machine, grid->series, result->key.src, result->key.dst) == result;
-    }
-    expected = (expected || grid->machine->result_count == 0) &&
-               test_kinds[grid->series.test].expected == EXPECT_ROUTE_RATE;
-    const char *top = textf("%s %s", figure_text(top_of_scale(grid)), series_unit(grid->series));
-    Legend legend =
-        heat_legend("0", expected ? "100 % of expected" : "100 % of the best of its kind");
-    if (test_is(grid->series.test, LOWER_IS_BETTER))
-        legend = grid->absolute ? heat_legend(top, "0")
-                                : heat_legend("slower", "the quickest of its kind");
-    else if (grid->absolute)
-        legend = heat_legend("0", top);
-    if (staged)
-        add_item(&legend, "  h via host", ROLE_MUTED, NAN);
-    if (grid->machine->finding_count && grid->machine->findings->severity != SEVERITY_INFO)
-        add_item(&legend, "  ! finding", ROLE_MUTED, NAN);
-    return legend;
-}
-
-/* Only the fabrics that this machine has, as all of them would not fit. */
-static void add_fabrics(Legend *legend, const Machine *machine)
-{
-    bool seen[LINK_KIND_COUNT] = {false};
-    DeviceList ends = machine_list(machine, IS_ACCELERATOR);
-    for (int i = 0; i < ends.count; i++)
-        for (int other = 0; other < machine->device_count; other++)
-            seen[machine_path(machine, ends.items[i], other)->medium] = true;
-    free(ends.items);
-    const char *names = NULL, *example = NULL;
-    for (LinkKind kind = 0; kind < LINK_KIND_COUNT; kind++) {
-        if (!seen[kind] || !link_kind_is(kind, IS_FABRIC))
-            continue;
-        example = class_over(kind, 1);
-        names = text_join(
-            names, " ",
-            textf("%s%s", link_kind_class(kind), link_kind_is(kind, COUNTS_IN_CLASS) ? "#" : ""));
-    }
-    if (names)
-        add_item(legend, textf(" %s ", names), class_role(example), NAN);
-}
-
-Legend grid_legend(const Grid *grid)
-{
-    static const char *const classes[] = {"PIX", "PXB", "PHB", "NODE", "SYS"};
-    Legend legend = {0};
-    if (grid->kind == GRID_FIGURES)
-        return figure_legend(grid);
-    if (grid->kind == GRID_PEERS) {
-        add_item(&legend, "-> only the row reaches the column's memory; <- only the reverse",
-                 ROLE_MUTED, NAN);
-    } else if (grid->kind == GRID_CLASSES) {
-        add_item(&legend, "closest ", ROLE_MUTED, NAN);
-        add_fabrics(&legend, grid->machine);
-        for (int i = 0; i < COUNT_OF(classes); i++)
-            add_item(&legend, textf(" %s ", classes[i]), class_role(classes[i]), NAN);
-        add_item(&legend, " farthest", ROLE_MUTED, NAN);
-    } else {
-        add_item(&legend, "worse ", ROLE_MUTED, NAN);
-        for (int step = 0; step < CHANGE_STEPS; step++)
-            add_item(&legend, "  ", (Role)(ROLE_CHANGE + step), (double)step / (CHANGE_STEPS - 1));
-        add_item(&legend, " better than before;  = within the noise", ROLE_MUTED, NAN);
-    }
-    return legend;
-}
-
-int legend_draw(Pane pane, const Legend *legend)
-{
-    int x = 0;
-    for (int i = 0; i < legend->count; i++) {
-        if (pane.canvas->colourless && !isnan(legend->items[i].level))
-            pane_put(pane, x++, 0, level_character(legend->items[i].level), ROLE_TEXT);
-        else
-            x = pane_text(pane, x, 0, legend->items[i].role, legend->items[i].text);
-    }
-    return x;
-}
-
 void grid_cell_draw(Pane pane, const GridCell *cell)
 {
     enum { NARROWEST_TEXT = 4, ROOMY = 8 };
-    Pen pen = cell->role | (cell->mark == '!' ? BOLD : 0);
+    Pen pen = cell->role | (cell->mark == '!' || pane.height > 1 ? BOLD : 0);
     bool by_character = pane.canvas->colourless && !isnan(cell->level);
     pane_fill(pane, ' ', cell->role);
     if (pane.width < NARROWEST_TEXT) {

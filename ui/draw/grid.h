@@ -17,14 +17,18 @@ typedef struct {
     DeviceList devices;
     int *in_before;
     SeriesSummary summary;
+    double top,
+        narrowest; /* the largest figure; or the widths of the fabric paths between accelerators */
 } Grid;
 
 typedef struct {
     const char *text;
-    char mark; /* after the text: '!' for a finding, 'h' through the host, else 0 */
+    char mark; /* after the text: '!' for a finding, 'h' through the host, '<' for a flow short of
+                  its fair share, else 0 */
     Role role;
-    double level; /* the shade, from 0 to 1; NAN for none */
-    double share; /* of the expected rate; NAN where there is none */
+    double level;    /* the shade, from 0 to 1; NAN for none */
+    double share;    /* of the rate that it is held against; NAN where there is none */
+    const char *way; /* an arrow, where a finding and `share` are about one of two ways */
     const Result *result;
 } GridCell;
 
@@ -34,7 +38,7 @@ void grid_free(Grid *grid);
 GridCell grid_cell(const Grid *grid, int src, int dst);
 const char *grid_title(const Grid *grid);
 
-enum { MOST_LEGEND_ITEMS = 24 };
+enum { MOST_LEGEND_ITEMS = 32 };
 
 /* Items are drawn one after another, with no gap. */
 typedef struct {

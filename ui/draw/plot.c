@@ -12,6 +12,25 @@ static const char *short_size(int64_t bytes)
     return textf("%d%.*s", (int)bytes, unit > 0, &" KMG"[unit]);
 }
 
+/* Fills the pane from its foot. Even nothing shows as a line, and only NAN as a gap. */
+static void draw_bar(Pane pane, double share, Role role)
+{
+    int rows = pane.height;
+    for (int row = 0; row < rows && (row == 0 || row < share * rows - 0.06); row++)
+        pane_fill(pane_part(pane, 0, rows - 1 - row, pane.width, 1),
+                  level_character(share * rows - row), role);
+}
+
+void plot_trace(Pane pane, const Trace *trace, Role role)
+{
+    int pitch = (pane.width + TRACE_LENGTH - 1) / TRACE_LENGTH, x = pane.width;
+    pane_fill(pane_part(pane, 0, pane.height - 1, pane.width, 1), U'▁', ROLE_MUTED);
+    for (int i = trace->count - 1; i >= 0 && x > 0; i--) {
+        x -= pitch;
+        draw_bar(pane_part(pane, x, 0, pitch, pane.height), trace->values[i], role);
+    }
+}
+
 void plot_sweep(Pane pane, const Sweep *sweep)
 {
     int rows = pane.height - 2;
@@ -30,9 +49,8 @@ void plot_sweep(Pane pane, const Sweep *sweep)
         const Result *point = sweep->points[i];
         double share = point->gb_per_s / sweep->peak_gb_per_s;
         int x = AXIS_WIDTH + i * pitch;
-        for (int row = 0; row < rows && (row == 0 || row < share * rows - 0.06); row++)
-            pane_fill(pane_part(pane, x, rows - 1 - row, GREATER(pitch - 1, 1), 1),
-                      level_character(share * rows - row), share >= 0.5 ? ROLE_ACCENT : ROLE_MUTED);
+        draw_bar(pane_part(pane, x, 0, GREATER(pitch - 1, 1), rows), share,
+                 share >= 0.5 ? ROLE_ACCENT : ROLE_MUTED);
         if (x >= labelled_to && (pitch > 4 || i % 2 == 0))
             labelled_to = 1 + pane_text(pane, x, rows + 1, ROLE_MUTED, short_size(point->bytes));
     }

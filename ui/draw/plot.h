@@ -1,7 +1,11 @@
-/* Bandwidth against the size of a copy, as bars. */
+/* Graphs of bars. */
 #pragma once
 
+#include "model/reading.h"
 #include "model/series.h"
 #include "ui/draw/canvas.h"
 
+/* Bandwidth against the size of a copy. */
 void plot_sweep(Pane pane, const Sweep *sweep);
+/* Shares from 0 to 1, with the latest at the right edge. */
+void plot_trace(Pane pane, const Trace *trace, Role role);

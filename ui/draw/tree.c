@@ -74,9 +74,45 @@ bool link_is_degraded(const Link *link)
            (link->under_load && link->generation < link->max_generation);
 }
 
+static int draw_link(Pane pane, int x, const Link *link, const char *text)
+{
+    bool degraded = link_is_degraded(link);
+    return pane_print(pane, x + 2, 0, degraded ? ROLE_WARNING | BOLD : ROLE_GOOD, "%s%s", text,
+                      degraded ? "!" : "");
+}
+
+/* A narrow row leaves out rates, far ends and names, and keeps the address. */
+static void draw_facts(Pane pane, const Machine *machine, const TreeRow *row, bool roomy)
+{
+    const Device *device = &machine->devices[row->device];
+    int x = 0;
+    if (device_kind_is(device->kind, HAS_PATHS) && device->pci)
+        x = pane_text(pane, x + 2, 0, ROLE_MUTED, device->pci);
+    if (row->link) {
+        x = draw_link(pane, x, row->link, link_text(row->link));
+        if (roomy && link_limit_now(row->link) > 0)
+            x = pane_print(pane, x + 1, 0, ROLE_MUTED, "%s GB/s",
+                           figure_text(link_limit_now(row->link)));
+    }
+    const char *fabric = device_is(device, IS_HOST) ? NULL : describe_fabric(machine, row->device);
+    Link total = fabric_total(machine, row->device);
+    if (fabric)
+        x = draw_link(pane, x, &total,
+                      roomy || total.count == UNKNOWN ? fabric : link_text(&total));
+    if (device->state > STATE_READY)
+        x = pane_text(pane, x + 2, 0, ROLE_WARNING,
+                      text_or(device->reason, device_state_names[device->state]));
+    const char *what =
+        device_kind_is(device->kind, HAS_PATHS) ? describe_device(machine, row->device) : NULL;
+    if (what && x + 2 + utf8_length(what) > pane.width && !device_is(device, IS_HOST))
+        what = device->name;
+    if (what && (x == 0 || x + 2 + utf8_length(what) <= pane.width))
+        pane_text(pane, x + 2, 0, ROLE_MUTED, what);
+}
+
 void tree_draw_row(Pane pane, int y, const Machine *machine, Tree tree, int index)
 {
-    enum { INDENT = 3 };
+    enum { INDENT = 3, ROOMY_WIDTH = 100 };
     const TreeRow *row = &tree.rows[index];
     for (const TreeRow *at = row; at->parent != UNKNOWN; at = &tree.rows[at->parent]) {
         const char *branch = at->is_last ? "└─" : "├─";
@@ -85,24 +121,13 @@ void tree_draw_row(Pane pane, int y, const Machine *machine, Tree tree, int inde
     }
     const Device *device = &machine->devices[row->device];
     bool is_end = device_kind_is(device->kind, HAS_PATHS);
-    int x = pane_text(pane, row->depth * INDENT, y, is_end ? ROLE_ACCENT | BOLD : ROLE_TEXT,
+    const Finding *fault = worst_fault_of(machine, row->device);
+    int x = pane_text(pane, row->depth * INDENT, y,
+                      fault    ? severity_role(fault->severity) | BOLD
+                      : is_end ? ROLE_ACCENT | BOLD
+                               : ROLE_TEXT,
                       device_place(machine, row->device));
-    if (row->link) {
-        x = pane_text(pane, x + 2, y, link_is_degraded(row->link) ? ROLE_WARNING | BOLD : ROLE_GOOD,
-                      link_text(row->link));
-        if (link_limit_now(row->link) > 0)
-            x = pane_print(pane, x + 1, y, ROLE_MUTED, "%s GB/s",
-                           figure_text(link_limit_now(row->link)));
-    }
-    const char *fabric = device_is(device, IS_HOST) ? NULL : describe_fabric(machine, row->device);
-    Link total = fabric_total(machine, row->device);
-    if (fabric)
-        x = pane_text(pane, x + 2, y, link_is_degraded(&total) ? ROLE_WARNING | BOLD : ROLE_GOOD,
-                      fabric);
-    if (device->state > STATE_READY)
-        x = pane_text(pane, x + 2, y, ROLE_WARNING,
-                      text_or(device->reason, device_state_names[device->state]));
-    if (is_end)
-        pane_text(pane, x + 2, y, ROLE_MUTED,
-                  text_join(device->pci, "  ", describe_device(machine, row->device)));
+    if (fault)
+        x = pane_text(pane, x, y, severity_role(fault->severity) | BOLD, "!");
+    draw_facts(pane_part(pane, x, y, pane.width, 1), machine, row, pane.width >= ROOMY_WIDTH);
 }

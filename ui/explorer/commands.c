@@ -2,40 +2,10 @@
 
 #include "model/demo.h"
 #include "ui/explorer/follow.h"
-#include "ui/explorer/frame.h"
 #include "ui/explorer/overlays/overlays.h"
 #include "ui/explorer/runs.h"
+#include "ui/explorer/saving.h"
 #include "ui/explorer/terminal.h"
-
-#include <time.h>
-#include <unistd.h>
-
-static void take_screenshot(Explorer *explorer)
-{
-    Screen screen = explorer->screen;
-    Machine shown = *screen.machine;
-    if (explorer->setup.redact)
-        shown.host.name = NULL;
-    screen.machine = &shown;
-    Canvas canvas = terminal_canvas(false);
-    canvas.colourless = false;
-    frame_draw(&screen, &canvas);
-    text_scope_begin();
-    char stamp[32], folder[4096];
-    time_t now = time(NULL);
-    struct tm parts;
-    strftime(stamp, sizeof stamp, "%Y%m%d-%H%M%S", localtime_r(&now, &parts));
-    const char *path;
-    Problem problem = explorer->setup.save_picture(&canvas, &explorer->setup.theme,
-                                                   textf("gputopo-%s", stamp), &path);
-    const char *whole =
-        problem || !getcwd(folder, sizeof folder) ? NULL : textf("saved %s/%s", folder, path);
-    if (!problem && (!whole || utf8_length(whole) > canvas.width - 2))
-        whole = textf("saved ./%s", path);
-    screen_say(&explorer->screen, problem ? ROLE_CRITICAL : ROLE_GOOD, text_or(problem, whole));
-    text_scope_end();
-    canvas_free(&canvas);
-}
 
 static void next_theme(Explorer *explorer)
 {
@@ -51,6 +21,16 @@ static void next_theme(Explorer *explorer)
     }
     screen_say(&explorer->screen, problem ? ROLE_WARNING : ROLE_TEXT,
                text_join(textf("theme %s", name), ": ", problem));
+}
+
+/* For COMMAND_QUIT or COMMAND_OPEN_DEMO. */
+static void leave_machine(Explorer *explorer, Command command)
+{
+    explorer->waiting = COMMAND_NONE;
+    if (command == COMMAND_QUIT)
+        explorer->quitting = true;
+    else
+        follow_demo(explorer, demo_files[explorer->demo].name);
 }
 
 void command_do(Explorer *explorer, Command command)
@@ -78,11 +58,27 @@ void command_do(Explorer *explorer, Command command)
         screen_open_overlay(screen, &demos_overlay);
         break;
     case COMMAND_OPEN_DEMO:
-        explorer->waiting = COMMAND_NONE;
-        follow_demo(explorer, demo_files[screen->overlay_item].name);
+        explorer->demo = screen->overlay_item;
+        if (!saving_asks_first(explorer, command))
+            leave_machine(explorer, command);
         break;
     case COMMAND_SCREENSHOT:
-        take_screenshot(explorer);
+        saving_screenshot(explorer);
+        break;
+    case COMMAND_SAVE_MENU:
+        saving_open_menu(explorer);
+        break;
+    case COMMAND_SAVE:
+        saving_chosen(explorer);
+        break;
+    case COMMAND_COPY_VIEW:
+        saving_copy_view(explorer);
+        break;
+    case COMMAND_COPY_FINDING:
+        saving_copy_finding(explorer);
+        break;
+    case COMMAND_DROP_HISTORY:
+        leave_machine(explorer, explorer->held_back);
         break;
     case COMMAND_THEME:
         next_theme(explorer);
@@ -91,7 +87,8 @@ void command_do(Explorer *explorer, Command command)
         screen_open_overlay(screen, &help_overlay);
         break;
     case COMMAND_QUIT:
-        explorer->quitting = true;
+        if (!saving_asks_first(explorer, command))
+            leave_machine(explorer, command);
         break;
     }
 }

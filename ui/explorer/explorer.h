@@ -4,6 +4,7 @@
 #include "bench/session/session.h"
 #include "health/fleet.h"
 #include "ui/draw/canvas.h"
+#include "ui/explorer/saves.h"
 
 typedef struct {
     Session *session;   /* open already; for a fleet, on an empty machine */
@@ -15,6 +16,10 @@ typedef struct {
     /* Saves a picture of the canvas under a new name, which it returns in `path`. */
     Problem (*save_picture)(const Canvas *canvas, const Theme *theme, const char *stem,
                             const char **path);
+    /* Likewise one of the choices. */
+    Problem (*save)(const SaveChoice *choice, const Saveable *what, const char *stem,
+                    const char **path);
+    const SaveChoice *node_saves, *fleet_saves;
 } ExplorerSetup;
 
 /* Returns when the user quits, a signal arrives or the terminal goes away. */

@@ -49,6 +49,10 @@ void follow_step(Explorer *explorer)
         now_seconds() - explorer->opened_at > PROBE_PATIENCE_SECONDS)
         session_abandon_probe(session, PROBE_PATIENCE_SECONDS);
     session_watch(session, view_is(explorer->screen.view, WATCHES_TRAFFIC));
+    double now = now_seconds();
+    if (session_status(session).repeating && session_status(session).phase == PHASE_MEASURING)
+        explorer->unsaved_seconds += now - explorer->stepped_at;
+    explorer->stepped_at = now;
     explorer->dirty |= session_step(session);
     follow_session(explorer);
 }
@@ -61,6 +65,7 @@ void follow_demo(Explorer *explorer, const char *name)
                   (SessionSetup){.settings_path = session_status(session).setup.settings_path,
                                  .expected_gpus = UNKNOWN});
     explorer->opened_at = now_seconds();
+    explorer->unsaved_seconds = 0;
     explorer->screen.fleet = NULL;
     explorer->screen.baseline = NULL;
     Problem problem;

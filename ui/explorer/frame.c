@@ -1,8 +1,9 @@
 #include "ui/explorer/frame.h"
 
-#include "base/number.h"
 #include "ui/draw/describe.h"
 #include "ui/explorer/keys.h"
+#include "ui/explorer/panes.h"
+#include "ui/explorer/status.h"
 #include "ui/explorer/tabs.h"
 
 #include <stdlib.h>
@@ -15,11 +16,7 @@ static const char *badge_text(const Screen *screen)
                      screen->verdict == VERDICT_WARNING && faults > 1
                          ? "WARNINGS"
                          : verdict_titles[screen->verdict]);
-    /* Not tested is not passed, so there is no badge until every GPU has results. */
-    bool tested = screen->machine->result_count > 0 &&
-                  health_unmeasured_gpus(screen->machine) == 0 && screen->verdict == VERDICT_OK &&
-                  !screen->doing;
-    return tested ? verdict_titles[screen->verdict] : NULL;
+    return status_is_passed(screen) ? verdict_titles[screen->verdict] : NULL;
 }
 
 static Header node_header(const Screen *screen)
@@ -44,26 +41,6 @@ static void draw_header(const Screen *screen, Pane pane)
     pane_text(pane, x + 2, 0, ROLE_BAR, header.summary);
 }
 
-static void draw_status(const Screen *screen, Pane pane)
-{
-    enum { BAR_WIDTH = 20 };
-    if (screen->doing && screen->cell_count > 0) {
-        pane_progress(pane_part(pane, pane.width - BAR_WIDTH, 0, BAR_WIDTH, 1),
-                      (double)screen->cells_done / screen->cell_count, ROLE_ACCENT);
-        pane.width = GREATER(0, pane.width - BAR_WIDTH - 1);
-    }
-    if (screen->message)
-        pane_text(pane, 0, 0, screen->message_role | BOLD, screen->message);
-    else if (screen->doing && screen->current)
-        pane_print(pane, 0, 0, ROLE_ACCENT, "%s %d/%d  %s", screen->doing, screen->cells_done,
-                   screen->cell_count, key_text(screen->machine, screen->current));
-    else if (screen->doing || screen->probing)
-        pane_text(pane, 0, 0, ROLE_ACCENT, text_or(screen->doing, "asking the drivers…"));
-    else if (screen->pairs.mark_count)
-        pane_print(pane, 0, 0, ROLE_MUTED, "%d cell%s marked", screen->pairs.mark_count,
-                   plural(screen->pairs.mark_count));
-}
-
 static int draw_hint(Pane pane, int x, const KeyBinding *binding)
 {
     x = pane_text(pane, x + 1, 0, ROLE_BAR | BOLD, binding->label);
@@ -78,7 +55,7 @@ static int hint_width(const KeyBinding *binding)
 static void draw_footer(const Screen *screen, Pane pane)
 {
     KeyTable table = keys_of(screen, screen->view);
-    int x = 0, room = pane.width;
+    int x = 0, room = pane.width + 1; /* the last hint needs no blank after it */
     for (int i = 0; i < table.count; i++)
         room -= table.items[i].group == KEYS_NEVER_DROPPED ? hint_width(&table.items[i]) : 0;
     pane_fill(pane, ' ', ROLE_BAR);
@@ -99,10 +76,12 @@ void frame_draw(Screen *screen, Canvas *canvas)
     int top = TABS_ROW + has_tabs;
     text_scope_begin();
     pane_fill(whole, ' ', ROLE_TEXT);
-    screen->view->draw(screen, pane_part(whole, 1, top, whole.width - 2, whole.height - top - 2));
+    Pane inner = pane_part(whole, 1, 0, whole.width - 2, whole.height - 1);
+    int status_top = inner.height - status_rows(screen, inner);
+    panes_draw(screen, pane_part(whole, 0, top, whole.width, status_top - top));
     if (has_tabs)
         tabs_draw(screen, pane_part(whole, 0, TABS_ROW, whole.width, 1));
-    draw_status(screen, pane_part(whole, 1, whole.height - 2, whole.width - 2, 1));
+    status_draw(screen, pane_below(inner, status_top));
     if (screen->overlay)
         screen->overlay->draw(screen, pane_part(whole, 0, 1, whole.width, whole.height - 2));
     draw_footer(screen, pane_below(whole, whole.height - 1));

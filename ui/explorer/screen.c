@@ -1,6 +1,7 @@
 #include "ui/explorer/screen.h"
 
 #include "base/memory.h"
+#include "ui/draw/describe.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -93,8 +94,22 @@ int screen_device(const Screen *screen)
     bool row_tells_more =
         pairs->dst == ON_LABELS ||
         (machine_is(screen->machine, pairs->dst, IS_HOST) && pairs->src != ON_LABELS);
+    if (worst_fault_of(screen->machine, pairs->src) && !worst_fault_of(screen->machine, pairs->dst))
+        return pairs->src;
     int device = row_tells_more ? pairs->src : pairs->dst;
     return device == ON_LABELS ? NO_DEVICE : device;
+}
+
+const Finding *screen_finding(const Screen *screen)
+{
+    const Machine *machine = screen->machine;
+    const Pairs *pairs = &screen->pairs;
+    if (screen->view->finding)
+        return screen->view->finding(screen);
+    const Finding *finding =
+        screen->view->matrix ? finding_for_cell(machine, pairs->src, pairs->dst, MODE_BI) : NULL;
+    finding = finding ? finding : worst_fault_of(machine, screen_device(screen));
+    return finding || !machine->finding_count ? finding : machine->findings;
 }
 
 void screen_show_view(Screen *screen, const View *view)

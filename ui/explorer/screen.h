@@ -5,6 +5,7 @@
 #include "model/reading.h"
 #include "model/series.h"
 #include "ui/explorer/pairs.h"
+#include "ui/explorer/saves.h"
 #include "ui/explorer/view.h"
 
 typedef struct {
@@ -41,6 +42,7 @@ struct Screen {
     char *message;
     Role message_role;
     const char *question;
+    const SaveChoice *saves; /* while they are offered */
 
     Pairs pairs;
     Series series; /* how pairs are measured and shown; its test follows the view */
@@ -64,6 +66,8 @@ Series screen_series(const Screen *screen);
 const Activity *screen_activity(const Screen *screen, int device);
 /* The device under the cursor of the open view, or NO_DEVICE. */
 int screen_device(const Screen *screen);
+/* The finding about what is under the cursor, or else the worst; NULL if there is none. */
+const Finding *screen_finding(const Screen *screen);
 
 void screen_show_view(Screen *screen, const View *view);
 /* Starts over with a machine, on the view that claims it, or else on the one that is open. */

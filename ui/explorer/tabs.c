@@ -12,19 +12,46 @@ static int open_slot(const Screen *screen)
     return slot;
 }
 
-static int width_of(const Screen *screen, int first, int last)
+/* Tabs give up their blanks before any has to scroll out of sight. */
+typedef enum { ROOMY, CLOSE, TIGHT } Spacing;
+
+static const char *key_label(const View *view, Spacing spacing)
 {
-    int width = 0;
-    for (int i = first; i <= last; i++)
-        if (screen_has_tab(screen, screen->slots[i].view))
-            width += utf8_length(screen->slots[i].view->title) + 2;
+    return view->key ? textf("%c%s", view->key, spacing == TIGHT ? "" : " ") : "";
+}
+
+/* Unless they are roomy, neighbours share the blank between them. */
+static int width_of(const Screen *screen, int first, int last, Spacing spacing)
+{
+    int width = spacing != ROOMY;
+    for (int i = first; i <= last; i++) {
+        const View *view = screen->slots[i].view;
+        if (screen_has_tab(screen, view))
+            width += utf8_length(key_label(view, spacing)) + utf8_length(view->title) + 1 +
+                     (spacing == ROOMY);
+    }
     return width;
+}
+
+/* Returns where the next one starts. */
+static int draw_tab(Pane pane, int x, const View *view, Spacing spacing, bool open)
+{
+    Pen pen = open ? ROLE_SELECTED | BOLD : ROLE_MUTED;
+    bool bracketed = open && pane.canvas->colourless;
+    int end = pane_text(pane, x + 1, 0, open ? pen : ROLE_ACCENT | BOLD, key_label(view, spacing));
+    end = pane_text(pane, end, 0, pen, view->title);
+    if (open) {
+        pane_put(pane, x, 0, bracketed ? '[' : ' ', pen);
+        pane_put(pane, end, 0, bracketed ? ']' : ' ', pen);
+    }
+    return end + (spacing == ROOMY);
 }
 
 /* A click on an arrow opens the nearest tab that it hides. */
 static void draw_arrow(Screen *screen, Pane pane, int slot, int step)
 {
-    while (slot >= 0 && slot < screen->slot_count && !width_of(screen, slot, slot))
+    while (slot >= 0 && slot < screen->slot_count &&
+           !screen_has_tab(screen, screen->slots[slot].view))
         slot += step;
     if (slot < 0 || slot >= screen->slot_count)
         return;
@@ -37,20 +64,22 @@ static void draw_arrow(Screen *screen, Pane pane, int slot, int step)
 void tabs_draw(Screen *screen, Pane pane)
 {
     int open = open_slot(screen), end = screen->slot_count - 1;
-    int x = width_of(screen, 0, end) > pane.width ? ARROW_WIDTH : 0, room = pane.width - 2 * x;
+    Spacing spacing = ROOMY;
+    while (spacing < TIGHT && width_of(screen, 0, end, spacing) > pane.width)
+        spacing++;
+    int x = width_of(screen, 0, end, spacing) > pane.width ? ARROW_WIDTH : 0,
+        room = pane.width - 2 * x;
     int first = x ? LESSER(screen->first_tab, open) : 0, last = open;
-    while (first < open && width_of(screen, first, open) > room)
+    while (first < open && width_of(screen, first, open, spacing) > room)
         first++;
-    while (last < end && width_of(screen, first, last + 1) <= room)
+    while (last < end && width_of(screen, first, last + 1, spacing) <= room)
         last++;
     screen->first_tab = first;
     for (int i = 0; i <= end; i++) {
         ViewSlot *slot = &screen->slots[i];
         slot->tab_left = x;
         if (i >= first && i <= last && screen_has_tab(screen, slot->view))
-            x = pane_print(pane, x, 0, i == open ? ROLE_SELECTED | BOLD : ROLE_MUTED,
-                           i == open && pane.canvas->colourless ? "[%s]" : " %s ",
-                           slot->view->title);
+            x = draw_tab(pane, x, slot->view, spacing, i == open);
         slot->tab_right = x;
     }
     draw_arrow(screen, pane, first - 1, -1);
@@ -68,9 +97,13 @@ void tabs_step(Screen *screen, int step)
 
 void tabs_press(Screen *screen, int key)
 {
-    for (int i = 0; i < screen->slot_count; i++)
-        if (screen->slots[i].view->key == key && screen_has_tab(screen, screen->slots[i].view))
-            screen_show_view(screen, screen->slots[i].view);
+    for (int i = 0; i < screen->slot_count; i++) {
+        const View *view = screen->slots[i].view;
+        if (view->key == key && screen_has_tab(screen, view))
+            screen_show_view(screen, view);
+        else if (view->key == key)
+            screen_say(screen, ROLE_WARNING, view->unavailable);
+    }
 }
 
 void tabs_click(Screen *screen, int x)

@@ -186,6 +186,12 @@ void terminal_show(const Canvas *canvas)
     refresh();
 }
 
+void terminal_send(const char *sequence)
+{
+    fputs(sequence, stdout);
+    fflush(stdout);
+}
+
 int terminal_descriptor(void)
 {
     return fileno(keyboard);

@@ -19,6 +19,8 @@ void terminal_set_theme(const Theme *theme);
 /* A blank canvas of the terminal's size. */
 Canvas terminal_canvas(bool ascii);
 void terminal_show(const Canvas *canvas);
+/* For a sequence that changes nothing on the screen. */
+void terminal_send(const char *sequence);
 /* For waiting on. */
 int terminal_descriptor(void);
 /* Never blocks. */

@@ -21,6 +21,11 @@ typedef enum {
     COMMAND_DEMOS,
     COMMAND_OPEN_DEMO,
     COMMAND_SCREENSHOT,
+    COMMAND_SAVE_MENU,
+    COMMAND_SAVE,
+    COMMAND_COPY_VIEW,
+    COMMAND_COPY_FINDING,
+    COMMAND_DROP_HISTORY,
     COMMAND_THEME,
     COMMAND_HELP,
     COMMAND_QUIT,
@@ -51,12 +56,21 @@ typedef struct {
 #define KEYS(...) ((const KeyBinding *const[]){__VA_ARGS__, NULL})
 
 typedef enum {
-    SHOWS_ITS_TEST = 1 << 0,   /* `--test` opens it */
-    STAYS_FOR_RUNS = 1 << 1,   /* a run that starts here does not switch to another view */
-    WATCHES_TRAFFIC = 1 << 2,  /* the drivers are read every second while it is open */
-    ABOVE_THE_NODES = 1 << 3,  /* it has no tab, and the keys about one node do not apply */
-    SHOWS_ONE_DEVICE = 1 << 4, /* screen_show_device() opens it */
+    SHOWS_ITS_TEST = 1 << 0,    /* `--test` opens it */
+    STAYS_FOR_RUNS = 1 << 1,    /* a run that starts here does not switch to another view */
+    WATCHES_TRAFFIC = 1 << 2,   /* the drivers are read every second while it is open */
+    ABOVE_THE_NODES = 1 << 3,   /* it has no tab, and the keys about one node do not apply */
+    SHOWS_ONE_DEVICE = 1 << 4,  /* screen_show_device() opens it */
+    SHOWS_THE_VERDICT = 1 << 5, /* the status line points to it, and does not repeat it */
 } ViewTraits;
+
+/* What a larger window may add round a view. */
+typedef enum {
+    PANE_FINDINGS = 1 << 0,
+    PANE_DEVICE = 1 << 1,
+    PANE_MAP = 1 << 2,
+    ALL_PANES = PANE_FINDINGS | PANE_DEVICE | PANE_MAP,
+} Panes;
 
 /* A machine opens on the view with the strongest bid. */
 typedef enum { NO_BID, SHOWS_ALL_THAT_IS_KNOWN, SHOWS_THE_RESULTS, SHOWS_A_COMPARISON } Bid;
@@ -82,17 +96,24 @@ typedef struct {
     const KeyBinding *const *keys; /* none may be a common key, or the key of a tab */
     const MatrixStyle *matrix;     /* for a view that parts/matrix_page.c runs */
 
+    unsigned panes;          /* with any, its first row is its title, and it has rows_needed */
+    const char *unavailable; /* what its key says while it has no tab */
+
     bool (*is_available)(const Screen *screen);
     Bid (*bid)(const Screen *screen);
     void (*enter)(Screen *screen);
     /* Shared strings that are first made here are freed after the frame: store none. */
     void (*draw)(Screen *screen, Pane pane);
+    /* How much of that pane it keeps before others get any. It draws nothing. */
+    int (*rows_needed)(const Screen *screen, Pane pane);
     Header (*header)(const Screen *screen);
     void (*move)(Screen *screen, Step step);
     /* True if the cursor was there already, which counts as Enter. */
     bool (*click)(Screen *screen, int x, int y);
     /* The device under the cursor, or NO_DEVICE, where that is not one of the cursor's pair. */
     int (*device)(const Screen *screen);
+    /* Likewise the finding, or NULL. */
+    const Finding *(*finding)(const Screen *screen);
     /* Adds the pairs that Enter measures, where they are not the marks or the cursor's. */
     void (*choose)(const Screen *screen, Selection pairs);
 } View;

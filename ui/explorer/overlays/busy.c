@@ -4,8 +4,7 @@
 
 static void draw(Screen *screen, Pane pane)
 {
-    enum { WIDTH = 56, HEIGHT = 3 };
-    pane_wrap(box_open(pane, WIDTH, HEIGHT, "In use"), 0, 0, ROLE_TEXT, screen->question);
+    box_ask(pane, "In use", screen->question);
 }
 
 static Command press(Screen *screen, int key)

@@ -9,7 +9,7 @@
 
 static void draw(Screen *screen, Pane pane)
 {
-    enum { COLUMN_WIDTH = 39, LABEL_WIDTH = 8, NOTE_ROWS = 5 };
+    enum { COLUMN_WIDTH = 39, LABEL_WIDTH = 8, NOTE_ROWS = 3 };
     KeyTable table = keys_of(screen, NULL);
     int count = table.count, columns = pane.width >= 2 * COLUMN_WIDTH + 2 ? 2 : 1;
     int rows = (count + columns - 1) / columns;
@@ -23,10 +23,8 @@ static void draw(Screen *screen, Pane pane)
                   table.items[i].help);
     }
     pane_wrap(box, 0, rows + 1 - first, ROLE_MUTED,
-              "Data moves from the row to the column. A rate is decimal GB/s in one direction; "
-              "both ways is the sum of the two. "
-              "Colour is the share of the rate that the route should give or, where none is known, "
-              "of the best cell of that kind.");
+              "Data moves from the row to the column. A rate is decimal GB/s in one way; both ways "
+              "is their sum. Warm colours fall short, and cool ones do not.");
     draw_scroll_hints(box, first, box.height, rows + NOTE_ROWS);
     free(table.items);
 }

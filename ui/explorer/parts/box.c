@@ -2,20 +2,35 @@
 
 #include "base/number.h"
 
+Pane box_frame(Pane box, Role role, const char *title)
+{
+    int width = box.width, height = box.height;
+    pane_fill(box, U'─', role);
+    pane_fill(pane_part(box, 0, 1, width, height - 2), U'│', role);
+    pane_fill(pane_part(box, 1, 1, width - 2, height - 2), ' ', ROLE_TEXT);
+    pane_put(box, 0, 0, U'┌', role);
+    pane_put(box, width - 1, 0, U'┐', role);
+    pane_put(box, 0, height - 1, U'└', role);
+    pane_put(box, width - 1, height - 1, U'┘', role);
+    if (title)
+        pane_print(box, 1, 0, (role == ROLE_MUTED ? ROLE_TEXT : role) | BOLD, " %s ", title);
+    return pane_part(box, 2, 1, width - BOX_FRAME_COLUMNS, height - BOX_FRAME_ROWS);
+}
+
 Pane box_open(Pane pane, int width, int height, const char *title)
 {
-    width = LESSER(width + 4, pane.width);
-    height = LESSER(height + 2, pane.height);
-    Pane box = pane_part(pane, (pane.width - width) / 2, (pane.height - height) / 2, width, height);
-    pane_fill(box, U'─', ROLE_ACCENT);
-    pane_fill(pane_part(box, 0, 1, width, height - 2), U'│', ROLE_ACCENT);
-    pane_fill(pane_part(box, 1, 1, width - 2, height - 2), ' ', ROLE_TEXT);
-    pane_put(box, 0, 0, U'┌', ROLE_ACCENT);
-    pane_put(box, width - 1, 0, U'┐', ROLE_ACCENT);
-    pane_put(box, 0, height - 1, U'└', ROLE_ACCENT);
-    pane_put(box, width - 1, height - 1, U'┘', ROLE_ACCENT);
-    pane_print(box, 2, 0, ROLE_ACCENT | BOLD, " %s ", title);
-    return pane_part(box, 2, 1, width - 4, height - 2);
+    width = LESSER(width + BOX_FRAME_COLUMNS, pane.width);
+    height = LESSER(height + BOX_FRAME_ROWS, pane.height);
+    return box_frame(
+        pane_part(pane, (pane.width - width) / 2, (pane.height - height) / 2, width, height),
+        ROLE_ACCENT, title);
+}
+
+void box_ask(Pane pane, const char *title, const char *question)
+{
+    enum { WIDTH = 56 };
+    int rows = pane_wrap(pane_part(pane, 0, 0, WIDTH, 0), 0, 0, ROLE_TEXT, question);
+    pane_wrap(box_open(pane, WIDTH, rows, title), 0, 0, ROLE_TEXT, question);
 }
 
 Command box_press(Screen *screen, int key)

@@ -8,17 +8,18 @@
 
 enum { LABEL_WIDTH = 8 };
 
-/* A line wraps only where there are rows to spare. */
+static int rows_of(const Detail *detail, const char *text)
+{
+    return pane_wrap(pane_part(detail->pane, 0, 0, detail->pane.width, 0), LABEL_WIDTH, 0,
+                     ROLE_TEXT, text);
+}
+
 void detail_line(Detail *detail, const char *label, Pen pen, const char *text)
 {
-    if (!text)
+    if (!text || detail->row + rows_of(detail, text) > detail->pane.height)
         return;
     pane_text(detail->pane, 0, detail->row, ROLE_MUTED, label);
-    if (detail->pane.height > DETAIL_ROWS + 1) {
-        detail->row += pane_wrap(detail->pane, LABEL_WIDTH, detail->row, pen, text);
-        return;
-    }
-    pane_text(detail->pane, LABEL_WIDTH, detail->row++, pen, text);
+    detail->row += pane_wrap(detail->pane, LABEL_WIDTH, detail->row, pen, text);
 }
 
 static void add_device(Detail *detail, const Machine *machine, int index)
@@ -37,9 +38,15 @@ static void add_headline(Detail *detail, const char *subject, Pen pen, const cha
     int x = pane_text(detail->pane, 0, detail->row, ROLE_ACCENT | BOLD, subject);
     x = pane_text(detail->pane, x + 2, detail->row, pen, figure);
     /* The part in brackets is the first to go when the line is too short. */
-    if (remark && x + 2 + utf8_length(remark) > detail->pane.width)
-        remark = textf("%.*s", (int)strcspn(remark, "("), remark);
-    pane_text(detail->pane, x + 2, detail->row++, ROLE_TEXT, remark);
+    int length = remark ? (int)strcspn(remark, "(") : 0;
+    if (remark && remark[length] && x + 2 + utf8_length(remark) > detail->pane.width)
+        remark = textf("%.*s", length - 1, remark);
+    if (remark && x + 2 + utf8_length(remark) > detail->pane.width) {
+        detail->row++;
+        detail_line(detail, "", ROLE_TEXT, remark);
+    } else {
+        pane_text(detail->pane, x + 2, detail->row++, ROLE_TEXT, remark);
+    }
 }
 
 static void add_route(Detail *detail, const Machine *machine, const Result *cell)
@@ -61,17 +68,21 @@ void detail_device(Detail *detail, int index)
                           machine_id(machine, device->closest_nic)));
 }
 
-void detail_finding(Detail *detail)
+void detail_explain(Detail *detail, void (*explain)(Detail *detail), const Finding *finding)
 {
-    const Screen *screen = detail->screen;
-    const Finding *finding = finding_for_cell(screen->machine, screen->pairs.src, screen->pairs.dst,
-                                              screen->series.mode);
-    if (!finding)
-        return;
-    detail->row = LESSER(detail->row, detail->pane.height - 1);
-    pane_fill(pane_below(detail->pane, detail->row), ' ', ROLE_TEXT);
-    detail_line(detail, "finding", severity_role(finding->severity),
-                text_join(finding->message, ". ", finding->action));
+    enum { HEADLINE_AND_ROUTE = 2 };
+    int height = detail->pane.height;
+    const char *message = finding ? finding->message : NULL,
+               *action = finding ? finding->action : NULL;
+    int left = height - rows_of(detail, message);
+    if (left - rows_of(detail, action) > HEADLINE_AND_ROUTE)
+        left -= rows_of(detail, action);
+    detail->pane.height = CLAMP(left, LESSER(height, 1), height);
+    explain(detail);
+    detail->pane.height = height;
+    if (finding)
+        detail_line(detail, "finding", severity_role(finding->severity) | BOLD, message);
+    detail_line(detail, "next", ROLE_TEXT, action);
 }
 
 const Path *detail_path(const Detail *detail)
@@ -184,9 +195,9 @@ void detail_method(Detail *detail)
     Result cell = result_or_blank(detail);
     const History *history = result ? history_of(screen->history, &result->key) : NULL;
     add_history(detail, history);
+    add_route(detail, machine, &cell);
     if (result && result->status == STATUS_OK && !history)
         detail_line(detail, "method", ROLE_TEXT, describe_method(machine, result));
-    add_route(detail, machine, &cell);
 }
 
 void detail_measurement(Detail *detail)

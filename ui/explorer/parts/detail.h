@@ -4,8 +4,6 @@
 #include "ui/draw/grid.h"
 #include "ui/explorer/screen.h"
 
-enum { DETAIL_ROWS = 4 };
-
 typedef struct {
     const Screen *screen;
     const Grid *grid;
@@ -13,11 +11,11 @@ typedef struct {
     int row; /* the next that is free */
 } Detail;
 
-/* Adds nothing for NULL. */
+/* Wraps. Adds nothing for NULL, or if the rows that are left would cut it short. */
 void detail_line(Detail *detail, const char *label, Pen pen, const char *text);
 void detail_device(Detail *detail, int index);
-/* The finding about the cell. It takes the last row if no other is free. */
-void detail_finding(Detail *detail);
+/* A view's own lines and then the finding, if any, for which they leave room. */
+void detail_explain(Detail *detail, void (*explain)(Detail *detail), const Finding *finding);
 
 const Path *detail_path(const Detail *detail);
 void detail_path_class(Detail *detail);

@@ -4,6 +4,7 @@
 #include "health/event_meaning.h"
 #include "model/design.h"
 #include "model/identity.h"
+#include "model/nic.h"
 #include "model/rates.h"
 #include "ui/draw/describe.h"
 #include "ui/draw/tree.h"
@@ -66,6 +67,26 @@ static void add_errors(Sheet *sheet, const char *label, int64_t total, int64_t r
                          ", ", recent > 0 ? textf("%lld while watched", (long long)recent) : NULL));
 }
 
+static void add_port(Sheet *sheet, const Port *port)
+{
+    sheet_line(sheet, port_title(port), port_is_active(port) ? ROLE_GOOD : ROLE_WARNING | BOLD,
+               port_text(port));
+    sheet_line(sheet, "firmware", ROLE_TEXT, port->firmware);
+    const char *counts = NULL;
+    bool known = false, rising = false;
+    for (int i = 0; i < PORT_COUNTER_COUNT; i++) {
+        known |= port->status.counts[i] >= 0;
+        rising |= port->new_counts[i] > 0;
+        if (port->status.counts[i] > 0)
+            counts = text_join(counts, ", ",
+                               textf("%s %lld%s", port_counter_names[i],
+                                     (long long)port->status.counts[i],
+                                     port->new_counts[i] > 0 ? " and rising" : ""));
+    }
+    sheet_line(sheet, "errors", rising ? ROLE_WARNING : ROLE_TEXT,
+               known ? text_or(counts, "none") : NULL);
+}
+
 void device_links(Sheet *sheet, const Screen *screen, int index)
 {
     const Machine *machine = screen->machine;
@@ -82,6 +103,8 @@ void device_links(Sheet *sheet, const Screen *screen, int index)
     if (fabric.count != UNKNOWN && device_is(device, IS_ACCELERATOR))
         sheet_line(sheet, "in all", link_is_degraded(&fabric) ? ROLE_WARNING | BOLD : ROLE_TEXT,
                    describe_fabric(machine, index));
+    for (const Port *port = NULL; (port = nic_next_port(machine, index, port));)
+        add_port(sheet, port);
     add_errors(sheet, link_kind_title(LINK_PCIE), device->pcie_errors, device->new_pcie_errors);
     add_errors(sheet, fabric.count == UNKNOWN ? "fabric" : link_kind_title(fabric.kind),
                device->fabric_errors, device->new_fabric_errors);
@@ -119,6 +142,10 @@ void device_state(Sheet *sheet, const Screen *screen, int index)
         sheet_line(sheet, "now", ROLE_TEXT, load_text(&activity->latest));
     add_condition(sheet, activity ? &activity->latest.condition : &device->condition);
     sheet_line(sheet, "memory", ROLE_TEXT, memory_health_text(&device->condition));
+    if (device->gpudirect)
+        sheet_line(sheet, "GPUDirect", ROLE_TEXT,
+                   text_join(device->gpudirect == ANSWER_YES ? "yes" : "no", ": ",
+                             device->gpudirect_reason));
     sheet_line(sheet, "IOMMU", ROLE_TEXT, device->iommu);
     if (device->acs_redirect)
         sheet_line(sheet, "ACS", ROLE_TEXT,
@@ -160,9 +187,6 @@ void device_processes(Sheet *sheet, const Screen *screen, int index)
     int count = activity ? activity->latest.processes : device->processes;
     const char *names = activity ? activity->latest.process_names : device->process_names;
     sheet->heading = "Processes";
-    if (count == 0)
-        sheet_line(sheet, NULL, ROLE_MUTED, "none");
-    else if (count > 0)
-        sheet_line(sheet, NULL, ROLE_TEXT,
-                   text_join(textf("%d running", count), ": ", screen->redacted ? NULL : names));
+    sheet_line(sheet, NULL, count ? ROLE_TEXT : ROLE_MUTED,
+               describe_processes(count, screen->redacted ? NULL : names));
 }

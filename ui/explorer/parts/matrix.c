@@ -1,6 +1,7 @@
 #include "ui/explorer/parts/matrix.h"
 
 #include "base/number.h"
+#include "ui/draw/describe.h"
 #include "ui/explorer/parts/list.h"
 
 #include <math.h>
@@ -38,7 +39,7 @@ static MatrixLayout lay_out(const Matrix *matrix)
         layout.pitch =
             CLAMP(width / count, GREATER(NARROWEST, matrix->label_width + (count > 100)), WIDEST);
         /* A row is left between tall cells, so that they read as tiles. */
-        if (layout.pitch > 10 && height / count > 2)
+        if (layout.pitch > 9 && height / count > 1)
             layout.height = LESSER(height / count, TALLEST + 1);
     }
     layout.columns = CLAMP(width / layout.pitch, 1, count);
@@ -50,6 +51,9 @@ static Pen label_pen(const Matrix *matrix, int device, bool under_cursor, bool c
 {
     if (under_cursor)
         return (cursor_on_it ? ROLE_SELECTED : ROLE_ACCENT) | BOLD;
+    const Finding *fault = worst_fault_of(matrix->grid->machine, device);
+    if (fault)
+        return severity_role(fault->severity) | BOLD;
     return matrix->grid->machine->devices[device].state > STATE_READY ? ROLE_WARNING : ROLE_MUTED;
 }
 
@@ -96,15 +100,13 @@ void draw_figure_tile(Tile tile)
     const Result *result = cell->result;
     if (!result || result->status != STATUS_OK)
         return;
-    bool split =
-        !isnan(result->forward_gb_per_s + result->reverse_gb_per_s) && result->key.mode == MODE_BI;
-    if (split)
+    if (!isnan(cell->share))
         pane_text_centred(tile.pane, tile.below, cell->role,
+                          text_join(textf("%.0f %%", 100 * cell->share), " ", cell->way));
+    if (has_two_ways(result) && tile.pane.height > 2)
+        pane_text_centred(tile.pane, 0, cell->role,
                           textf("%s→ ←%s", figure_text(result->forward_gb_per_s),
                                 figure_text(result->reverse_gb_per_s)));
-    if (!isnan(cell->share) && (!split || tile.pane.height > 2))
-        pane_text_centred(tile.pane, split ? 0 : tile.below, cell->role,
-                          textf("%.0f %%", 100 * cell->share));
 }
 
 static Pane tile_at(const Matrix *matrix, int i, int j)
@@ -130,6 +132,9 @@ static void draw_cell(const Matrix *matrix, int i, int j)
     if (tile.height > 1 && matrix->draw_tile)
         matrix->draw_tile((Tile){tile, (tile.height - 1) / 2 + 1, &cell,
                                  machine_path(screen->machine, src, dst)});
+    if (cell.mark && !matrix->blocks && utf8_length(cell.text) >= tile.width)
+        pane_put(matrix->pane, tile.left - matrix->pane.left + tile.width,
+                 tile.top - matrix->pane.top, (uint32_t)cell.mark, cell.role | BOLD);
     /* A narrow cell has no room for the mark, which then stands in the gap before it. */
     bool inside = tile.width >= NARROWEST || matrix->blocks;
     if (*selection_at(screen->pairs.marks, src, dst))

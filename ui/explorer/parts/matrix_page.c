@@ -2,10 +2,18 @@
 
 #include "base/number.h"
 #include "ui/draw/describe.h"
-#include "ui/draw/tree.h"
 #include "ui/explorer/parts/list.h"
+#include "ui/explorer/parts/one_card.h"
 
 #include <stdlib.h>
+
+enum {
+    LEAST_DETAIL_ROWS = 4,
+    FULL_DETAIL_ROWS = 6, /* with a finding */
+    GAP_ROWS = 2,         /* round the legend */
+    MOST_DEVICES_IN_TILES = 12,
+    LEAST_ROWS_FOR_TILES = 48,
+};
 
 static DeviceList matrix_devices(const Screen *screen)
 {
@@ -41,76 +49,106 @@ static int draw_detail(const Screen *screen, const Grid *grid, Pane pane)
     } else if (!has_src || !has_dst || (style->diagonal_is_device && src == dst)) {
         detail_device(&detail, has_src ? src : dst);
     } else {
-        style->explain(&detail);
-        detail_finding(&detail);
+        detail_explain(
+            &detail, style->explain,
+            finding_for_cell(screen->machine, src, dst,
+                             style->grid == GRID_CLASSES ? MODE_BI : screen_series(screen).mode));
     }
     return detail.row;
 }
 
-/* Spare rows show the averages, the notes, and then the tree if all of it fits. */
+/* Spare rows show the averages and the notes. */
 static void fill_spare_rows(const Screen *screen, const Grid *grid, Pane pane)
 {
     const Machine *machine = screen->machine;
-    const char *averages = view_is(screen->view, SHOWS_ITS_TEST)
-                               ? describe_averages(grid->machine, &grid->summary)
-                               : NULL;
-    int y = 0;
-    if (averages) {
-        pane_text(pane, 0, y, ROLE_MUTED, "average");
-        y += pane_wrap(pane, 8, y, ROLE_TEXT, averages);
-    }
-    for (int i = 0; i < machine->note_count; i++) {
-        pane_text(pane, 0, y, ROLE_MUTED, "note");
-        y += pane_wrap(pane, 8, y, ROLE_TEXT, machine->notes[i]);
-    }
-    y += y > 0;
-    if (machine->device_count > 4 * (pane.height - y))
-        return;
-    Tree tree = tree_of(machine);
-    for (int row = 0; row < tree.count && y + tree.count <= pane.height; row++)
-        tree_draw_row(pane, y + row, machine, tree, row);
-    free(tree.rows);
+    Detail spare = {screen, grid, pane, 0};
+    if (view_is(screen->view, SHOWS_ITS_TEST))
+        detail_line(&spare, "average", ROLE_TEXT, describe_averages(machine, &grid->summary));
+    for (int i = 0; i < machine->note_count; i++)
+        detail_line(&spare, "note", ROLE_TEXT, machine->notes[i]);
 }
 
-static int draw_title(const Screen *screen, const Grid *grid, Pane pane)
+static void draw_title(const Screen *screen, const char *title, Pane pane)
 {
-    int x = pane_text(pane, 0, 0, ROLE_TEXT | BOLD, grid_title(grid));
+    int x = pane_text(pane, 0, 0, ROLE_TEXT | BOLD, title);
     if (screen->machine->host.source && !screen->machine->simulated)
         pane_print(pane, x + 2, 0, ROLE_MUTED, "from %s", screen->machine->host.source);
-    const char *no_gpu = screen->probing ? NULL : describe_no_gpu(screen->machine);
-    if (no_gpu && screen->machine->measurable)
-        no_gpu = textf("%s Host memory can be measured; d opens a simulated GPU node.", no_gpu);
-    return 1 + pane_wrap(pane, 0, 1, ROLE_WARNING, no_gpu);
+}
+
+static bool shows_matrix(const Screen *screen)
+{
+    const MatrixStyle *style = screen->view->matrix;
+    return machine_count(screen->machine, style->devices) > 0 &&
+           !(style->is_pointless && style->is_pointless(screen));
+}
+
+/* Returns the rows used. */
+static int draw_words(const Screen *screen, Pane pane)
+{
+    const MatrixStyle *style = screen->view->matrix;
+    Sheet sheet = {.pane = pane};
+    if (style->say)
+        style->say(&sheet, screen);
+    else if (machine_count(screen->machine, IS_ACCELERATOR) == 0)
+        one_card_sentence(&sheet, screen);
+    return sheet.row;
+}
+
+static int rows_below_matrix(const Screen *screen)
+{
+    int detail = machine_fault_count(screen->machine) ? FULL_DETAIL_ROWS : LEAST_DETAIL_ROWS;
+    return 1 + GREATER(screen->view->matrix->least_plot_rows, detail);
+}
+
+int matrix_page_rows(const Screen *screen, Pane pane)
+{
+    int rows = 1 + draw_words(screen, pane_part(pane, 0, 0, pane.width, 0));
+    if (!shows_matrix(screen))
+        return rows;
+    int count = machine_count(screen->machine, screen->view->matrix->devices);
+    bool tiled = count <= MOST_DEVICES_IN_TILES && pane.height >= LEAST_ROWS_FOR_TILES &&
+                 !screen->view->matrix->plot;
+    return rows + 1 + count * (1 + tiled) + GAP_ROWS + rows_below_matrix(screen);
+}
+
+static void draw_matrix(Screen *screen, const Grid *grid, Pane pane, MatrixLayout *layout)
+{
+    int reserved = rows_below_matrix(screen);
+    bool roomy = pane.height >= grid->devices.count + 1 + reserved + GAP_ROWS;
+    int matrix_rows = GREATER(pane.height - reserved - GAP_ROWS * roomy, LESSER(pane.height, 3));
+    Pane room = pane_part(pane, 0, 0, pane.width, matrix_rows);
+    pane = pane_below(
+        pane, matrix_draw(screen, grid, room, screen->view->matrix->draw_tile, layout) + roomy);
+    Legend legend = grid_legend(grid);
+    legend_draw(pane, &legend);
+    pane = pane_below(pane, 1 + roomy);
+    int used = draw_detail(screen, grid, pane);
+    fill_spare_rows(screen, grid, pane_below(pane, GREATER(used, LEAST_DETAIL_ROWS - 1) + 1));
 }
 
 void matrix_page_draw(Screen *screen, Pane pane)
 {
-    const MatrixStyle *style = screen->view->matrix;
     MatrixLayout *layout = view_state(screen, screen->view);
     *layout = (MatrixLayout){0};
-    Grid grid = grid_new(screen->machine, style->grid, screen_series(screen), screen->baseline);
+    Grid grid = grid_new(screen->machine, screen->view->matrix->grid, screen_series(screen),
+                         screen->baseline);
     grid.absolute = screen->look.absolute;
-    pane = pane_below(pane, draw_title(screen, &grid, pane));
-    if (grid.devices.count == 0) {
-        grid_free(&grid);
-        return;
-    }
-    int reserved = 1 + GREATER(style->least_plot_rows, DETAIL_ROWS);
-    bool roomy = pane.height >= grid.devices.count + 1 + reserved + 2;
-    int matrix_rows = GREATER(pane.height - reserved - 2 * roomy, LESSER(pane.height, 3));
-    Pane room = pane_part(pane, 0, 0, pane.width, matrix_rows);
-    pane = pane_below(pane, matrix_draw(screen, &grid, room, style->draw_tile, layout) + roomy);
-    Legend legend = grid_legend(&grid);
-    legend_draw(pane, &legend);
-    pane = pane_below(pane, 1 + roomy);
-    int used = draw_detail(screen, &grid, pane);
-    fill_spare_rows(screen, &grid, pane_below(pane, GREATER(used, DETAIL_ROWS + 1) + 1));
+    grid.annotated = true;
+    bool has_matrix = shows_matrix(screen);
+    draw_title(screen, has_matrix ? grid_title(&grid) : screen->view->title, pane);
+    pane = pane_below(pane, 1 + draw_words(screen, pane_below(pane, 1)));
+    if (has_matrix)
+        draw_matrix(screen, &grid, pane, layout);
+    else
+        fill_spare_rows(screen, &grid, pane_below(pane, 1));
     grid_free(&grid);
 }
 
 void matrix_page_move(Screen *screen, Step step)
 {
     const MatrixLayout *layout = view_state(screen, screen->view);
+    if (!shows_matrix(screen))
+        return;
     DeviceList devices = matrix_devices(screen);
     const int steps[] = {step_rows(step, layout->rows), step.columns};
     int *cursor[] = {&screen->pairs.src, &screen->pairs.dst};

@@ -3,6 +3,7 @@
 
 #include "ui/explorer/parts/detail.h"
 #include "ui/explorer/parts/matrix.h"
+#include "ui/explorer/parts/sheet.h"
 
 struct MatrixStyle {
     GridKind grid;
@@ -12,6 +13,9 @@ struct MatrixStyle {
 
     /* The rest may be left out. */
     TileDrawer *draw_tile;
+    /* Words above the matrix, and whether they say it all. */
+    void (*say)(Sheet *sheet, const Screen *screen);
+    bool (*is_pointless)(const Screen *screen);
     /* Takes the detail's place unless it returns 0. Returns the rows used. */
     int (*plot)(const Screen *screen, const Grid *grid, Pane pane);
     int least_plot_rows;
@@ -25,9 +29,11 @@ struct MatrixStyle {
 /* The View's fields for such a view. It adds an `enter` that calls matrix_page_enter(). */
 #define MATRIX_PAGE(style)                                                                         \
     .matrix = (style), .state_size = sizeof(MatrixLayout), .draw = matrix_page_draw,               \
-    .move = matrix_page_move, .click = matrix_page_click
+    .move = matrix_page_move, .click = matrix_page_click, .panes = ALL_PANES,                      \
+    .rows_needed = matrix_page_rows
 
 void matrix_page_enter(Screen *screen);
 void matrix_page_draw(Screen *screen, Pane pane);
+int matrix_page_rows(const Screen *screen, Pane pane);
 void matrix_page_move(Screen *screen, Step step);
 bool matrix_page_click(Screen *screen, int x, int y);

@@ -98,6 +98,6 @@ const KeyBinding
                 .act = switch_peer_access},
     initiator_key = {{'i'}, "i", NULL, "push or pull", KEYS_FOR_THE_METHOD,
                      .act = switch_initiator},
-    scale_key = {{'v'}, "v", NULL, "colour by share or by value", KEYS_FOR_THE_LOOK,
+    scale_key = {{'v'}, "v", "scale", "colour by design or by value", KEYS_FOR_THE_LOOK,
                  .act = switch_scale};
 /* clang-format on */

@@ -46,3 +46,32 @@ void sheet_grounds(Sheet *sheet, const Finding *finding)
     sheet_line(sheet, "cause", ROLE_TEXT, finding->cause);
     sheet_line(sheet, "next", ROLE_TEXT, finding->action);
 }
+
+static bool lacks_link_proof(const Machine *machine)
+{
+    for (int i = 0; i < machine->proof_count && machine->measurable; i++)
+        if (machine->proofs[i].what == CLAIM_HOST_LINK && machine->proofs[i].left_out)
+            return true;
+    return false;
+}
+
+void sheet_proofs(Sheet *sheet, const Machine *machine)
+{
+    static const Role roles[] = {
+        [PROOF_UNPROVEN] = ROLE_MUTED, [PROOF_PROVEN] = ROLE_GOOD, [PROOF_FAULTY] = ROLE_WARNING};
+    sheet->heading = "What is proven";
+    for (int i = 0; i < machine->proof_count; i++) {
+        const Proof *proof = &machine->proofs[i];
+        int y = sheet_next_row(sheet);
+        pane_text(sheet->pane, 0, y, roles[proof->state], proof_state_names[proof->state]);
+        const char *what =
+            text_join(claim_title(proof->what), ", ",
+                      proof->devices ? machine_set_text(machine, proof->devices) : NULL);
+        wrap_from(sheet, SHEET_LABEL_WIDTH, y, ROLE_TEXT,
+                  text_join(what, ": ", proof->state == PROOF_UNPROVEN ? proof->reason : NULL));
+    }
+    if (lacks_link_proof(machine))
+        sheet_line(
+            sheet, NULL, ROLE_MUTED,
+            "Only one-way copies prove a link: in Bandwidth, m chooses them and a runs them.");
+}

@@ -1,7 +1,7 @@
 /* Headings and labelled lines, one under another. Rows outside the pane are counted, not drawn. */
 #pragma once
 
-#include "model/finding.h"
+#include "model/machine.h"
 #include "ui/draw/canvas.h"
 
 enum { SHEET_LABEL_WIDTH = 10 };
@@ -23,3 +23,5 @@ void sheet_gap(Sheet *sheet);
 void sheet_finding(Sheet *sheet, const Finding *finding);
 /* Its evidence, cause and next step. */
 void sheet_grounds(Sheet *sheet, const Finding *finding);
+/* What a check set out to prove, and how far it came. */
+void sheet_proofs(Sheet *sheet, const Machine *machine);

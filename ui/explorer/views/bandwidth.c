@@ -1,4 +1,5 @@
 /* Measured rates. */
+#include "ui/explorer/parts/one_card.h"
 #include "ui/explorer/parts/series_page.h"
 
 static Bid bid(const Screen *screen)
@@ -8,6 +9,7 @@ static Bid bid(const Screen *screen)
 
 static const MatrixStyle style = {
     FIGURES_STYLE,
+    .say = one_card_sentence,
     .explain = detail_measurement,
 };
 

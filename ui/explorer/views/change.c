@@ -43,6 +43,7 @@ const View change_view = {
     .traits = STAYS_FOR_RUNS,
     .test = TEST_BANDWIDTH,
     .keys = KEYS(MATRIX_KEYS, &next_series_key, &mode_key, COPY_KEYS),
+    .unavailable = "Change needs an earlier snapshot: start with --baseline FILE.",
     .is_available = has_baseline,
     .bid = bid,
     .enter = series_page_enter,

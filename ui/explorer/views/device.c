@@ -2,10 +2,11 @@
 #include "base/number.h"
 #include "ui/explorer/parts/device_facts.h"
 #include "ui/explorer/parts/list.h"
+#include "ui/explorer/parts/traffic.h"
 
 #include <stdlib.h>
 
-enum { LEAST_COLUMN_WIDTH = 60, COLUMN_GAP = 4 };
+enum { LEAST_COLUMN_WIDTH = 60, COLUMN_GAP = 4, GRAPH_ROWS = 5 };
 
 typedef struct {
     int first, rows;
@@ -39,6 +40,12 @@ static int draw_columns(const Screen *screen, Pane pane, int first)
     return GREATER(left, right);
 }
 
+static bool has_traffic(const Screen *screen)
+{
+    return screen_activity(screen, screen->device) &&
+           machine_is(screen->machine, screen->device, IS_ACCELERATOR | IS_NIC);
+}
+
 static void draw(Screen *screen, Pane pane)
 {
     State *state = view_state(screen, screen->view);
@@ -51,6 +58,14 @@ static void draw(Screen *screen, Pane pane)
     state->first = CLAMP(state->first, 0, rows - pane.height);
     draw_columns(screen, pane, state->first);
     draw_scroll_hints(pane, state->first, pane.height, rows);
+    if (has_traffic(screen) && pane.height - rows >= GRAPH_ROWS)
+        traffic_graphs(screen, pane_below(pane, rows + 1), screen->device);
+}
+
+static int rows_needed(const Screen *screen, Pane pane)
+{
+    return 1 + draw_columns(screen, pane_part(pane, 0, 0, pane.width, 0), 0) +
+           (has_traffic(screen) ? GRAPH_ROWS : 0);
 }
 
 static void enter(Screen *screen)
@@ -89,7 +104,7 @@ static bool can_measure_it(const Screen *screen)
 static const KeyBinding measure_key = {{'\n'},
                                        "enter",
                                        "run",
-                                       "on a device, measure its cells",
+                                       "on a device, its cells",
                                        KEYS_TO_CHOOSE,
                                        .command = COMMAND_RUN,
                                        .is_offered = can_measure_it};
@@ -103,6 +118,8 @@ const View device_view = {
     .is_available = is_open,
     .enter = enter,
     .draw = draw,
+    .panes = PANE_MAP,
+    .rows_needed = rows_needed,
     .move = move,
     .choose = choose,
 };

@@ -1,68 +1,141 @@
 /* The verdict and the findings. */
-#include "base/memory.h"
 #include "base/number.h"
 #include "ui/draw/describe.h"
 #include "ui/explorer/parts/list.h"
+#include "ui/explorer/parts/sheet.h"
 
 #include <stdlib.h>
+#include <string.h>
 
-enum { LABEL_WIDTH = 10, EXPLANATION_ROWS = 9 };
-
-static void draw_explanation(Pane pane, const Finding *finding)
+static void add_explanation(Sheet *sheet, const Finding *finding)
 {
-    const char *const parts[][2] = {{"code", finding->code},
-                                    {"evidence", finding->evidence},
-                                    {"cause", finding->cause},
-                                    {"next", finding->action}};
-    int y = pane_wrap(pane, 0, 0,
-                      (finding->severity ? severity_role(finding->severity) : ROLE_TEXT) | BOLD,
-                      finding->message);
-    for (int i = 0; i < COUNT_OF(parts); i++) {
-        if (parts[i][1])
-            pane_text(pane, 0, y, ROLE_MUTED, parts[i][0]);
-        y += pane_wrap(pane, LABEL_WIDTH, y, ROLE_TEXT, parts[i][1]);
-    }
+    sheet_finding(sheet, finding);
+    sheet_line(sheet, "code", ROLE_TEXT, finding->code);
+    sheet_grounds(sheet, finding);
 }
 
-static void draw(Screen *screen, Pane pane)
+static const Finding *chosen(const Screen *screen)
 {
-    List *state = view_state(screen, screen->view);
+    const List *state = view_state(screen, screen->view);
+    return state->item < screen->machine->finding_count ? &screen->machine->findings[state->item]
+                                                        : NULL;
+}
+
+/* The list gives way to the longest explanation, so that no advice is cut and nothing jumps. */
+static int explanation_rows(const Machine *machine, Pane pane)
+{
+    int most = 0;
+    for (int i = 0; i < machine->finding_count; i++) {
+        Sheet sheet = {.pane = pane_part(pane, 0, 0, pane.width, 0)};
+        add_explanation(&sheet, &machine->findings[i]);
+        most = GREATER(most, sheet.row);
+    }
+    return most;
+}
+
+/* Returns the rows used. */
+static int draw_verdict(const Screen *screen, Pane pane)
+{
     const Machine *machine = screen->machine;
-    if (screen->probing)
-        return;
     int x = pane_text(pane, 0, 0, verdict_role(screen->verdict) | BOLD,
                       verdict_titles[screen->verdict]);
-    bool has_faults = machine->finding_count && machine->findings->severity != SEVERITY_INFO;
+    bool has_faults = machine_fault_count(machine) > 0;
     const char *summary = has_faults ? "Enter shows a finding's cells" : screen->verdict_summary;
     if (machine->measurable && machine->result_count == 0)
         summary = text_join(has_faults ? NULL : summary, "; ", "press a to measure every pair");
-    pane = pane_below(pane, 1 + GREATER(pane_wrap(pane, x + 2, 0, ROLE_TEXT, summary), 1));
-    Pane list = pane_part(pane, 0, 0, pane.width,
-                          CLAMP(pane.height - EXPLANATION_ROWS, 1, machine->finding_count));
+    return GREATER(pane_wrap(pane, x + 2, 0, ROLE_TEXT, summary), 1);
+}
+
+static int draw_proofs(const Machine *machine, Pane pane)
+{
+    Sheet sheet = {.pane = pane};
+    sheet_proofs(&sheet, machine);
+    return sheet.row;
+}
+
+static int rows_needed(const Screen *screen, Pane pane)
+{
+    const Machine *machine = screen->machine;
+    pane.height = 0;
+    return draw_verdict(screen, pane) + 1 + machine->finding_count + 1 +
+           explanation_rows(machine, pane) + 1 + draw_proofs(machine, pane);
+}
+
+static void draw_list(Screen *screen, Pane list)
+{
+    List *state = view_state(screen, screen->view);
+    const Machine *machine = screen->machine;
     int first = list_scroll(state, list, machine->finding_count);
-    if (machine->finding_count == 0)
-        return;
     for (int y = 0; y < list.height; y++) {
         const Finding *finding = &machine->findings[first + y];
         bool selected = first + y == state->item;
         pane_put(list, 0, y, selected ? U'▸' : ' ', ROLE_ACCENT | BOLD);
         pane_text(list, 2, y, severity_role(finding->severity) | BOLD,
                   severity_names[finding->severity]);
-        pane_text(list, 2 + LABEL_WIDTH, y, selected ? ROLE_TEXT | BOLD : ROLE_TEXT,
+        pane_text(list, 2 + SHEET_LABEL_WIDTH, y, selected ? ROLE_TEXT | BOLD : ROLE_TEXT,
                   text_or(finding->message, finding->code));
     }
     draw_scroll_hints(list, first, list.height, machine->finding_count);
-    draw_explanation(pane_below(pane, list.height + 1), &machine->findings[state->item]);
+}
+
+static void draw(Screen *screen, Pane pane)
+{
+    const Machine *machine = screen->machine;
+    if (screen->probing)
+        return;
+    pane = pane_below(pane, 1 + draw_verdict(screen, pane));
+    int explanation = explanation_rows(machine, pane);
+    int listed = LESSER(GREATER(pane.height - explanation - 1, 1), machine->finding_count);
+    draw_list(screen, pane_part(pane, 0, 0, pane.width, listed));
+    if (chosen(screen)) {
+        add_explanation(&(Sheet){.pane = pane_below(pane, listed + 1)}, chosen(screen));
+        pane = pane_below(pane, listed + 1 + explanation + 1);
+    }
+    if (!listed || draw_proofs(machine, pane_part(pane, 0, 0, pane.width, 0)) <= pane.height)
+        draw_proofs(machine, pane);
+}
+
+static int device_at_cursor(const Screen *screen)
+{
+    const Finding *finding = chosen(screen);
+    return finding && finding->device_count ? finding->devices[0] : NO_DEVICE;
+}
+
+/* The evidence begins with the cell that it quotes, so the cursor can go to that very figure. */
+static bool is_quoted(const Machine *machine, const Finding *finding, const Result *result)
+{
+    CellKey one_way = result->key;
+    one_way.mode = MODE_UNI;
+    return test_is(result->key.test, RATES_THE_LINK) && finding->evidence &&
+           (starts_with(finding->evidence, textf("%s ", key_text(machine, &result->key))) ||
+            starts_with(finding->evidence, textf("%s ", key_text(machine, &one_way)))) &&
+           strstr(finding->evidence, figure_text(result_figure(result)));
+}
+
+static void aim_at_evidence(Screen *screen, const Finding *finding)
+{
+    const Machine *machine = screen->machine;
+    for (int i = 0; i < machine->result_count; i++) {
+        const CellKey *key = &machine->results[i].key;
+        if (!*selection_at(screen->pairs.marks, key->src, key->dst) ||
+            !is_quoted(machine, finding, &machine->results[i]))
+            continue;
+        Pattern pattern = screen->series.pattern;
+        screen->series = series_of(key);
+        screen->series.pattern = pattern;
+        screen->pairs.src = key->src;
+        screen->pairs.dst = key->dst;
+        return;
+    }
 }
 
 static void show_finding(Screen *screen, int key)
 {
     (void)key;
-    const List *state = view_state(screen, screen->view);
     const Machine *machine = screen->machine;
-    if (state->item >= machine->finding_count)
+    const Finding *finding = chosen(screen);
+    if (!finding)
         return;
-    const Finding *finding = &machine->findings[state->item];
     DeviceList devices = machine_list(machine, HAS_MEMORY);
     pairs_clear_marks(&screen->pairs);
     for (int cell = devices.count * devices.count - 1; cell >= 0; cell--) {
@@ -74,8 +147,11 @@ static void show_finding(Screen *screen, int key)
         screen->pairs.dst = dst;
     }
     free(devices.items);
+    aim_at_evidence(screen, finding);
     if (screen->pairs.mark_count)
         screen_show_rates(screen);
+    else if (finding->device_count)
+        screen_show_device(screen, finding->devices[0]);
     else
         screen_say(screen, ROLE_MUTED, "this finding is about no cell in particular");
 }
@@ -86,10 +162,15 @@ static const KeyBinding open_key = {
 const View health_view = {
     .title = "Health",
     .key = '9',
+    .traits = SHOWS_THE_VERDICT,
+    .panes = PANE_DEVICE | PANE_MAP,
     .keys = KEYS(&open_key),
     .state_size = sizeof(List),
     .enter = list_enter,
     .draw = draw,
+    .rows_needed = rows_needed,
+    .device = device_at_cursor,
+    .finding = chosen,
     .move = list_move,
     .click = list_click,
 };

@@ -1,6 +1,7 @@
 /* Which accelerators reach each other's memory. */
 #include "model/derive.h"
 #include "ui/explorer/parts/matrix_page.h"
+#include "ui/explorer/parts/one_card.h"
 #include "ui/explorer/parts/pair_keys.h"
 
 static void explain(Detail *detail)
@@ -21,11 +22,26 @@ static Bid bid(const Screen *screen)
     return knows_only_peer_access ? SHOWS_ALL_THAT_IS_KNOWN : NO_BID;
 }
 
+static bool is_pointless(const Screen *screen)
+{
+    return has_one_card_at_most(screen->machine);
+}
+
+static void say(Sheet *sheet, const Screen *screen)
+{
+    if (is_pointless(screen) && !screen->probing)
+        sheet_line(
+            sheet, NULL, ROLE_TEXT,
+            "Peer access lets one GPU read and write another's memory. It takes two GPUs or more.");
+}
+
 static const MatrixStyle style = {
     .grid = GRID_PEERS,
     .devices = IS_ACCELERATOR,
     .diagonal_is_device = true,
     .explain = explain,
+    .say = say,
+    .is_pointless = is_pointless,
 };
 
 const View peers_view = {

@@ -1,6 +1,7 @@
 /* The class of each path, its route and its expected rate. */
 #include "base/number.h"
 #include "ui/explorer/parts/matrix_page.h"
+#include "ui/explorer/parts/one_card.h"
 #include "ui/explorer/parts/pair_keys.h"
 
 static void explain(Detail *detail)
@@ -18,12 +19,27 @@ static void draw_tile(Tile tile)
                           textf("%s GB/s", figure_text(tile.path->expected_gb_per_s)));
 }
 
+/* Only a choice of NUMA nodes gives one card, or none, paths that are worth a matrix. */
+static bool is_pointless(const Screen *screen)
+{
+    return has_one_card_at_most(screen->machine) && machine_count(screen->machine, IS_HOST) <= 1;
+}
+
+static void say(Sheet *sheet, const Screen *screen)
+{
+    one_card_sentence(sheet, screen);
+    if (is_pointless(screen))
+        one_card_facts(sheet, screen);
+}
+
 static const MatrixStyle style = {
     .grid = GRID_CLASSES,
     .devices = HAS_PATHS,
     .diagonal_is_device = true,
     .explain = explain,
     .draw_tile = draw_tile,
+    .say = say,
+    .is_pointless = is_pointless,
 };
 
 const View topology_view = {

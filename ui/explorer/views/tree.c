@@ -8,12 +8,15 @@
 
 #include <stdlib.h>
 
+enum { DETAIL = 3, ROWS_WORTH_KEEPING = 28 };
+
 static void draw(Screen *screen, Pane pane)
 {
     List *state = view_state(screen, screen->view);
-    enum { DETAIL = 3 };
     const Machine *machine = screen->machine;
     Tree tree = tree_of(machine);
+    pane_text(pane, 0, 0, ROLE_TEXT | BOLD, "Devices and their links");
+    pane = pane_below(pane, 1);
     Pane list = pane_part(pane, 0, 0, pane.width, LESSER(tree.count, pane.height - DETAIL));
     int first = list_scroll(state, list, tree.count);
     for (int y = 0; y < list.height; y++) {
@@ -38,6 +41,14 @@ static void draw(Screen *screen, Pane pane)
     free(tree.rows);
 }
 
+static int rows_needed(const Screen *screen, Pane pane)
+{
+    (void)pane;
+    Tree tree = tree_of(screen->machine);
+    free(tree.rows);
+    return 1 + LESSER(tree.count, ROWS_WORTH_KEEPING) + DETAIL;
+}
+
 static int device_at_cursor(const Screen *screen)
 {
     const List *state = view_state(screen, screen->view);
@@ -54,6 +65,8 @@ const View tree_view = {
     .state_size = sizeof(List),
     .enter = list_enter,
     .draw = draw,
+    .panes = ALL_PANES,
+    .rows_needed = rows_needed,
     .move = list_move,
     .click = list_click,
     .device = device_at_cursor,

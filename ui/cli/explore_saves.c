@@ -1,0 +1,90 @@
+#include "ui/cli/explore_saves.h"
+
+#include "base/file.h"
+#include "base/memory.h"
+#include "model/snapshot.h"
+#include "ui/report/formats.h"
+#include "ui/report/report.h"
+#include "ui/report/sections.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static bool serves(const Format *format, SaveKind kind, bool of_fleet)
+{
+    if (!format->extension || format->is_snapshot != (kind == SAVE_SNAPSHOT))
+        return false;
+    if (kind == SAVE_BRIEF)
+        return !of_fleet && format->write_document;
+    return format_takes(format, of_fleet ? CONTENT_FLEET : CONTENT_RESULTS);
+}
+
+SaveChoice *save_choices(bool of_fleet)
+{
+    SaveChoice *choices = NULL;
+    int count = 0;
+    for (SaveKind kind = 0; kind < SAVE_KIND_COUNT; kind++)
+        for (const Format *const *format = formats; *format; format++)
+            if (serves(*format, kind, of_fleet))
+                APPEND(choices, count, (SaveChoice){kind, (*format)->extension});
+    APPEND(choices, count, (SaveChoice){0});
+    return choices;
+}
+
+static void describe_fleet(Document *document, const Content *content, Extent extent)
+{
+    add_fleet(document, content->fleet, extent & WITH_LONG_LISTS);
+}
+
+static Problem write_new(const SaveChoice *choice, Content content, const Theme *theme,
+                         const char *stem, const char **path)
+{
+    if (choice->kind == SAVE_BRIEF) {
+        content = report_in_brief(content);
+        stem = textf("%s-brief", stem);
+    }
+    Bytes bytes;
+    FILE *out = bytes_open(&bytes);
+    Problem problem =
+        format_write(format_of_file(choice->extension), out, &content, (Look){.theme = theme});
+    fclose(out);
+    if (!problem)
+        problem = file_create_new(stem, choice->extension + 1, bytes, path);
+    free(bytes.data);
+    return problem;
+}
+
+/* The machine on the screen keeps its names, as it is still being watched. */
+static Problem copy_redacted(Machine *copy, const Machine *machine)
+{
+    char *line = snapshot_line(machine);
+    Problem problem = snapshot_parse(copy, line, strlen(line));
+    free(line);
+    if (!problem)
+        machine_redact(copy);
+    return problem;
+}
+
+Problem save_chosen(const SaveChoice *choice, const Saveable *what, const char *stem,
+                    const char **path)
+{
+    if (what->fleet)
+        return write_new(
+            choice,
+            (Content){.kind = CONTENT_FLEET, .describe = describe_fleet, .fleet = what->fleet},
+            what->theme, stem, path);
+    Content content = {.kind = CONTENT_RESULTS,
+                       .describe = describe_report,
+                       .machine = what->machine,
+                       .verdict = what->verdict,
+                       .history = what->history};
+    if (!what->redact)
+        return write_new(choice, content, what->theme, stem, path);
+    Machine *copy = machine_new();
+    content.machine = copy;
+    Problem problem = copy_redacted(copy, what->machine);
+    if (!problem)
+        problem = write_new(choice, content, what->theme, stem, path);
+    machine_free(copy);
+    return problem;
+}

@@ -1,0 +1,41 @@
+/* The choice of what to save. */
+#include "base/number.h"
+#include "ui/explorer/overlays/overlays.h"
+#include "ui/explorer/parts/box.h"
+
+static int count_of(const SaveChoice *saves)
+{
+    int count = 0;
+    while (saves[count].extension)
+        count++;
+    return count;
+}
+
+static void draw(Screen *screen, Pane pane)
+{
+    enum { WIDTH = 68, NAME_WIDTH = 17 };
+    static const char *const kinds[SAVE_KIND_COUNT][2] = {
+        [SAVE_SNAPSHOT] = {"snapshot", "all facts and results, for programs and --from"},
+        [SAVE_BRIEF] = {"brief", "one page for a ticket"},
+        [SAVE_REPORT] = {"report", "everything, for people"}};
+    const SaveChoice *saves = screen->saves;
+    int count = count_of(saves);
+    Pane box = box_open(pane, WIDTH, count, "Save: Enter writes a new file in this folder");
+    int first = GREATER(0, screen->overlay_item - box.height + 1);
+    for (int i = 0; i < count; i++) {
+        pane_print(box, 0, i - first,
+                   i == screen->overlay_item ? ROLE_SELECTED | BOLD : ROLE_ACCENT, "%-8s %-5s",
+                   kinds[saves[i].kind][0], saves[i].extension);
+        if (i == 0 || saves[i].kind != saves[i - 1].kind)
+            pane_text(box, NAME_WIDTH, i - first, ROLE_TEXT, kinds[saves[i].kind][1]);
+    }
+}
+
+static Command press(Screen *screen, int key)
+{
+    Command command = box_press(screen, key);
+    screen->overlay_item = CLAMP(screen->overlay_item, 0, count_of(screen->saves) - 1);
+    return key == '\n' ? COMMAND_SAVE : command;
+}
+
+const Overlay save_overlay = {draw, press};

@@ -1,0 +1,18 @@
+/* Asks before a long history is dropped. */
+#include "ui/explorer/overlays/overlays.h"
+#include "ui/explorer/parts/box.h"
+
+static void draw(Screen *screen, Pane pane)
+{
+    box_ask(pane, "Not saved", screen->question);
+}
+
+static Command press(Screen *screen, int key)
+{
+    screen->overlay = NULL;
+    if (key == 'w')
+        return COMMAND_SAVE_MENU;
+    return key == 'y' || key == 'Y' || key == 'q' ? COMMAND_DROP_HISTORY : COMMAND_NONE;
+}
+
+const Overlay unsaved_overlay = {draw, press};

@@ -1,0 +1,162 @@
+#include "ui/explorer/saving.h"
+
+#include "base/file.h"
+#include "base/memory.h"
+#include "ui/explorer/clipboard.h"
+#include "ui/explorer/frame.h"
+#include "ui/explorer/overlays/overlays.h"
+#include "ui/explorer/terminal.h"
+
+#include <stdlib.h>
+#include <time.h>
+#include <unistd.h>
+
+/* Less than this is quicker to measure again than to answer for. */
+static const double LONG_HISTORY_SECONDS = 10;
+
+static const char *new_stem(void)
+{
+    char stamp[32];
+    time_t now = time(NULL);
+    struct tm parts;
+    strftime(stamp, sizeof stamp, "%Y%m%d-%H%M%S", localtime_r(&now, &parts));
+    return textf("gputopo-%s", stamp);
+}
+
+static void say_saved(Screen *screen, Problem problem, const char *path)
+{
+    char folder[4096];
+    screen_say(screen, problem ? ROLE_CRITICAL : ROLE_GOOD,
+               problem ? problem
+                       : textf("saved %s/%s", text_or(getcwd(folder, sizeof folder), "."), path));
+}
+
+static void draw_for_others(const Explorer *explorer, Canvas *canvas)
+{
+    Screen screen = explorer->screen;
+    Machine shown = *screen.machine;
+    if (explorer->setup.redact)
+        shown.host.name = NULL;
+    screen.machine = &shown;
+    frame_draw(&screen, canvas);
+}
+
+void saving_screenshot(Explorer *explorer)
+{
+    Canvas canvas = terminal_canvas(false);
+    canvas.colourless = false;
+    draw_for_others(explorer, &canvas);
+    text_scope_begin();
+    const char *path = NULL;
+    Problem problem =
+        explorer->setup.save_picture(&canvas, &explorer->setup.theme, new_stem(), &path);
+    say_saved(&explorer->screen, problem, path);
+    text_scope_end();
+    canvas_free(&canvas);
+}
+
+void saving_open_menu(Explorer *explorer)
+{
+    Screen *screen = &explorer->screen;
+    if (screen->probing) {
+        screen_say(screen, ROLE_WARNING, "the drivers have not answered yet");
+        return;
+    }
+    screen->saves = view_is(screen->view, ABOVE_THE_NODES) ? explorer->setup.fleet_saves
+                                                           : explorer->setup.node_saves;
+    screen_open_overlay(screen, &save_overlay);
+}
+
+void saving_chosen(Explorer *explorer)
+{
+    Screen *screen = &explorer->screen;
+    const SaveChoice *choice = &screen->saves[screen->overlay_item];
+    Verdict verdict = {screen->verdict, screen->verdict_summary};
+    if (screen->doing) {
+        session_judge(explorer->session);
+        verdict = session_verdict(explorer->session);
+    }
+    Saveable what = {.machine = screen->machine,
+                     .fleet = view_is(screen->view, ABOVE_THE_NODES) ? screen->fleet : NULL,
+                     .verdict = verdict,
+                     .history = screen->history,
+                     .theme = &explorer->setup.theme,
+                     .redact = explorer->setup.redact};
+    const char *path = NULL;
+    Problem problem = explorer->setup.save(choice, &what, new_stem(), &path);
+    if (!problem && choice->kind == SAVE_SNAPSHOT)
+        explorer->unsaved_seconds = 0;
+    say_saved(screen, problem, path);
+}
+
+static void copy(Screen *screen, const char *what, Bytes text)
+{
+    clipboard_copy(text);
+    free(text.data);
+    screen_say(screen, ROLE_GOOD, textf("sent %s to your terminal's clipboard", what));
+}
+
+static void write_row(FILE *out, const Canvas *canvas, int y)
+{
+    int end = canvas->width;
+    while (end > 0 && canvas_at(canvas, end - 1, y)->character == ' ')
+        end--;
+    for (int x = 0; x < end; x++) {
+        char character[5];
+        utf8_put(canvas_at(canvas, x, y)->character, character);
+        fputs(character, out);
+    }
+    fputc('\n', out);
+}
+
+void saving_copy_view(Explorer *explorer)
+{
+    Canvas canvas = terminal_canvas(explorer->setup.ascii);
+    canvas.colourless = true;
+    draw_for_others(explorer, &canvas);
+    Bytes text;
+    FILE *out = bytes_open(&text);
+    for (int y = 0; y < canvas.height - 1; y++) /* all but the footer */
+        write_row(out, &canvas, y);
+    fclose(out);
+    canvas_free(&canvas);
+    copy(&explorer->screen, "this view", text);
+}
+
+void saving_copy_finding(Explorer *explorer)
+{
+    Screen *screen = &explorer->screen;
+    const Machine *machine = screen->machine;
+    const Finding *finding = screen_finding(screen);
+    if (!finding) {
+        screen_say(screen, ROLE_WARNING, "there is no finding to copy");
+        return;
+    }
+    const char *const lines[][2] = {{"host", screen->redacted ? NULL : machine->host.name},
+                                    {"evidence", finding->evidence},
+                                    {"cause", finding->cause},
+                                    {"next", finding->action}};
+    Bytes text;
+    FILE *out = bytes_open(&text);
+    fprintf(out, "%s [%s] %s%s\n", severity_names[finding->severity], text_or(finding->code, ""),
+            text_or(finding->message, ""), machine->simulated ? " (simulated)" : "");
+    for (int i = 0; i < COUNT_OF(lines); i++)
+        if (lines[i][1])
+            fprintf(out, "  %-9s %s\n", lines[i][0], lines[i][1]);
+    fclose(out);
+    copy(screen, textf("the finding %s", text_or(finding->code, "")), text);
+}
+
+bool saving_asks_first(Explorer *explorer, Command command)
+{
+    Screen *screen = &explorer->screen;
+    if (explorer->unsaved_seconds < LONG_HISTORY_SECONDS)
+        return false;
+    explorer->held_back = command;
+    screen->question =
+        textf("%s? (y/n)  The history of %.0f seconds of repeated runs would be lost. w saves it "
+              "in a snapshot.",
+              command == COMMAND_QUIT ? "Quit" : "Leave this machine", explorer->unsaved_seconds);
+    screen_open_overlay(screen, &unsaved_overlay);
+    return true;
+}

@@ -1,0 +1,83 @@
+#include "ui/explorer/status.h"
+
+#include "base/number.h"
+#include "ui/explorer/parts/sheet.h"
+
+enum { MOST_ROWS = 3, BAR_WIDTH = 20 };
+
+bool status_is_passed(const Screen *screen)
+{
+    return screen->machine->result_count > 0 && health_unmeasured_gpus(screen->machine) == 0 &&
+           screen->verdict == VERDICT_OK && !screen->doing;
+}
+
+const char *status_without_faults(const Screen *screen)
+{
+    const Machine *machine = screen->machine;
+    if (machine->measurable && machine->result_count == 0)
+        return "No fault is seen so far, but nothing is measured yet: press a.";
+    if (machine->measurable && health_unmeasured_gpus(machine) > 0)
+        return "No fault is seen so far; a measures the other pairs.";
+    return status_is_passed(screen) ? textf("No fault is seen in %d result%s.",
+                                            machine->result_count, plural(machine->result_count))
+                                    : screen->verdict_summary;
+}
+
+static bool gives_answer(const Screen *screen)
+{
+    return !view_is(screen->view, ABOVE_THE_NODES | SHOWS_THE_VERDICT);
+}
+
+static const char *key_of_findings(const Screen *screen, int faults)
+{
+    for (int i = 0; i < screen->slot_count; i++) {
+        const View *view = screen->slots[i].view;
+        if (view_is(view, SHOWS_THE_VERDICT))
+            return faults > 1 ? textf("%c for %d more", view->key, faults - 1)
+                              : textf("%c for why", view->key);
+    }
+    return NULL;
+}
+
+/* Returns its rows. */
+static int draw_answer(const Screen *screen, Pane pane)
+{
+    const Machine *machine = screen->machine;
+    int faults = machine_fault_count(machine);
+    if (!faults)
+        return pane_wrap(pane, 0, 0, status_is_passed(screen) ? ROLE_GOOD : ROLE_MUTED,
+                         status_without_faults(screen));
+    int end = pane_text_right(pane, 0, ROLE_MUTED, text_or(key_of_findings(screen, faults), ""));
+    Sheet sheet = {.pane = pane_part(pane, 0, 0, end - 1, pane.height)};
+    sheet_finding(&sheet, machine->findings);
+    return sheet.row;
+}
+
+int status_rows(const Screen *screen, Pane pane)
+{
+    Pane unseen = pane_part(pane, 0, 0, pane.width, 0);
+    int answer = gives_answer(screen) ? draw_answer(screen, unseen) : 0;
+    int message = pane_wrap(unseen, 0, 0, ROLE_TEXT, screen->message);
+    return CLAMP(GREATER(answer, message), 1, MOST_ROWS);
+}
+
+void status_draw(const Screen *screen, Pane pane)
+{
+    if (screen->doing && screen->cell_count > 0) {
+        pane_progress(pane_part(pane, pane.width - BAR_WIDTH, 0, BAR_WIDTH, 1),
+                      (double)screen->cells_done / screen->cell_count, ROLE_ACCENT);
+        pane.width = GREATER(0, pane.width - BAR_WIDTH - 1);
+    }
+    if (screen->message)
+        pane_wrap(pane, 0, 0, screen->message_role | BOLD, screen->message);
+    else if (screen->doing && screen->current)
+        pane_print(pane, 0, 0, ROLE_ACCENT, "%s %d/%d  %s", screen->doing, screen->cells_done,
+                   screen->cell_count, key_text(screen->machine, screen->current));
+    else if (screen->doing || screen->probing)
+        pane_text(pane, 0, 0, ROLE_ACCENT, text_or(screen->doing, "asking the drivers…"));
+    else if (screen->pairs.mark_count)
+        pane_print(pane, 0, 0, ROLE_MUTED, "%d cell%s marked", screen->pairs.mark_count,
+                   plural(screen->pairs.mark_count));
+    else if (gives_answer(screen))
+        draw_answer(screen, pane);
+}

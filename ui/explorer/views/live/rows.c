@@ -1,0 +1,191 @@
+#include "ui/explorer/views/live/rows.h"
+
+#include "base/number.h"
+#include "model/nic.h"
+#include "model/route.h"
+#include "ui/draw/describe.h"
+#include "ui/explorer/parts/traffic.h"
+
+#include <math.h>
+
+/* The widths of the columns. A wider window lengthens the sparklines, and adds the processes. */
+enum {
+    ID = 8,
+    BUSY = 4,
+    HEAT = 5,
+    POWER = 5,
+    MEMORY = 4,
+    ERRORS = 5,
+    STATE = BUSY + HEAT + POWER + MEMORY,
+    LINK = 9,
+    RATE = 5,
+    LONGEST_SPARKLINE = 30,
+    LEAST_WIDTH_WITH_PROCESSES = 120,
+    CLOCK = 6,
+};
+
+typedef struct {
+    Pane pane;
+    int x, sparkline;
+    bool wide;
+} Row;
+
+static Row row_in(Pane pane)
+{
+    bool wide = pane.width >= LEAST_WIDTH_WITH_PROCESSES;
+    int spare = pane.width - ID - STATE - ERRORS - MOST_LANES * (LINK + 2 * RATE + 2);
+    return (Row){pane, ID,
+                 CLAMP(spare / (wide ? 2 * MOST_LANES : MOST_LANES), 0, LONGEST_SPARKLINE), wide};
+}
+
+static void put_right(Row *row, int width, Pen pen, const char *text)
+{
+    pane_text_right(pane_part(row->pane, row->x, 0, width, 1), 0, text ? pen : ROLE_MUTED,
+                    text_or(text, "-"));
+    row->x += width;
+}
+
+static void put_left(Row *row, int width, Pen pen, const char *text)
+{
+    pane_text(pane_part(row->pane, row->x + 1, 0, width, 1), 0, 0, pen, text);
+    row->x += width;
+}
+
+static const char *whole(double value, const char *unit)
+{
+    return value >= 0 ? textf("%.0f%s", value, unit) : NULL;
+}
+
+static const char *rate(double gb_per_s)
+{
+    return isnan(gb_per_s) ? NULL : textf("%.*f", gb_per_s < 99.95, gb_per_s);
+}
+
+void live_heading(const Screen *screen, Pane pane, int device)
+{
+    Row row = row_in(pane);
+    bool is_nic = machine_is(screen->machine, device, IS_NIC);
+    Link fabric = fabric_total(screen->machine, device);
+    const char *const lanes[MOST_LANES] = {
+        link_kind_title(LINK_PCIE), is_nic                    ? "network"
+                                    : fabric.count == UNKNOWN ? NULL
+                                                              : link_kind_title(fabric.kind)};
+    if (is_nic) {
+        put_left(&row, STATE, ROLE_MUTED, "port");
+    } else {
+        put_right(&row, BUSY, ROLE_MUTED, "busy");
+        put_right(&row, HEAT, ROLE_MUTED, "temp");
+        put_right(&row, POWER, ROLE_MUTED, "W");
+        put_right(&row, MEMORY, ROLE_MUTED, "GiB");
+    }
+    if (row.wide)
+        put_right(&row, CLOCK, ROLE_MUTED, is_nic ? "" : "MHz");
+    put_right(&row, ERRORS, ROLE_MUTED, "errs");
+    for (int i = 0; i < MOST_LANES && lanes[i]; i++) {
+        row.x++;
+        put_left(&row, LINK, ROLE_MUTED, lanes[i]);
+        put_right(&row, RATE, ROLE_MUTED, is_nic && i == 0 ? "" : "out");
+        put_right(&row, RATE, ROLE_MUTED, is_nic && i == 0 ? "" : "in");
+        row.x += 1 + row.sparkline;
+    }
+    row.x++;
+    if (row.wide && !is_nic)
+        put_left(&row, pane.width, ROLE_MUTED, "processes");
+}
+
+static void put_lane(Row *row, const Lane *lane, Role role, bool has_rates)
+{
+    row->x++;
+    put_left(row, LINK, lane->degraded ? ROLE_WARNING | BOLD : ROLE_TEXT,
+             lane->name ? textf("%s%s", lane->brief, lane->degraded ? "!" : "") : NULL);
+    if (!lane->name || !has_rates) {
+        row->x += 2 * RATE + 1 + row->sparkline;
+        return;
+    }
+    if (isnan(lane->out) && isnan(lane->in) && !isnan(lane->both)) {
+        put_right(row, 2 * RATE, ROLE_TEXT, textf("both %s", rate(lane->both)));
+    } else {
+        put_right(row, RATE, ROLE_TEXT, rate(lane->out));
+        put_right(row, RATE, ROLE_TEXT, rate(lane->in));
+    }
+    pane_sparkline(pane_part(row->pane, row->x + 1, 0, row->sparkline, 1), lane->trace->values,
+                   lane->trace->count, 1, role);
+    row->x += 1 + row->sparkline;
+}
+
+static void put_errors(Row *row, const Machine *machine, int index, const Reading *reading)
+{
+    const Device *device = &machine->devices[index];
+    const Port *port = nic_port(machine, index);
+    bool rising = device->new_pcie_errors > 0 || device->new_fabric_errors > 0;
+    int64_t total = GREATER(reading->pcie_errors, reading->fabric_errors) < 0
+                        ? UNKNOWN
+                        : GREATER(reading->pcie_errors, 0) + GREATER(reading->fabric_errors, 0);
+    for (int i = 0; port && i < PORT_COUNTER_COUNT; i++) {
+        rising |= port->new_counts[i] > 0;
+        total = port->status.counts[i] < 0 ? total : GREATER(total, 0) + port->status.counts[i];
+    }
+    const char *text = total > 999 ? "1k+" : whole((double)total, "");
+    put_right(row, ERRORS, rising ? ROLE_WARNING | BOLD : ROLE_TEXT,
+              text && rising ? textf("%s↑", text) : text);
+}
+
+static void put_state(Row *row, const Reading *reading)
+{
+    const Condition *condition = &reading->condition;
+    put_right(row, BUSY, ROLE_TEXT, whole(reading->utilisation, "%"));
+    bool slowed = condition_is_slowed(condition);
+    put_right(row, HEAT, slowed ? ROLE_WARNING | BOLD : ROLE_TEXT,
+              whole(condition->temperature, slowed ? "C!" : "C"));
+    put_right(row, POWER, ROLE_TEXT, whole(condition->power_watts, ""));
+    put_right(row, MEMORY, ROLE_TEXT, whole((double)reading->memory_used / GIB, ""));
+}
+
+void live_row(const Screen *screen, Pane pane, int device, bool selected)
+{
+    const Machine *machine = screen->machine;
+    const Activity *activity = screen_activity(screen, device);
+    const Finding *fault = worst_fault_of(machine, device);
+    pane_put(pane, 0, 0, selected ? U'▸' : ' ', ROLE_ACCENT | BOLD);
+    pane_print(pane, 1, 0,
+               (selected ? ROLE_SELECTED
+                : fault  ? severity_role(fault->severity)
+                         : ROLE_ACCENT) |
+                   BOLD,
+               "%s%s", machine_id(machine, device), fault ? "!" : "");
+    if (machine->devices[device].state == STATE_LOST) {
+        pane_text(pane, ID, 0, ROLE_CRITICAL | BOLD,
+                  text_join("LOST", ": ", machine->devices[device].reason));
+        return;
+    }
+    if (!activity) {
+        pane_text(pane, ID, 0, ROLE_MUTED, "…");
+        return;
+    }
+    Row row = row_in(pane);
+    Lanes lanes = lanes_of(screen, device);
+    bool is_nic = machine_is(machine, device, IS_NIC);
+    if (is_nic)
+        put_left(&row, STATE, ROLE_TEXT, lanes.items[1].name);
+    else
+        put_state(&row, &activity->latest);
+    if (row.wide)
+        put_right(&row, CLOCK, ROLE_TEXT,
+                  is_nic ? "" : whole(activity->latest.condition.clock_mhz, ""));
+    put_errors(&row, machine, device, &activity->latest);
+    put_lane(&row, &lanes.items[0], ROLE_ACCENT, !is_nic);
+    if (lanes.items[1].name)
+        put_lane(&row, &lanes.items[1], ROLE_GOOD, true);
+    row.x++;
+    if (row.wide && !is_nic)
+        put_left(&row, pane.width, ROLE_TEXT,
+                 describe_processes(activity->latest.processes,
+                                    screen->redacted ? NULL : activity->latest.process_names));
+}
+
+const char *live_summary(const Reading *reading)
+{
+    return text_join(text_join(whole(reading->utilisation, " % busy"), ", ",
+                               whole(reading->condition.temperature, "°C")),
+                     ", ", whole(reading->condition.power_watts, " W"));
+}
