@@ -33,7 +33,8 @@ SaveChoice *save_choices(bool of_fleet)
 
 static void describe_fleet(Document *document, const Content *content, Extent extent)
 {
-    add_fleet(document, content->fleet, extent & WITH_LONG_LISTS);
+    (void)extent;
+    add_fleet(document, content->fleet);
 }
 
 static Problem write_new(const SaveChoice *choice, Content content, const Theme *theme,
