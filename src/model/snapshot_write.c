@@ -107,9 +107,8 @@ static void put_lists(Writer *writer, const Machine *machine)
     put_paths(writer, machine, ids);
     put_records(writer, "results", result_fields, machine->results, machine->result_count,
                 sizeof(Result), ids);
-    if (machine->host.kernel_log_read || machine->event_count)
-        put_records(writer, "events", event_fields, machine->events, machine->event_count,
-                    sizeof(Event), ids);
+    put_records(writer, "events", event_fields, machine->events, machine->event_count,
+                sizeof(Event), ids);
     begin_list(writer, "findings");
     for (int i = 0; i < machine->finding_count; i++)
         put_item(writer, finding_to_json(&machine->findings[i], ids));

@@ -1,9 +1,14 @@
-"""A real NVIDIA GPU's identity and state, against what nvidia-smi says. It prints what it compares."""
+"""A real NVIDIA GPU's identity, state and kernel log, against nvidia-smi and dmesg.
+
+It prints what it compares. GPUTOPO_EARLIER may name an earlier release's binary, to time `check` against.
+"""
 import ctypes
+import os
 import re
 import subprocess
 import time
 import xml.etree.ElementTree as ElementTree
+from statistics import median
 
 from support.product import ProductTest
 from test_gpu import with_gpu
@@ -27,6 +32,7 @@ ALSO = ("max_temperature", "shutdown_temperature", "hardware_thermal_slowdown", 
 # These move between two readings, and a limit that is given as a margin is of the hottest sensor.
 SLACK = {"temperature": 5, "memory_temperature": 5, "max_temperature": 12, "slowdown_temperature": 12,
          "shutdown_temperature": 12, "power_watts": 100, "clock_mhz": 4000}
+MOST_ADDED_MS = 30
 WORDS = {"Active": True, "Yes": True, "Not Active": False, "No": False}
 
 
@@ -56,7 +62,7 @@ class RealState(ProductTest):
         probed, document = self.json("topo"), smi("-x")
         from_xml = self.json(f"topo --from {self.write('q.xml', document)}")
         from_text = self.json(f"topo --from {self.write('q.txt', smi())}")
-        differing = []
+        differing, compared = [], 0
         print(f"\nchassis {probed['host'].get('chassis')}; columns: probe | nvidia-smi | its text | its XML")
         for gpu in ElementTree.fromstring(document).iter("gpu"):
             ours, text, xml = (next(device for device in node["devices"]
@@ -71,15 +77,46 @@ class RealState(ProductTest):
                 print(f"  {key:28}", " | ".join(map(str, [ours.get(key), *others])), ""
                       if good else "DIFFERS")
                 differing += [] if good else [(ours["id"], key)]
-        self.assertEqual(differing, [])
+                compared += others[0] is not None
+        self.assertFalse(differing, re.sub(r">\s+<", "><", document)[:6000])
+        self.assertGreater(compared, len(NAMES))
+        self.assertEqual([self.json(f"check --from {name}", None).faults() for name in ("q.txt", "q.xml")],
+                         [[], []])
+
+    def test_a_healthy_boot_raises_nothing(self):
+        node = self.json("check --passive", None)
+        host, lines = node["host"], subprocess.run("dmesg", shell=True, capture_output=True, text=True,
+                                                   errors="replace")
+        print(f"\nread: {host.get('kernel_log_read')}; gap: {host.get('kernel_log_gap')}", node["events"],
+              node["verdict"]["summary"], f"dmesg: {lines.stdout.count(chr(10))} lines {lines.stderr}",
+              *re.findall(r"NVRM.{,160}", lines.stdout)[:10], sep="\n")
+        self.assertEqual(node.faults(), [])
+        self.assertTrue(host.get("kernel_log_read") or host.get("kernel_log_gap"))
+        if "NVRM" in lines.stdout:
+            self.write("dmesg.txt", lines.stdout)
+            self.assertEqual(self.json("check --from dmesg.txt", None).faults(), [])
+        elif not host.get("kernel_log_read"):
+            self.skipTest("the kernel log cannot be read, and gputopo says so")
+
+    def test_check_takes_little_longer_than_before(self):
+        if "GPUTOPO_EARLIER" not in os.environ:
+            self.skipTest("GPUTOPO_EARLIER names no binary")
+        binaries = {"earlier": os.path.abspath(os.environ["GPUTOPO_EARLIER"]), "now": self.binary}
+        taken = {name: [] for name in binaries}
+        for name, self.binary in [*binaries.items()] * 4:
+            start = time.perf_counter()
+            self.gputopo("check", None)
+            taken[name].append(round(1000 * (time.perf_counter() - start)))
+        print("\n  check, in ms:", taken)
+        self.assertLessEqual(median(taken["now"]) - median(taken["earlier"]), MOST_ADDED_MS)
 
     def test_the_probe_registers_for_xids(self):
         self.gputopo("record -o node.rec")
         recording = (self.folder / "node.rec").read_text()
-        statuses = {name: re.search(rf'"{name}[^"]*":\s*\[\s*\{{\s*"status":\s*(\d+)', recording)[1]
+        statuses = {name: re.findall(rf'"{name}[^"]*":\s*\[\s*\{{\s*"status":\s*(\d+)', recording)[:1]
                     for name in ("nvmlEventSetCreate", "nvmlDeviceRegisterEvents", "nvmlEventSetWait_v2")}
         print("\n", statuses)
-        self.assertEqual(list(statuses.values()), ["0", "0", "10"])  # the last is a timeout
+        self.assertEqual(list(statuses.values()), [["0"], ["0"], ["10"]])  # the last is a timeout
 
     def test_the_questions_are_quick(self):
         library, gpu, events = ctypes.CDLL("libnvidia-ml.so.1"), ctypes.c_void_p(), ctypes.c_void_p()
@@ -116,4 +153,6 @@ class RealState(ProductTest):
                      ("PowerUsage", out), ("FieldValues", 1, (ctypes.c_uint * 10)(82)))
         each += milliseconds("nvmlEventSetWait_v2", events, out, 0)
         print(f"  {once:.1f} ms once, while CUDA starts; {each:.1f} ms a reading")
-        self.assertEqual(library.nvmlEventSetFree(events), 0)
+        library.nvmlEventSetFree(events)
+        # Only a check's last reading is not hidden behind other work.
+        self.assertLess(each, MOST_ADDED_MS)

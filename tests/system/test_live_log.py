@@ -82,7 +82,7 @@ class Nvidia(Ring, NvidiaTest):
             if content is not None:
                 self.sysfs.put("dev", kmsg=content)
             node = self.check(0)
-            self.assertNotIn("events", node)
+            self.assertEqual((node["events"], bool(node["host"].get("kernel_log_read"))), ([], False))
             self.assertIn(words, node["host"]["kernel_log_gap"])
             self.assertRegex(self.gputopo("check --passive").stdout, "the kernel log was not read")
             self.assertIn("kernel log: not available", self.gputopo("doctor").stdout)
