@@ -40,3 +40,6 @@ int verdict_rank(VerdictStatus status);
 /* The worst warning or critical finding that is about this cell, or NULL. */
 const Finding *finding_for_cell(const Machine *machine, int src, int dst, Mode mode);
 bool finding_concerns_cell(const Machine *machine, const Finding *finding, int src, int dst);
+/* The same, but one way it leaves out the direction that the finding spares. */
+bool finding_concerns_copy(const Machine *machine, const Finding *finding, int src, int dst,
+                           Mode mode);

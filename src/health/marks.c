@@ -27,10 +27,12 @@ bool finding_concerns_cell(const Machine *machine, const Finding *finding, int s
            over_fabric == (scope == SCOPE_OVER_FABRIC);
 }
 
-static bool concerns_direction(const Finding *finding, int src, int dst)
+bool finding_concerns_copy(const Machine *machine, const Finding *finding, int src, int dst,
+                           Mode mode)
 {
-    return (finding_names(finding, src) && !finding->spares_outward) ||
-           (finding_names(finding, dst) && !finding->spares_inward);
+    return finding_concerns_cell(machine, finding, src, dst) &&
+           (mode == MODE_BI || (finding_names(finding, src) && !finding->spares_outward) ||
+            (finding_names(finding, dst) && !finding->spares_inward));
 }
 
 const Finding *finding_for_cell(const Machine *machine, int src, int dst, Mode mode)
@@ -39,8 +41,7 @@ const Finding *finding_for_cell(const Machine *machine, int src, int dst, Mode m
     for (int i = 0; i < machine->finding_count; i++) {
         const Finding *finding = &machine->findings[i];
         if (finding->severity > (worst ? worst->severity : SEVERITY_INFO) &&
-            finding_concerns_cell(machine, finding, src, dst) &&
-            (mode == MODE_BI || concerns_direction(finding, src, dst)))
+            finding_concerns_copy(machine, finding, src, dst, mode))
             worst = finding;
     }
     return worst;

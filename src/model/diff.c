@@ -17,25 +17,69 @@ typedef struct {
     ChangeList *changes;
 } Pass;
 
-static void add(const Pass *pass, const char *kind, const char *subject, const char *property,
-                const char *own, const char *other)
+const char *const change_kind_names[] = {"host",  "device", "link",   "port",
+                                         "event", "path",   "result", NULL};
+
+static const char *const device_keys[] = {"name",
+                                          "pci",
+                                          "uuid",
+                                          "serial",
+                                          "cpus",
+                                          "compute_units",
+                                          "memory_bytes",
+                                          "bar_bytes",
+                                          "state",
+                                          "fabric",
+                                          "iommu",
+                                          "acs_redirect",
+                                          "gpudirect",
+                                          "gpudirect_by",
+                                          "vbios",
+                                          "part_number",
+                                          "module",
+                                          "slot",
+                                          "power_limit_watts",
+                                          "uncorrectable_ecc",
+                                          "lifetime_uncorrectable_ecc",
+                                          "remapped_rows",
+                                          "retired_pages",
+                                          "repair_pending",
+                                          "repair_failed",
+                                          "thermal_slowdown",
+                                          "hardware_slowdown",
+                                          "power_brake",
+                                          NULL};
+
+/* A change of the pass's own devices, with no values yet. */
+static Change about(const Pass *pass, ChangeKind kind, const char *subject, int src, int dst)
 {
-    if (!text_equal(own, other))
-        APPEND(pass->changes->items, pass->changes->count,
-               (Change){kind, subject, property, pass->forward ? own : other,
-                        pass->forward ? other : own, NAN});
+    Ends own = {src, dst},
+         other = src == NO_DEVICE ? own : (Ends){pass->in_other[src], pass->in_other[dst]};
+    return (Change){.kind = kind,
+                    .subject = subject,
+                    .ratio = NAN,
+                    .in_before = pass->forward ? own : other,
+                    .in_after = pass->forward ? other : own};
+}
+
+static void add(const Pass *pass, Change change, const char *property, const char *own,
+                const char *other)
+{
+    change.property = property;
+    change.before = pass->forward ? own : other;
+    change.after = pass->forward ? other : own;
+    if (change.kind == CHANGE_RESULT || !text_equal(own, other))
+        APPEND(pass->changes->items, pass->changes->count, change);
 }
 
 /* A fact that one side does not state is not a change. */
-static void compare_fields(const Pass *pass, const char *kind, const char *subject,
-                           const Field *fields, const char *const *keys, const void *own,
-                           const void *other)
+static void compare_fields(const Pass *pass, Change change, const Field *fields,
+                           const char *const *keys, const void *own, const void *other)
 {
     for (; fields->key && pass->forward; fields++)
         if (word_index(keys, fields->key) >= 0 && field_is_known(fields, own) &&
             field_is_known(fields, other))
-            add(pass, kind, subject, fields->key, field_text(fields, own),
-                field_text(fields, other));
+            add(pass, change, fields->key, field_text(fields, own), field_text(fields, other));
 }
 
 static void compare_hosts(const Pass *pass)
@@ -46,44 +90,17 @@ static void compare_hosts(const Pass *pass)
         if (!(vendor->traits & RUNTIME_COMES_WITH_DRIVER))
             *next++ = vendor->runtime_key;
     }
-    compare_fields(pass, "host", "host", host_fields, keys, &pass->own->host, &pass->other->host);
+    compare_fields(pass, about(pass, CHANGE_HOST, "host", NO_DEVICE, NO_DEVICE), host_fields, keys,
+                   &pass->own->host, &pass->other->host);
 }
 
 static void compare_devices(const Pass *pass)
 {
-    static const char *const keys[] = {"name",
-                                       "pci",
-                                       "uuid",
-                                       "serial",
-                                       "cpus",
-                                       "compute_units",
-                                       "memory_bytes",
-                                       "bar_bytes",
-                                       "state",
-                                       "fabric",
-                                       "iommu",
-                                       "acs_redirect",
-                                       "gpudirect",
-                                       "gpudirect_by",
-                                       "vbios",
-                                       "part_number",
-                                       "module",
-                                       "slot",
-                                       "power_limit_watts",
-                                       "uncorrectable_ecc",
-                                       "lifetime_uncorrectable_ecc",
-                                       "remapped_rows",
-                                       "retired_pages",
-                                       "repair_pending",
-                                       "repair_failed",
-                                       "thermal_slowdown",
-                                       "hardware_slowdown",
-                                       "power_brake",
-                                       NULL};
     for (int i = 0; i < pass->own->device_count; i++) {
         const Device *own = &pass->own->devices[i];
+        Change change = about(pass, CHANGE_DEVICE, own->id, i, i);
         if (pass->in_other[i] == NO_DEVICE) {
-            add(pass, "device", own->id, "presence", text_or(own->name, "present"), "absent");
+            add(pass, change, "presence", text_or(own->name, "present"), ABSENT);
             continue;
         }
         const Device *other = &pass->other->devices[pass->in_other[i]];
@@ -92,9 +109,9 @@ static void compare_devices(const Pass *pass)
         if (fabs((double)own->memory_bytes - (double)other->memory_bytes) <
             0.01 * (double)own->memory_bytes)
             steady.memory_bytes = own->memory_bytes;
-        compare_fields(pass, "device", own->id, device_fields, keys, own, &steady);
+        compare_fields(pass, change, device_fields, device_keys, own, &steady);
         if (pass->forward && own->closest_numa != NO_DEVICE && other->closest_numa != NO_DEVICE)
-            add(pass, "device", own->id, "closest_numa", machine_id(pass->own, own->closest_numa),
+            add(pass, change, "closest_numa", machine_id(pass->own, own->closest_numa),
                 machine_id(pass->other, other->closest_numa));
     }
 }
@@ -106,11 +123,12 @@ static void compare_ports(const Pass *pass)
     for (int i = 0; i < pass->own->port_count && pass->other->port_count; i++) {
         const Port *own = &pass->own->ports[i],
                    *other = port_counterpart(pass->own, own, pass->other);
+        Change change = about(pass, CHANGE_PORT, port_title(own), own->device, own->device);
         if (pass->forward || !other)
-            add(pass, "port", port_title(own), other ? "state" : "presence", port_text(own),
-                other ? port_text(other) : "absent");
+            add(pass, change, other ? "state" : "presence", port_text(own),
+                other ? port_text(other) : ABSENT);
         if (other)
-            compare_fields(pass, "port", port_title(own), port_fields, keys, own, other);
+            compare_fields(pass, change, port_fields, keys, own, other);
     }
 }
 
@@ -132,9 +150,13 @@ static void compare_links(const Pass *pass)
         if (a == NO_DEVICE || b == NO_DEVICE || (other && !pass->forward))
             continue;
         bool loaded = other && own->under_load && other->under_load;
-        add(pass, "link",
-            textf("%s - %s", machine_id(pass->own, own->a), machine_id(pass->own, own->b)), "state",
-            steady_link_text(*own, loaded), other ? steady_link_text(*other, loaded) : "absent");
+        Change change =
+            about(pass, CHANGE_LINK,
+                  textf("%s - %s", machine_id(pass->own, own->a), machine_id(pass->own, own->b)),
+                  own->a, own->b);
+        change.link = own->kind;
+        add(pass, change, "state", steady_link_text(*own, loaded),
+            other ? steady_link_text(*other, loaded) : ABSENT);
     }
 }
 
@@ -151,8 +173,10 @@ static void compare_paths(const Pass *pass)
             if (!text_equal(own->class_name, other->class_name) ||
                 own->peer_access != other->peer_access)
                 compare_fields(
-                    pass, "path",
-                    textf("%s -> %s", machine_id(pass->own, src), machine_id(pass->own, dst)),
+                    pass,
+                    about(pass, CHANGE_PATH,
+                          textf("%s -> %s", machine_id(pass->own, src), machine_id(pass->own, dst)),
+                          src, dst),
                     path_fields, keys, own, other);
         }
     }
@@ -180,11 +204,13 @@ static void compare_results(const Pass *pass)
         if (!other || (own->status == other->status && !differs_beyond_noise(own, other)))
             continue;
         const char *what = series_title(series_of(&own->key));
-        APPEND(pass->changes->items, pass->changes->count,
-               (Change){"result", key_text(pass->own, &own->key),
-                        own->key.size ? textf("%s, %s", what, size_text(own->bytes)) : what,
-                        outcome_text(own), outcome_text(other),
-                        result_figure(other) / result_figure(own)});
+        Change change =
+            about(pass, CHANGE_RESULT, key_text(pass->own, &own->key), own->key.src, own->key.dst);
+        change.ratio = result_figure(other) / result_figure(own);
+        change.old_result = own;
+        change.new_result = other;
+        add(pass, change, own->key.size ? textf("%s, %s", what, size_text(own->bytes)) : what,
+            outcome_text(own), outcome_text(other));
     }
 }
 
@@ -196,11 +222,12 @@ static void compare_events(const Pass *pass)
     EventTotals own = event_totals(pass->own), others = event_totals(pass->other);
     for (int i = 0; i < own.count; i++) {
         EventTotal total = own.items[i];
-        const char *id = machine_id(pass->own, total.device);
+        Change change = about(pass, CHANGE_EVENT, machine_id(pass->own, total.device), total.device,
+                              total.device);
         total.device = pass->in_other[total.device];
         const EventTotal *other = event_total_like(others, total);
         if (pass->forward || !other)
-            add(pass, "event", id, textf("%s %s", event_kind_names[total.kind], total.type),
+            add(pass, change, textf("%s %s", event_kind_names[total.kind], total.type),
                 textf("%lld", (long long)total.count),
                 textf("%lld", other ? (long long)other->count : 0));
     }
@@ -227,4 +254,16 @@ ChangeList machine_diff(const Machine *before, const Machine *after)
     for (int i = 0; i < COUNT_OF(passes); i++)
         free(passes[i].in_other);
     return changes;
+}
+
+bool device_is_restated(const Machine *before, int device, const Machine *after, int in_after)
+{
+    for (const Field *field = device_fields; field->key; field++)
+        if (word_index(device_keys, field->key) >= 0 &&
+            field_is_known(field, &before->devices[device]) &&
+            !field_is_known(field, &after->devices[in_after]))
+            return false;
+    return (!before->host.kernel_log_read || after->host.kernel_log_read) &&
+           (!machine_link_at(before, device, 0) || machine_link_at(after, in_after, 0)) &&
+           (!nic_port(before, device) || nic_port(after, in_after));
 }

@@ -3,11 +3,32 @@
 
 #include "model/series.h"
 
+typedef enum {
+    CHANGE_HOST,
+    CHANGE_DEVICE,
+    CHANGE_LINK,
+    CHANGE_PORT,
+    CHANGE_EVENT,
+    CHANGE_PATH,
+    CHANGE_RESULT
+} ChangeKind;
+extern const char *const change_kind_names[];
+
+/* The value of a device, link or port that only the other snapshot has. */
+#define ABSENT "absent"
+
 typedef struct {
-    const char *kind; /* "host", "device", "link", "port", "event", "path" or "result" */
+    int src, dst; /* the same, where one device is meant; NO_DEVICE for none */
+} Ends;
+
+typedef struct {
+    ChangeKind kind;
     const char *subject, *property;
     const char *before, *after;
     double ratio; /* of two figures; else NAN */
+    Ends in_before, in_after;
+    LinkKind link; /* these two groups only for a change of that kind */
+    const Result *old_result, *new_result;
 } Change;
 
 typedef struct {
@@ -17,5 +38,7 @@ typedef struct {
 
 /* The caller frees `items`. */
 ChangeList machine_diff(const Machine *before, const Machine *after);
+/* Whether all that `before` states of a device, its links, ports and log is stated again. */
+bool device_is_restated(const Machine *before, int device, const Machine *after, int in_after);
 /* Whether two figures differ by more than 5 % and by more than their own spread explains. */
 bool differs_beyond_noise(const Result *before, const Result *after);

@@ -10,41 +10,55 @@
 static void describe(Document *document, const Content *content, Extent extent)
 {
     (void)extent;
-    add_changes(document, content->before, content->machine, content->changes);
+    add_changes(document, content->comparison);
 }
 
-static int show(const Options *options, const Machine *before, const Machine *after)
+/* Both are judged afresh, so that a fault cannot come or go with the release that saved one. */
+static Judged judge(const Options *options, Session *session)
 {
-    Content diff = {.kind = CONTENT_DIFF,
-                    .describe = describe,
-                    .machine = after,
-                    .before = before,
-                    .changes = machine_diff(before, after)};
-    bool written = output_write(options, &diff);
-    free(diff.changes.items);
+    session_judge(session);
+    if (options->redact)
+        machine_redact(session_machine(session));
+    return (Judged){session_machine(session), session_verdict(session)};
+}
+
+static int show(const Options *options, Session *before, Session *after)
+{
+    Comparison comparison = comparison_new(judge(options, before), judge(options, after));
+    bool written = output_write(
+        options, &(Content){.kind = CONTENT_DIFF, .describe = describe, .comparison = &comparison});
+    comparison_free(&comparison);
     return written ? EXIT_SUCCESS : EXIT_FAILURE;
+}
+
+static Problem open_file(const Options *options, int operand, const Machine *baseline,
+                         Session **session)
+{
+    Machine *machine = NULL;
+    Problem problem = input_read(&options->operands.items[operand], 1, &machine);
+    *session = session_new((SessionSetup){
+        .settings_path = options->settings, .expected_gpus = UNKNOWN, .baseline = baseline});
+    if (machine)
+        session_adopt(*session, machine);
+    return problem;
 }
 
 int run_diff(const Options *options)
 {
-    Machine *machines[2] = {NULL, NULL};
-    Problem problem = NULL;
-    for (int i = 0; i < 2 && !problem; i++) {
-        problem = input_read(&options->operands.items[i], 1, &machines[i]);
-        if (!problem && options->redact)
-            machine_redact(machines[i]);
+    bool explores = options->explore && can_explore(options);
+    Session *before, *after = NULL;
+    Problem problem = open_file(options, 0, NULL, &before);
+    if (!problem)
+        problem = open_file(options, 1, explores ? session_machine(before) : NULL, &after);
+    if (!problem && explores && options->redact) {
+        machine_redact(session_machine(before));
+        machine_redact(session_machine(after));
     }
-    int status;
-    if (!problem && options->explore && can_explore(options)) {
-        Session *session =
-            session_new((SessionSetup){.expected_gpus = UNKNOWN, .baseline = machines[0]});
-        session_adopt(session, machines[1]);
-        status = explore(options, session, NULL);
-        session_free(session);
-    } else {
-        status = problem ? refuse(options, problem) : show(options, machines[0], machines[1]);
-        machine_free(machines[1]);
-    }
-    machine_free(machines[0]);
+    int status = problem    ? refuse(options, problem)
+                 : explores ? explore(options, after, NULL)
+                            : show(options, before, after);
+    if (after)
+        session_free(after);
+    session_free(before);
     return status;
 }

@@ -5,7 +5,6 @@
 #include "model/snapshot.h"
 #include "ui/report/formats.h"
 #include "ui/report/report.h"
-#include "ui/report/sections.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -29,12 +28,6 @@ SaveChoice *save_choices(bool of_fleet)
                 APPEND(choices, count, (SaveChoice){kind, (*format)->extension});
     APPEND(choices, count, (SaveChoice){0});
     return choices;
-}
-
-static void describe_fleet(Document *document, const Content *content, Extent extent)
-{
-    (void)extent;
-    add_fleet(document, content->fleet);
 }
 
 static Problem write_new(const SaveChoice *choice, Content content, const Theme *theme,
@@ -70,10 +63,7 @@ Problem save_chosen(const SaveChoice *choice, const Saveable *what, const char *
                     const char **path)
 {
     if (what->fleet)
-        return write_new(
-            choice,
-            (Content){.kind = CONTENT_FLEET, .describe = describe_fleet, .fleet = what->fleet},
-            what->theme, stem, path);
+        return write_new(choice, report_of_fleet(what->fleet), what->theme, stem, path);
     Content content = {.kind = CONTENT_RESULTS,
                        .describe = describe_report,
                        .machine = what->machine,

@@ -8,7 +8,7 @@
 #include "ui/cli/explore.h"
 #include "ui/cli/input.h"
 #include "ui/cli/output.h"
-#include "ui/report/sections.h"
+#include "ui/report/report.h"
 
 #include <limits.h>
 #include <stdlib.h>
@@ -80,12 +80,6 @@ static void redact(Fleet *fleet)
     }
 }
 
-static void describe(Document *document, const Content *content, Extent extent)
-{
-    (void)extent;
-    add_fleet(document, content->fleet);
-}
-
 static bool show(const Options *options, const Fleet *fleet)
 {
     if (options->explore && can_explore(options) && !interrupt_signal()) {
@@ -94,8 +88,8 @@ static bool show(const Options *options, const Fleet *fleet)
         session_free(session);
         return status == EXIT_SUCCESS;
     }
-    return output_write(options,
-                        &(Content){.kind = CONTENT_FLEET, .describe = describe, .fleet = fleet});
+    Content report = report_of_fleet(fleet);
+    return output_write(options, &report);
 }
 
 static void warn_of_unread_parts(const Fleet *fleet)

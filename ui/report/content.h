@@ -1,7 +1,7 @@
 /* What a command has to say, before a format is chosen. */
 #pragma once
 
-#include "model/diff.h"
+#include "health/comparison.h"
 #include "model/reading.h"
 #include "place/placement.h"
 #include "ui/report/document.h"
@@ -23,7 +23,7 @@ typedef void Describer(Document *document, const Content *content, Extent extent
 struct Content {
     ContentKind kind;
     Describer *describe;
-    const Machine *machine; /* of a diff, the newer one; NULL for a fleet */
+    const Machine *machine; /* NULL for a fleet or a diff */
     Verdict verdict;
     const HistoryList *history; /* may be NULL */
     bool statistics;            /* each cell's spread was asked for */
@@ -31,6 +31,5 @@ struct Content {
     double seconds;             /* that a check took */
     const Placement *placement;
     const Fleet *fleet;
-    const Machine *before;
-    ChangeList changes;
+    const Comparison *comparison;
 };

@@ -94,3 +94,8 @@ const char *marked_if_simulated(const Machine *machine, const char *title)
 {
     return machine->simulated ? textf("%s, simulated", title) : title;
 }
+
+const char *without_common_test(const char *series_title)
+{
+    return series_title + (starts_with(series_title, "Bandwidth, ") ? sizeof "Bandwidth," : 0);
+}

@@ -67,3 +67,5 @@ const char *block_marks_text(const Block *block);
 /* "label value"; NULL for a NULL value. */
 const char *labelled(const char *label, const char *value);
 const char *marked_if_simulated(const Machine *machine, const char *title);
+/* "DMA, one way" for "Bandwidth, DMA, one way", where a unit beside it tells the test. */
+const char *without_common_test(const char *series_title);

@@ -121,3 +121,14 @@ Content report_in_brief(Content report)
     report.for_a_person = true;
     return report;
 }
+
+static void describe_fleet(Document *document, const Content *content, Extent extent)
+{
+    (void)extent;
+    add_fleet(document, content->fleet);
+}
+
+Content report_of_fleet(const Fleet *fleet)
+{
+    return (Content){.kind = CONTENT_FLEET, .describe = describe_fleet, .fleet = fleet};
+}

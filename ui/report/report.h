@@ -1,9 +1,10 @@
-/* The report of one node, as `gputopo report` writes it and the explorer saves it. */
+/* Reports, as the commands write them and the explorer saves them. */
 #pragma once
 
 #include "ui/report/content.h"
 
-/* All that is known of it. */
+/* All that is known of one node. */
 Describer describe_report;
 /* Turns a report into one page: the verdict, the faulty parts and their evidence. */
 Content report_in_brief(Content report);
+Content report_of_fleet(const Fleet *fleet);

@@ -1,8 +1,11 @@
-/* Two snapshots, compared. */
+/* Two snapshots, compared: the verdict, what became of each fault, then the changes by cause. */
+#include "ui/report/change_table.h"
 #include "ui/report/heatmap.h"
 #include "ui/report/sections.h"
 
-#include <math.h>
+#include "base/memory.h"
+#include "ui/draw/describe.h"
+
 #include <stdlib.h>
 
 static const char *snapshot_name(const Machine *machine)
@@ -34,36 +37,124 @@ static void add_caveats(Block *facts, const Machine *before, const Machine *afte
             textf("%d result%s used copies of a very different size", resized, plural(resized)));
 }
 
-void add_changes(Document *document, const Machine *before, const Machine *after,
-                 ChangeList changes)
+static Role fate_role(const FaultFate *fault)
 {
-    document_add(document, BLOCK_TITLE,
-                 changes.count ? textf("%d change%s", changes.count, plural(changes.count))
-                               : "No changes beyond the noise");
-    Block *facts = document_add(document, BLOCK_FACTS, NULL);
-    block_add_fact(facts, "old", snapshot_name(before));
-    block_add_fact(facts, "new", snapshot_name(after));
-    add_caveats(facts, before, after);
-    if (changes.count == 0)
-        return;
-    document_add(document, BLOCK_HEADING, "Changes");
-    Block *table = document_add_table(
-        document, (const char *[]){"kind", "subject", "property", "old", "new", "change", NULL});
-    bool figures_changed = false;
-    for (const Change *change = changes.items; change < changes.items + changes.count; change++) {
-        const char *const texts[] = {change->kind, change->subject, change->property,
-                                     change->before, change->after};
-        for (int i = 0; i < table->columns - 1; i++)
-            block_add(table, ROLE_TEXT, texts[i]);
-        block_add(table, ROLE_WARNING,
-                  isfinite(change->ratio) ? textf("%+.0f %%", 100 * (change->ratio - 1)) : "");
-        figures_changed |= isfinite(change->ratio);
+    return fault->fate == FATE_FIXED  ? ROLE_GOOD
+           : fault->fate == FATE_GONE ? ROLE_MUTED
+                                      : severity_role(fault->finding->severity);
+}
+
+static const char *fault_text(const FaultFate *fault)
+{
+    return textf("[%s] %s", fault->finding->code, text_or(fault->finding->message, ""));
+}
+
+static void add_headline(Document *document, const Comparison *comparison, const int *counts)
+{
+    static const char *const words[] = {"new", "fixed", "gone", "still there"};
+    VerdictStatus old = comparison->before.verdict.status, new = comparison->after.verdict.status;
+    const char *title = old == new ? textf("Still %s", verdict_titles[new])
+                                   : textf("%s -> %s", verdict_titles[old], verdict_titles[new]),
+               *tally = NULL;
+    if (comparison->before.machine->simulated || comparison->after.machine->simulated)
+        title = textf("%s (simulated)", title);
+    for (Fate fate = 0; fate < FATE_COUNT; fate++)
+        if (counts[fate])
+            tally = text_join(tally, ", ", textf("%d %s", counts[fate], words[fate]));
+    document_add(document, BLOCK_TITLE, text_join(title, ". Faults: ", tally))->role =
+        verdict_role(new);
+}
+
+static void add_fates(Document *document, const Comparison *comparison)
+{
+    int counts[FATE_COUNT] = {0};
+    for (int i = 0; i < comparison->fault_count; i++)
+        counts[comparison->faults[i].fate]++;
+    add_headline(document, comparison, counts);
+    Block *list = document_add(document, BLOCK_FACTS, NULL);
+    for (int i = 0; i < comparison->fault_count; i++) {
+        block_add(list, fate_role(&comparison->faults[i]), fate_names[comparison->faults[i].fate]);
+        block_add(list, ROLE_TEXT, fault_text(&comparison->faults[i]));
     }
+    if (counts[FATE_GONE])
+        document_say(
+            document, ROLE_MUTED,
+            "What is gone is no longer found, but the new snapshot does not show it mended.");
+    if (comparison->after.verdict.status == VERDICT_UNKNOWN)
+        document_say(document, ROLE_TEXT, comparison->after.verdict.summary);
+}
+
+/* What no fault accounts for goes by its kind. */
+static const char *const other_titles[] = {"The host", "Parts and links", "Rates"};
+
+static int group_of(const Comparison *comparison, int index)
+{
+    ChangeKind kind = comparison->changes.items[index].kind;
+    if (comparison->causes[index] != NO_CAUSE)
+        return comparison->causes[index];
+    return comparison->fault_count + (kind == CHANGE_HOST ? 0 : kind == CHANGE_RESULT ? 2 : 1);
+}
+
+static void add_groups(Document *document, const Comparison *comparison)
+{
+    ChangeList members = {NEW(Change, comparison->changes.count), 0};
+    document_add(document, BLOCK_HEADING, "Changes, by cause");
+    for (int group = 0; group < comparison->fault_count + COUNT_OF(other_titles); group++) {
+        members.count = 0;
+        for (int i = 0; i < comparison->changes.count; i++)
+            if (group_of(comparison, i) == group)
+                members.items[members.count++] = comparison->changes.items[i];
+        if (members.count == 0)
+            continue;
+        const FaultFate *fault =
+            group < comparison->fault_count ? &comparison->faults[group] : NULL;
+        if (fault)
+            document_add_minor_heading(
+                document, fate_role(fault),
+                textf("%s: %s", fate_names[fault->fate],
+                      text_or(fault->finding->message, fault->finding->code)));
+        else
+            document_add_minor_heading(
+                document, ROLE_TEXT,
+                textf("%s, apart from any fault", other_titles[group - comparison->fault_count]));
+        add_change_table(document, comparison->before.machine, members);
+    }
+    free(members.items);
+}
+
+static void add_matrices(Document *document, const Comparison *comparison)
+{
+    const Machine *after = comparison->after.machine;
     SeriesList list = series_list(after);
-    for (int i = 0; i < list.count && figures_changed; i++) {
-        Grid grid = grid_new(after, GRID_CHANGES, list.items[i], before);
+    for (int i = 0; i < list.count; i++) {
+        bool changed = false;
+        for (int j = 0; j < comparison->changes.count && !changed; j++) {
+            const Result *result = comparison->changes.items[j].new_result;
+            changed =
+                result && result->status == STATUS_OK &&
+                series_result(after, list.items[i], result->key.src, result->key.dst) == result;
+        }
+        if (!changed)
+            continue;
+        Grid grid = grid_new(after, GRID_CHANGES, list.items[i], comparison->before.machine);
         document_add_grid(document, &grid);
         grid_free(&grid);
     }
     free(list.items);
+}
+
+void add_changes(Document *document, const Comparison *comparison)
+{
+    const Machine *before = comparison->before.machine, *after = comparison->after.machine;
+    add_fates(document, comparison);
+    if (comparison->changes.count)
+        add_groups(document, comparison);
+    else
+        document_say(document, ROLE_TEXT, "No changes beyond the noise.");
+    add_matrices(document, comparison);
+    document_add(document, BLOCK_HEADING, "Compared");
+    Block *facts = document_add(document, BLOCK_FACTS, NULL);
+    block_add_fact(facts, "old", snapshot_name(before));
+    block_add_fact(facts, "new", snapshot_name(after));
+    add_caveats(facts, before, after);
 }

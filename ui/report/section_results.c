@@ -225,10 +225,8 @@ void add_averages(Document *document, const Machine *machine)
     Block *table = document_add_table(document, headers);
     for (int i = 0; i < list.count; i++) {
         SeriesSummary summary = series_summary(machine, list.items[i]);
-        const char *title = series_title(list.items[i]);
         block_add(table, ROLE_TEXT,
-                  textf("%s (%s)",
-                        title + (starts_with(title, "Bandwidth, ") ? sizeof "Bandwidth," : 0),
+                  textf("%s (%s)", without_common_test(series_title(list.items[i])),
                         series_unit(list.items[i])));
         for (Category category = 0; category < columns; category++)
             block_add(table, ROLE_TEXT, figure_text(summary.mean[category]));

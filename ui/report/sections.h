@@ -1,7 +1,7 @@
 /* The sections that reports are made of. */
 #pragma once
 
-#include "model/diff.h"
+#include "health/comparison.h"
 #include "model/reading.h"
 #include "ui/report/document.h"
 
@@ -48,6 +48,5 @@ void add_findings(Document *document, const Machine *machine, Severity least);
 /* The same under a heading, if there are any. */
 void add_findings_section(Document *document, const Machine *machine, Severity least);
 
-void add_changes(Document *document, const Machine *before, const Machine *after,
-                 ChangeList changes);
+void add_changes(Document *document, const Comparison *comparison);
 void add_fleet(Document *document, const Fleet *fleet);

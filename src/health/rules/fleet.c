@@ -32,7 +32,7 @@ static const char *layout_evidence(const Machine *own, const Machine *usual)
     for (int i = changes.count - 1; i >= 0; i--) {
         const Change *change = &changes.items[i];
         if (text_equal(change->property, "presence") || text_equal(change->property, "class") ||
-            text_equal(change->kind, "link"))
+            change->kind == CHANGE_LINK)
             evidence =
                 textf("%s: %s here, %s on most", change->subject, change->after, change->before);
     }

@@ -162,15 +162,18 @@ static Problem write_fleet(FILE *out, const Content *content)
 
 static Problem write_changes(FILE *out, const Content *content)
 {
-    ChangeList changes = content->changes;
-    bool simulated = content->before->simulated || content->machine->simulated;
+    const Comparison *comparison = content->comparison;
+    ChangeList changes = comparison->changes;
+    bool simulated = comparison->before.machine->simulated || comparison->after.machine->simulated;
     fputs("kind,subject,property,old,new,ratio,data\n", out);
     for (int i = 0; i < changes.count; i++) {
         const Change *change = &changes.items[i];
-        const char *const texts[] = {
-            change->kind,     change->subject,
-            change->property, change->before,
-            change->after,    isfinite(change->ratio) ? textf("%.3f", change->ratio) : NULL};
+        const char *const texts[] = {change_kind_names[change->kind],
+                                     change->subject,
+                                     change->property,
+                                     change->before,
+                                     change->after,
+                                     isfinite(change->ratio) ? textf("%.3f", change->ratio) : NULL};
         for (int column = 0; column < COUNT_OF(texts); column++)
             put_field(out, texts[column], ',');
         put_field(out, simulated ? "simulated" : "real", '\n');

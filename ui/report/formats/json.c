@@ -50,21 +50,43 @@ static Problem write_fleet(FILE *out, const Content *content)
     return NULL;
 }
 
+static void put_fates(FILE *out, const Comparison *comparison)
+{
+    fputs(",\n  \"findings\": [", out);
+    for (int i = 0; i < comparison->fault_count; i++) {
+        const FaultFate *fault = &comparison->faults[i];
+        json_t *ids = machine_ids_json(fault->machine),
+               *item = finding_to_json(fault->finding, ids);
+        json_object_set_new(item, "fate", json_string(fate_names[fault->fate]));
+        put_json(out, i ? ",\n    " : "\n    ", item);
+        json_decref(ids);
+    }
+    fputs(comparison->fault_count ? "\n  ]" : "]", out);
+}
+
 static Problem write_changes(FILE *out, const Content *content)
 {
-    const Machine *before = content->before, *after = content->machine;
-    ChangeList changes = content->changes;
+    const Comparison *comparison = content->comparison;
+    const Machine *before = comparison->before.machine, *after = comparison->after.machine;
+    ChangeList changes = comparison->changes;
     fprintf(out, "{\n  \"format\": \"gputopo-diff\",\n  \"version\": %d", DIFF_VERSION);
     put_json(out, ",\n  \"simulated\": ", json_boolean(before->simulated || after->simulated));
     put_json(out, ",\n  \"old\": ", record_to_json(host_fields, &before->host, NULL));
     put_json(out, ",\n  \"new\": ", record_to_json(host_fields, &after->host, NULL));
+    put_json(out, ",\n  \"verdict\": ",
+             json_pack("{ssss}", "old", verdict_names[comparison->before.verdict.status], "new",
+                       verdict_names[comparison->after.verdict.status]));
+    put_fates(out, comparison);
     fputs(",\n  \"changes\": [", out);
     for (int i = 0; i < changes.count; i++) {
         const Change *change = &changes.items[i];
-        put_json(out, i ? ",\n    " : "\n    ",
-                 json_pack("{ssss?ss?ss?ss?so}", "kind", change->kind, "subject", change->subject,
-                           "property", change->property, "old", change->before, "new",
-                           change->after, "ratio", json_figure(change->ratio)));
+        put_json(
+            out, i ? ",\n    " : "\n    ",
+            json_pack("{ssss?ss?ss?ss?soso}", "kind", change_kind_names[change->kind], "subject",
+                      change->subject, "property", change->property, "old", change->before, "new",
+                      change->after, "ratio", json_figure(change->ratio), "finding",
+                      comparison->causes[i] == NO_CAUSE ? json_null()
+                                                        : json_integer(comparison->causes[i])));
     }
     fputs(changes.count ? "\n  ]\n}\n" : "]\n}\n", out);
     return NULL;
