@@ -62,13 +62,14 @@ static Problem add_rank(Machine *machine, const NcclRank *rank, int number)
     int index;
     bool shares_address = false;
     for (int i = 0; i < machine->device_count; i++)
-        shares_address |=
-            machine->devices[i].pci == rank->pci && machine->devices[i].host == rank->host;
+        shares_address |= rank->pci && machine->devices[i].pci == rank->pci &&
+                          machine->devices[i].host == rank->host;
     Problem problem = import_device(machine, DEVICE_GPU, number, &index);
     if (problem)
         return problem;
     Device *gpu = &machine->devices[index];
-    gpu->host = rank->host;
+    /* Containers, and people who edit a paste, give several hosts one name. */
+    gpu->host = shares_address ? textf("another %s", rank->host) : rank->host;
     gpu->name = rank->name;
     gpu->pci = shares_address ? NULL : rank->pci;
     return NULL;
@@ -99,7 +100,7 @@ static Problem add_gpus(const NcclRun *run, Machine *machine)
     return problem;
 }
 
-static Result result_for(const NcclRun *run, const Machine *machine, int64_t bytes)
+static Result result_for(const Machine *machine, int64_t bytes)
 {
     DeviceList gpus = machine_list(machine, IS_ACCELERATOR);
     Result result = result_blank((CellKey){.test = TEST_ALLREDUCE,
@@ -111,13 +112,13 @@ static Result result_for(const NcclRun *run, const Machine *machine, int64_t byt
     free(gpus.items);
     result.bytes = bytes ? bytes : UNKNOWN;
     result.origin = ORIGIN_IMPORTED;
-    result.note = run->is_rccl ? "rccl-tests, out of place" : "nccl-tests, out of place";
+    result.note = machine->host.source;
     return result;
 }
 
 static void store_outcome(const NcclRun *run, Machine *machine, int64_t bytes, Outcome outcome)
 {
-    Result result = result_for(run, machine, bytes);
+    Result result = result_for(machine, bytes);
     if (!is_allreduce(run))
         outcome.reason =
             textf("in %s, %s", text_or(run->program, "another collective"), outcome.reason);
@@ -157,7 +158,7 @@ Problem nccl_run_store(const NcclRun *run, Part *part)
                                                       size_text(row->bytes))));
         if (!row->bytes || row->wrong || left_out)
             continue;
-        Result result = result_for(run, machine, row->bytes);
+        Result result = result_for(machine, row->bytes);
         result.gb_per_s = row->bus_gb_per_s;
         result.verified =
             row->checked && !run->unvalidated && !run->out_of_bounds ? ANSWER_YES : ANSWER_UNKNOWN;

@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "base/number.h"
+#include "model/design.h"
 #include "model/estimate.h"
 #include "model/rates.h"
 
@@ -56,7 +57,10 @@ static Estimate estimate_for(const Machine *machine, const DeviceSet *devices)
             return (Estimate){.gb_per_s = NAN,
                               .limit = "its ranks are not known to be on one host, and the file "
                                        "does not show their network"};
-    return estimate_allreduce(machine, devices->items, devices->count, BASIS_DESIGN);
+    Estimate estimate = estimate_allreduce(machine, devices->items, devices->count, BASIS_DESIGN);
+    if (isnan(estimate.gb_per_s) && machine->host.source && !machine_product(machine))
+        estimate.limit = "their model is not known; try --gpu-model";
+    return estimate;
 }
 
 double collective_expected(const Machine *machine, const DeviceSet *devices)

@@ -195,7 +195,8 @@ static Problem read_demo(Machine *machine, const json_t *document)
         Problem (*add)(Machine *, const json_t *);
     } lists[] = {{"devices", add_devices}, {"links", add_links}, {"ports", add_ports},
                  {"paths", add_paths},     {"rates", add_rate},  {"faults", add_fault}};
-    Problem problem = NULL;
+    Problem problem =
+        overlay(host_fields, &machine->host, &(Host){0}, json_object_get(document, "host"));
     for (int i = 0; i < COUNT_OF(lists); i++) {
         const json_t *list = json_object_get(document, lists[i].key);
         for (size_t j = 0; j < json_array_size(list) && !problem; j++)

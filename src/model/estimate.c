@@ -8,6 +8,7 @@
 #include "base/flow.h"
 #include "base/memory.h"
 #include "base/number.h"
+#include "model/design.h"
 #include "model/ring_graph.h"
 
 #include <math.h>
@@ -27,9 +28,9 @@ struct Estimator {
     Network *network;
     int *cards, count;      /* the set, by position in the graph */
     int *wires, wire_count; /* by edge of the network */
-    int *
-        crossings; /* by wire of the tree: 1 if it is used, and 1 more for each staged card below */
-    Bound *reach;  /* by member, for widest_tree() */
+    /* By wire of the tree: 1 if it is used, and 1 more for each staged card below. */
+    int *crossings;
+    Bound *reach; /* by member, for widest_tree() */
 };
 
 static const Bound UNBOUND = {UNLIMITED_GB_PER_S, NO_WIRE, 0, UNKNOWN, UNKNOWN};
@@ -325,6 +326,30 @@ static Estimate describe(const Estimator *estimator, Bound bound)
     return estimate;
 }
 
+/* An estimate over PCIe means little if the cards have, or may have, a fabric that is not shown. */
+static Estimate allow_for_unseen_fabric(const Estimator *estimator, Estimate estimate)
+{
+    const Machine *machine = estimator->graph.machine;
+    int first = member(estimator, 0)->device;
+    for (int i = 1; i < estimator->count; i++) {
+        int other = member(estimator, i)->device;
+        if (!file_omits_fabric(machine, first, other) ||
+            design_links_between(machine, first, other))
+            return estimate;
+    }
+    const Product *product = machine->devices[first].product;
+    if (isnan(estimate.gb_per_s) || (product && !product->fabric) ||
+        (estimate.measured && (product || estimator->count == 2)))
+        return estimate;
+    if (product && product->form == FORM_MODULE)
+        return (Estimate){.gb_per_s = NAN,
+                          .limit = "the file does not show how their fabric is wired"};
+    estimate.limit =
+        textf("%s, unless %s, which the file does not show", estimate.limit,
+              estimate.measured ? "each pair has a link of its own" : "a fabric joins them");
+    return estimate;
+}
+
 Estimate estimate_allreduce(const Machine *machine, const int *gpus, int count, Basis basis)
 {
     Estimator *estimator = estimator_new(machine, basis);
@@ -333,7 +358,7 @@ Estimate estimate_allreduce(const Machine *machine, const int *gpus, int count, 
                          .limit = count < 2 ? "an all-reduce takes two or more"
                                             : "they are parts of one card, and no link joins them"};
     if (estimator->count >= 2)
-        estimate = describe(estimator, bound_of(estimator, 0));
+        estimate = allow_for_unseen_fabric(estimator, describe(estimator, bound_of(estimator, 0)));
     estimator_free(estimator);
     return estimate;
 }

@@ -37,6 +37,7 @@ static Product read_product(const json_t *entry)
         FIELD(Product, pcie_generation, INT, WHEN_KNOWN),
         WORD_FIELD(Product, fabric, link_kind_names, WHEN_KNOWN),
         WORD_FIELD(Product, host_link, link_kind_names, WHEN_KNOWN),
+        FIELD(Product, host_architecture, TEXT, WHEN_KNOWN),
         FIELD(Product, fabric_generation, INT, WHEN_KNOWN),
         FIELD(Product, fabric_gb_per_s_each, REAL, WHEN_KNOWN),
         FIELD(Product, host_gb_per_s, REAL, WHEN_KNOWN),

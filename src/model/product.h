@@ -25,6 +25,7 @@ struct Product {
     const char *names[MOST_NAMES];
     int pci_ids[MOST_PCI_IDS];
     const char *vendor, *architecture;
+    const char *host_architecture; /* where it is built together with a CPU: "arm64" */
     Form form;
     int pcie_generation;
     LinkKind fabric, host_link; /* the second only where it is not PCIe */

@@ -47,16 +47,26 @@ static int add_wire(RingGraph *graph, Wire wire)
     return graph->wire_count - 1;
 }
 
-/* The links that a class such as "NV2" stands for; their count is 0 where it stands for none. */
+bool file_omits_fabric(const Machine *machine, int a, int b)
+{
+    return machine->host.source && links_up_between(machine, a, b) == UNKNOWN;
+}
+
+/*
+ * The links that a class such as "NV2" stands for; their count is 0 where it stands for none.
+ * Where a file says nothing of them, they are taken to be the design's.
+ */
 static Link stated_link(const Machine *machine, int a, int b)
 {
     const Path *path = machine_path(machine, a, b);
     const Device *device = &machine->devices[a];
-    Link link = unknown_link(class_medium(path->class_name));
-    link.count = link_is(&link, IS_FABRIC) && path->hops <= 1
-                     ? GREATER(class_link_count(path->class_name), 1)
-                     : 0;
-    link.max_count = link.count ? GREATER(link.count, design_links_between(machine, a, b)) : 0;
+    Link link = unknown_link(path_rated_medium(path));
+    int designed = link_is(&link, IS_FABRIC) ? design_links_between(machine, a, b) : 0;
+    if (class_is_fabric(path->class_name))
+        link.count = path->hops <= 1 ? GREATER(class_link_count(path->class_name), 1) : 0;
+    else
+        link.count = designed && file_omits_fabric(machine, a, b) ? designed : 0;
+    link.max_count = GREATER(link.count, designed);
     link.gb_per_s_each = device->product ? product_link_rate(device, link.kind) : NAN;
     if (device->product && device->product->fabric == link.kind)
         link.generation = device->product->fabric_generation;
@@ -79,11 +89,19 @@ static Link stated_link_to_switches(const RingGraph *graph, int device)
         if (graph->cards[i].device == device || !link_is(&link, COUNTS_IN_CLASS))
             continue;
         total += link.count;
-        if (link.count > widest.count)
+        if (link.count > widest.count || !widest.max_count)
             widest = link;
     }
     bool switched = total > MOST_FABRIC_PORTS || (board && board->wiring == WIRING_SWITCHED);
     return switched ? widest : (Link){0};
+}
+
+/* A file may give all of a card's ports again for each peer, and leave the switches out. */
+static bool stands_for_switches(const Machine *machine, int device, const Link *link)
+{
+    const Board *board = machine->devices[device].board;
+    return board && board->wiring == WIRING_SWITCHED && link->count >= board->links &&
+           machine_is(machine, link_other_end(link, device), IS_ACCELERATOR);
 }
 
 static Link link_to_switches(const RingGraph *graph, int device)
@@ -93,6 +111,8 @@ static Link link_to_switches(const RingGraph *graph, int device)
         return stated_link_to_switches(graph, device);
     const Link *link;
     for (int i = 0; (link = machine_link_at(machine, device, i)); i++) {
+        if (link_is(link, IS_FABRIC) && stands_for_switches(machine, device, link))
+            return *link;
         if (!link_is(link, IS_FABRIC) ||
             !machine_is(machine, link_other_end(link, device), IS_FABRIC_SWITCH))
             continue;
@@ -129,7 +149,8 @@ static int join_pair(RingGraph *graph, const RingCard *a, const RingCard *b)
     Link direct = {0};
     const Link *link;
     for (int i = 0; (link = machine_link_at(machine, a->device, i)); i++)
-        if (link_is(link, IS_FABRIC) && link_other_end(link, a->device) == b->device)
+        if (link_is(link, IS_FABRIC) && link_other_end(link, a->device) == b->device &&
+            !stands_for_switches(machine, a->device, link))
             direct = *link;
     if (!direct.kind && (a->to_switches == NO_WIRE || b->to_switches == NO_WIRE) &&
         !lists_fabric_links(machine, a->device))
@@ -252,6 +273,19 @@ static bool is_staged(const RingGraph *graph, int device)
     return true;
 }
 
+/* A result beyond what the card's slot can carry shows a link that the file does not. */
+static int link_shown_by(RingGraph *graph, const RingCard *a, const RingCard *b, double measured)
+{
+    static const double CLEARLY_BEYOND = 1.1;
+    Link slot = own_slot(graph->machine, a->device);
+    if (!(measured > CLEARLY_BEYOND * link_limit(&slot)) || a->to_switches != NO_WIRE ||
+        !file_omits_fabric(graph->machine, a->device, b->device))
+        return NO_WIRE;
+    APPEND(graph->wires, graph->wire_count,
+           (Wire){WIRE_MEASURED, a->device, b->device, a->device, .gb_per_s = measured});
+    return graph->wire_count - 1;
+}
+
 /* With every pair measured, the results say more than a guess at a shared link could. */
 static void add_results(RingGraph *graph)
 {
@@ -263,6 +297,9 @@ static void add_results(RingGraph *graph)
                                  ? measured_ring_rate(graph->machine, graph->cards[i].device,
                                                       graph->cards[j].device)
                                  : NAN;
+            if (pair->wire == NO_WIRE)
+                pair->wire =
+                    link_shown_by(graph, &graph->cards[j], &graph->cards[i], pair->measured);
             *ring_pair(graph, j, i) = *pair;
             all_measured &= !isnan(pair->measured);
             if (pair->wire == NO_WIRE || isnan(pair->measured))
@@ -336,6 +373,9 @@ const char *wire_text(const RingGraph *graph, const Wire *wire)
     }
     if (wire->kind == WIRE_SOCKETS)
         return "the link between NUMA nodes";
+    if (wire->kind == WIRE_MEASURED)
+        return textf("the link measured between %s and %s", machine_id(machine, wire->from),
+                     machine_id(machine, wire->to));
     if (wire->kind == WIRE_TO_SWITCHES)
         return textf("%s between %s and the switches", link_text(&link),
                      machine_id(machine, wire->device));

@@ -8,7 +8,13 @@ enum { NO_WIRE = -1 };
 /* The rate of a wire that limits nothing. */
 #define UNLIMITED_GB_PER_S 1e6
 
-typedef enum { WIRE_LINK, WIRE_TO_SWITCHES, WIRE_UNSEEN_UPLINK, WIRE_SOCKETS } WireKind;
+typedef enum {
+    WIRE_LINK,
+    WIRE_TO_SWITCHES,
+    WIRE_UNSEEN_UPLINK,
+    WIRE_SOCKETS,
+    WIRE_MEASURED
+} WireKind;
 
 typedef struct {
     WireKind kind;
@@ -52,5 +58,7 @@ static inline RingPair *ring_pair(const RingGraph *graph, int a, int b)
     return &graph->pairs[a * graph->card_count + b];
 }
 
+/* Whether the machine was read from a file that says nothing of a fabric between the two. */
+bool file_omits_fabric(const Machine *machine, int a, int b);
 /* "NVLink 4 x18 between gpu0 and the switches" */
 const char *wire_text(const RingGraph *graph, const Wire *wire);

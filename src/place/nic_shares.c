@@ -40,11 +40,6 @@ const char *nic_rdma_name(const Machine *machine, int nic)
     return port ? textf("%s:%d", port->name, port->number) : rdma_interface(&machine->devices[nic]);
 }
 
-static bool works_for_jobs(const Machine *machine, int nic)
-{
-    return !nic_is_down(machine, nic);
-}
-
 /* Where some do RDMA, the others are for management. */
 static DeviceList working_nics(const Machine *machine, const char *const *faults)
 {
@@ -55,7 +50,7 @@ static DeviceList working_nics(const Machine *machine, const char *const *faults
     int kept = 0;
     for (int i = 0; i < nics.count; i++) {
         int nic = nics.items[i];
-        if (!faults[nic] && works_for_jobs(machine, nic) &&
+        if (!faults[nic] && !nic_is_down(machine, nic) &&
             (!has_rdma || nic_rdma_name(machine, nic)))
             nics.items[kept++] = nic;
     }

@@ -34,6 +34,12 @@ class Nccl(ProductTest):
             root = ElementTree.fromstring(text)
             self.assertEqual((root.get("version"), root.get("name")), (version, "gputopo-simulated"))
             self.assertEqual({element.tag for element in root.iter()}, {"system", "cpu", "pci"})
+            # The attributes without which NCCL's graph cannot be built.
+            for cpu in root.iter("cpu"):
+                self.assertLessEqual({"numaid", "arch"} if demo == "gh200" else
+                                     {"numaid", "arch", "vendor", "familyid", "modelid"}, set(cpu.keys()))
+            for pci in root.iter("pci"):
+                self.assertLessEqual({"busid", "class", "link_speed", "link_width"}, set(pci.keys()))
             addresses = [pci.get("busid") for pci in root.iter("pci")]
             self.assertEqual(len(addresses), len(set(addresses)))
 

@@ -46,7 +46,8 @@ class RealNccl(ProductTest):
     def test_the_nccl_of_python(self):
         # The loader stops at this file, and so passes over the system's.
         folders = [str(self.write("broken/libnccl.so.2", "").parent), self.env.get("LD_LIBRARY_PATH")]
-        self.assert_right_sums(12, PYTHONPATH=python_packages(), LD_LIBRARY_PATH=":".join(filter(None, folders)))
+        self.assert_right_sums(12, PYTHONPATH=python_packages(),
+                               LD_LIBRARY_PATH=":".join(filter(None, folders)))
 
     def test_the_nccl_that_is_found_first(self):
         self.assert_right_sums(2)

@@ -48,9 +48,8 @@ class RealGpu(ProductTest):
                           NCCL_TOPO_DUMP_FILE=str(dumped),
                           NCCL_DEBUG="INFO", NCCL_DEBUG_SUBSYS="INIT,GRAPH,ENV", NCCL_SOCKET_IFNAME="lo",
                           NCCL_IB_DISABLE="1", NCCL_RAS_ENABLE="0", CUDA_DEVICE_ORDER="PCI_BUS_ID")
-        print(*(line for line in log.splitlines()
-                if any(word in line for word in ("NCCL version", "TOPO_FILE", "Loading", "WARN", "gave"))),
-                sep="\n")
+        telling = ("NCCL version", "TOPO_FILE", "Loading", "WARN", "gave")
+        print(*(line for line in log.splitlines() if any(word in line for word in telling)), sep="\n")
         print(dumped.read_text())
         self.assertIn("Loading topology gputopo", log)
         # NCCL put its GPU into our tree.

@@ -1,5 +1,6 @@
 #include "support.h"
 
+#include "base/file.h"
 #include "model/derive.h"
 #include "model/design.h"
 #include "model/device_names.h"
@@ -121,5 +122,56 @@ TEST(one_card_has_no_figure)
     assert_holds(estimate_of(machine, "gpu0", BASIS_LINKS_UP).limit, "two or more");
     assert_holds(estimate_of(machine, "gpu0-7", BASIS_LINKS_UP).limit, "one card");
     assert_plan(machine, "gpu", 336);
+    machine_free(machine);
+}
+
+/* Four cards as p2pBandwidthLatencyTest shows them: by name and by rates, without any link. */
+static Machine *sampled(const char *model, int first_pair, int others)
+{
+    Bytes text;
+    FILE *out = bytes_open(&text);
+    for (int gpu = 0; gpu < 4; gpu++)
+        fprintf(out, "Device: %d, %s, pciBusID: %d1, pciDeviceID: 0, pciDomainID:0\n", gpu, model,
+                gpu);
+    fputs("Unidirectional P2P=Enabled Bandwidth (P2P Writes) Matrix (GB/s)\n D\\D 0 1 2 3", out);
+    for (int src = 0; src < 4; src++) {
+        fprintf(out, "\n %d", src);
+        for (int dst = 0; dst < 4; dst++)
+            fprintf(out, " %d.00", src == dst ? 1500 : src + dst == 1 ? first_pair : others);
+    }
+    fputc('\n', out);
+    fclose(out);
+    Machine *machine = imported(text.data);
+    free(text.data);
+    return machine;
+}
+
+TEST(links_that_a_file_omits_come_from_the_design_or_from_its_results)
+{
+    Machine *machine = sampled("NVIDIA A100-SXM4-80GB", 274, 274);
+    assert_plan(machine, "gpu", 240);
+    machine_free(machine);
+    machine = sampled("NVIDIA A100 80GB PCIe", 250, 25);
+    assert_near(estimate_of(machine, "gpu0-1", BASIS_MEASURED).gb_per_s, 240, 0.15 * 240);
+    assert_near(estimate_of(machine, "gpu2-3", BASIS_MEASURED).gb_per_s, 24, 0.15 * 24);
+    assert_holds(estimate_of(machine, "gpu0-1", BASIS_DESIGN).limit, "unless a fabric joins them");
+    machine_free(machine);
+}
+
+TEST(all_ports_to_every_peer_are_one_switch)
+{
+    const char *xml = "<system version=\"1\"><cpu numaid=\"0\">";
+    for (int gpu = 0; gpu < 8; gpu++) {
+        xml = textf("%s<pci busid=\"0000:%d1:00.0\" class=\"0x030200\" vendor=\"0x10de\" "
+                    "device=\"0x2901\"><gpu dev=\"%d\" sm=\"100\">",
+                    xml, gpu, gpu);
+        for (int peer = 0; peer < 8; peer++)
+            if (peer != gpu)
+                xml = textf("%s<nvlink target=\"0000:%d1:00.0\" count=\"18\" tclass=\"0x030200\"/>",
+                            xml, peer);
+        xml = textf("%s</gpu></pci>", xml);
+    }
+    Machine *machine = imported(textf("%s</cpu></system>", xml));
+    assert_plan(machine, "gpu", 720);
     machine_free(machine);
 }

@@ -19,8 +19,8 @@ typedef struct {
     FILE *out;
     const Machine *machine;
     DeviceList devices; /* all, in order */
-    int *
-        parents; /* by device: a switch, a NUMA node, NO_DEVICE for an unknown one, or NOT_LISTED */
+    /* By device: a switch, a NUMA node, NO_DEVICE for an unknown one, or NOT_LISTED. */
+    int *parents;
 } Tree;
 
 /* NCCL knows no root ports or host bridges. */
@@ -90,14 +90,22 @@ static void put_children(const Tree *tree, int parent, int depth)
     }
 }
 
-static void put_cpu_kind(FILE *out, const Host *host)
+/*
+ * NCCL fills this in only for a CPU above a device that the rank uses. It also hangs a virtual NIC
+ * on the file's first CPU, and then does not start unless the file gives that one's kind.
+ */
+static void put_cpu_kind(FILE *out, const Machine *machine)
 {
+    const Host *host = &machine->host;
+    const Product *product = machine_product(machine);
     static const char *const x86[] = {"GenuineIntel", "AuthenticAMD", "HygonGenuine",
                                       "CentaurHauls", NULL};
     if (host->cpu_vendor && word_index(x86, host->cpu_vendor) >= 0 && host->cpu_family != UNKNOWN &&
         host->cpu_model != UNKNOWN)
         fprintf(out, " arch=\"x86_64\" vendor=\"%s\" familyid=\"%d\" modelid=\"%d\"",
                 host->cpu_vendor, host->cpu_family, host->cpu_model);
+    else if (product && product->host_architecture)
+        fprintf(out, " arch=\"%s\"", product->host_architecture);
 }
 
 static void put_cpu(const Tree *tree, int numa)
@@ -116,7 +124,7 @@ static void put_cpu(const Tree *tree, int numa)
             numa == NO_DEVICE ? UNKNOWN : machine->devices[numa].number);
     if (mask && strlen(mask) <= LONGEST_VALUE)
         fprintf(tree->out, " affinity=\"%s\"", mask);
-    put_cpu_kind(tree->out, &machine->host);
+    put_cpu_kind(tree->out, machine);
     fputs(">\n", tree->out);
     put_children(tree, numa, 2);
     fputs("  </cpu>\n", tree->out);
