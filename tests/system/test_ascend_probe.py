@@ -138,8 +138,7 @@ class Faults(AscendTest):
         terminal = Terminal(self, "")
         terminal.wait_for("HCCS")
         terminal.keys("8")
-        for figure in (r"busy 33 % +temp 41", r"out +17\.0", r"in +12\.0"):
-            terminal.wait_for(figure)
+        terminal.wait_for(r"npu1 +33% +41C .* x7 +17\.0 12\.0")
         (self.root / "lost-1").touch()
         terminal.wait_for("npu1 +LOST")
         terminal.quit()

@@ -1,5 +1,6 @@
 """The explorer, driven in a real terminal."""
 import re
+import time
 
 from support.fake_node import NvidiaTest, nvswitch_gpus
 from support.product import FIXTURES, ROOT, ProductTest, is_running, needs, wait_until
@@ -7,6 +8,7 @@ from support.terminal import Terminal
 
 NO_GPU = {"GPUTOPO_NVML_LIBRARY": "/nonexistent", "CUDA_VISIBLE_DEVICES": ""}
 IDLE = "enter run"
+LONG_HISTORY_SECONDS = 10
 
 
 @needs("tmux")
@@ -27,7 +29,7 @@ class Explorer(ProductTest):
         terminal = Terminal(self, "", **NO_GPU)
         terminal.wait_for(r"numa\d")
         terminal.keys("2", "g", "Enter")
-        terminal.wait_for(r"= [\d.]+ GB/s")
+        terminal.wait_for(r"<-> numa\d +[\d.]+ GB/s")
         terminal.wait_for("verified")
         terminal.quit()
 
@@ -53,7 +55,7 @@ class Explorer(ProductTest):
         terminal.keys("a")
         terminal.wait_for("3 WARNINGS")
         terminal.keys("9", "j", "j", "Enter")
-        terminal.wait_for(r"gpu\d <?-> gpu6")
+        terminal.wait_for(r"gpu6 <-> gpu\d +20\d out")
         self.assertRegex(terminal.screen(), r"\d\d\d!")
 
     def test_every_view_says_simulated_at_any_size(self):
@@ -87,6 +89,47 @@ class Explorer(ProductTest):
         terminal = self.demo()
         terminal.keys("2", "o")
         terminal.wait_for(r"([3-9]|\d\d+) runs")
+
+    def test_a_long_history_is_dropped_only_when_told(self):
+        terminal = self.demo()
+        terminal.keys("2", "o")
+        terminal.wait_for("repeating")
+        time.sleep(LONG_HISTORY_SECONDS + 1)
+        terminal.keys("q")
+        terminal.wait_for(r"Quit\? \(y/n\)")
+        terminal.keys("n", "x")
+        terminal.wait_for(IDLE)
+        terminal.keys("w", "Enter")
+        terminal.wait_for("saved ")
+        terminal.quit()
+
+    def test_a_snapshot_and_a_brief_are_saved(self):
+        terminal = self.demo("hgx-h100-degraded")
+        terminal.keys("w", "Enter", "w", "j", "Enter")
+        terminal.wait_for(r"brief\.txt")
+        terminal.quit()
+        snapshot, = self.folder.glob("gputopo-*.json")
+        brief, = self.folder.glob("gputopo-*-brief.txt")
+        self.assertIn(("pcie-width", "gpu3"), self.json(f"topo --from {snapshot}").faults())
+        self.assertIn("x8 of x16", brief.read_text("utf-8"))
+
+    def test_a_finding_and_a_view_are_copied_by_osc_52(self):
+        terminal = self.demo("hgx-h100-degraded", TMUX="")
+        terminal.tmux("set", "-s", "set-clipboard", "on")
+        for key, text in (("Y", "warning [pcie-width] gpu3's"), ("y", "NV13!")):
+            terminal.keys(key)
+            wait_until(lambda: text in terminal.tmux("show-buffer", check=False), text)
+        terminal.quit()
+
+    def test_the_best_set_is_that_of_place(self):
+        terminal = self.demo("dgx1-v100")
+        terminal.keys("P", "P")
+        named = terminal.wait_for(r"The best 4 are (.*)\. All-reduce: about ([\d.]+)")
+        placement = self.json("place 4 --demo dgx1-v100")["placement"]
+        self.assertEqual(named[1], "gpu0-3")
+        self.assertEqual(sorted(placement["gpus"]), ["gpu0", "gpu1", "gpu2", "gpu3"])
+        self.assertAlmostEqual(float(named[2]), placement["allreduce_gb_per_s"], delta=1)
+        terminal.quit()
 
     def test_suspend_and_interrupt_restore_the_terminal(self):
         terminal = self.demo()
@@ -147,7 +190,7 @@ class Explorer(ProductTest):
         terminal.wait_for("-50%")
         terminal.quit()
         terminal = Terminal(self, "fleet good.json bad.json --explore")
-        terminal.wait_for(r"degraded +warning.*\n hgx-h100 +ok")
+        terminal.wait_for(r"degraded +warning.*\n(.*\n)* hgx-h100 +ok")
         terminal.keys("/", "d", "e", "g", "Enter")
         wait_until(lambda: not re.search("hgx-h100 +ok", terminal.screen()), "the search")
         terminal.keys("Enter")
@@ -177,6 +220,7 @@ class OnTheDoubles(NvidiaTest):
         self.assertEqual(self.opened_gpus(), [])
         terminal.keys("y")
         terminal.wait_for(r"= 110 GB/s")
+        terminal.quit()
 
     def test_a_dropped_connection_leaves_no_worker(self):
         self.node(nvswitch_gpus(1, fault="hang"), 1)

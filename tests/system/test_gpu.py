@@ -51,7 +51,7 @@ class RealGpu(ProductTest):
         terminal = Terminal(self, "")
         terminal.wait_for(r"\d x ")
         terminal.keys("Enter")
-        terminal.wait_for(r"gpu0 .* = [\d.]+ GB/s.*\n.*verified")
+        terminal.wait_for(r"gpu0 .* = [\d.]+ GB/s.*\n(.*\n)*.*verified")
         terminal.quit()
         self.assertEqual(gpu_processes(), [])
 

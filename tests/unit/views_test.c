@@ -142,7 +142,7 @@ TEST(forty_views_are_all_reached_at_80_columns)
         press(&screen, '\t');
     }
     press(&screen, 'Z');
-    assert_holds(drawn_row(&screen, TABS_ROW), "[ZView39]");
+    assert_holds(drawn_row(&screen, TABS_ROW), "[Z View39]");
     screen_free(&screen);
     machine_free(machine);
 }

@@ -13,6 +13,8 @@
 #include <math.h>
 #include <stdlib.h>
 
+static const double FULL_SHARE = 0.95;
+
 /* A copy within a GPU would flatten the scale, so it sets the top only where it is alone. */
 static double top_figure(const SeriesSummary *summary)
 {
@@ -211,7 +213,9 @@ static void mark_figure(const Grid *grid, GridCell *cell)
     const Result *result = cell->result;
     const Finding *finding =
         finding_for_cell(grid->machine, result->key.src, result->key.dst, result->key.mode);
-    if (!finding)
+    /* A flow that gets its fair share shows nothing of a fault, even of one on its route. */
+    bool has_its_share = test_is(result->key.test, FLOWS_RUN_TOGETHER) && cell->share >= FULL_SHARE;
+    if (!finding || has_its_share)
         return;
     cell->mark = '!';
     double figure = result_figure(result);

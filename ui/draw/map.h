@@ -8,9 +8,9 @@
 #include "ui/draw/canvas.h"
 
 typedef struct {
-    int src, dst;             /* the route between these is lit; NO_DEVICE for none */
-    int cursor;               /* or NO_DEVICE */
-    const bool *marked;       /* by device, or NULL */
+    int src, dst; /* the route between these is lit; NO_DEVICE for none */
+    int cursor;   /* or NO_DEVICE */
+    DeviceList marked;
     const Activity *activity; /* by device, or NULL for no live traffic */
     bool unfolded;            /* every device gets a box, however wide that makes the map */
 } MapLook;

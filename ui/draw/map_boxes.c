@@ -4,6 +4,7 @@
 #include "base/memory.h"
 #include "base/number.h"
 #include "model/design.h"
+#include "model/device_names.h"
 #include "ui/draw/describe.h"
 
 #include <stdlib.h>
@@ -25,7 +26,7 @@ static bool is_route_end(const MapPlan *plan, int device)
 
 static bool is_marked(const MapPlan *plan, int device)
 {
-    return device != NO_DEVICE && plan->look.marked && plan->look.marked[device];
+    return device_list_has(plan->look.marked, device);
 }
 
 static bool has_cursor(const MapPlan *plan, int device)
@@ -182,7 +183,7 @@ static Cells cells_of(int count, int width)
         int columns = GREATER((width - FRAME - 1 + step - 1) / step, 1);
         if (columns > CELLS_IN_A_GROUP && columns < count)
             columns -= columns % CELLS_IN_A_GROUP;
-        int rows = (count + columns - 1) / columns;
+        int rows = GREATER((count + columns - 1) / columns, 1);
         if (step == 1 || rows <= MOST_SPACED_ROWS)
             return (Cells){step, (count + rows - 1) / rows, rows};
     }

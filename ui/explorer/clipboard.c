@@ -46,6 +46,6 @@ void clipboard_copy(Bytes text)
     fclose(out);
     terminal_send(sequence.data);
     free(sequence.data);
-    if (getenv("TMUX"))
+    if (*text_or(getenv("TMUX"), ""))
         give_to_tmux(text);
 }

@@ -89,7 +89,7 @@ static const struct {
     {IN_EVERY_VIEW, {{'q'}, "q", "quit", "quit", KEYS_NEVER_DROPPED, .command = COMMAND_QUIT}},
 };
 
-const KeyBinding device_key = {{'\n'}, "enter", "open", "in a list, the device's page",
+const KeyBinding device_key = {{'\n'}, "enter", "open", "in a list, open the line",
                                KEYS_TO_CHOOSE, .act = open_device};
 /* clang-format on */
 

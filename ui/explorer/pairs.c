@@ -71,6 +71,43 @@ void pairs_clear_marks(Pairs *pairs)
     pairs->mark_count = 0;
 }
 
+void pairs_mark_between(Pairs *pairs, DeviceList devices)
+{
+    pairs_clear_marks(pairs);
+    for (int i = 0; i < devices.count; i++)
+        for (int j = 0; j < devices.count; j++)
+            if (i != j || devices.count == 1)
+                pairs_mark(pairs, devices.items[i], devices.items[j]);
+}
+
+static bool has_marked_line(const Pairs *pairs, DeviceList line, int device)
+{
+    bool row = *selection_at(pairs->marks, device, device), column = row;
+    for (int i = 0; i < line.count && (row || column); i++) {
+        row &= *selection_at(pairs->marks, device, line.items[i]);
+        column &= *selection_at(pairs->marks, line.items[i], device);
+    }
+    return row || column;
+}
+
+DeviceList pairs_marked_devices(const Pairs *pairs, const Machine *machine, DeviceTraits traits)
+{
+    DeviceList all = machine_list(machine, HAS_PATHS), line = machine_list(machine, HAS_MEMORY);
+    bool by_lines = false;
+    for (int i = 0; i < all.count; i++)
+        by_lines |= has_marked_line(pairs, line, all.items[i]);
+    int kept = 0;
+    for (int i = 0; i < all.count && pairs->mark_count; i++) {
+        int device = all.items[i];
+        if (machine_is(machine, device, traits) &&
+            (by_lines ? has_marked_line(pairs, line, device)
+                      : selection_involves(pairs->marks, device)))
+            all.items[kept++] = device;
+    }
+    free(line.items);
+    return (DeviceList){all.items, kept};
+}
+
 void pairs_choose(const Pairs *pairs, const Machine *machine, Selection chosen)
 {
     if (pairs->mark_count)

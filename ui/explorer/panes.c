@@ -8,13 +8,18 @@
 #include "ui/explorer/parts/list.h"
 #include "ui/explorer/status.h"
 
+#include <stdlib.h>
+
 enum {
     LEAST_VIEW_WIDTH = 78 + BOX_FRAME_COLUMNS,
     LEAST_SIDE_WIDTH = 52,
     MOST_SIDE_WIDTH = 76,
     LEAST_STRIP_ROWS = 7,
-    MOST_STRIP_ROWS = 16,
+    MOST_STRIP_ROWS = 19,
     LEAST_MAP_ROWS = 9,
+    LEAST_COLUMN_WIDTH = 54,
+    MOST_COLUMNS = 3,
+    COLUMN_GAP = 2,
 };
 
 static void add_findings(Sheet *sheet, const Screen *screen, bool with_advice)
@@ -56,15 +61,25 @@ static void draw_device(const Screen *screen, Pane pane, int device)
 {
     static DevicePart *const parts[] = {device_identity,  device_links, device_state,
                                         device_processes, device_cells, NULL};
-    Sheet sheet = {.pane = box_frame(pane, ROLE_MUTED, machine_id(screen->machine, device))};
+    Pane inside = box_frame(pane, ROLE_MUTED, machine_id(screen->machine, device));
     pane_text_right(pane_part(pane, 0, 0, pane.width - 2, 1), 0, ROLE_MUTED, " D for its page ");
+    int count = CLAMP(inside.width / LEAST_COLUMN_WIDTH, 1, MOST_COLUMNS);
+    int pitch = (inside.width + COLUMN_GAP) / count;
+    Sheet columns[MOST_COLUMNS];
+    for (int i = 0; i < count; i++)
+        columns[i] =
+            (Sheet){.pane = pane_part(inside, i * pitch, 0, pitch - COLUMN_GAP, inside.height)};
+    /* A part that would be cut in every column is left to the page. */
     for (DevicePart *const *part = parts; *part; part++) {
-        /* A part that would be cut is left to the page. */
-        Sheet trial = sheet;
-        trial.pane.height = 0;
-        (*part)(&trial, screen, device);
-        if (trial.row <= sheet.pane.height || part == parts)
-            (*part)(&sheet, screen, device);
+        for (Sheet *column = columns; column < columns + count; column++) {
+            Sheet trial = *column;
+            trial.pane.height = 0;
+            (*part)(&trial, screen, device);
+            if (trial.row <= inside.height || part == parts) {
+                (*part)(column, screen, device);
+                break;
+            }
+        }
     }
 }
 
@@ -81,7 +96,7 @@ static void draw_facts(const Screen *screen, Pane pane, bool is_column)
         findings.height = LESSER(findings_rows(screen, pane, true), pane.height / 2);
         rest = pane_below(pane, findings.height);
     } else {
-        findings.width = pane.width / 2;
+        findings.width = LESSER(pane.width / 2, MOST_SIDE_WIDTH);
         rest = pane_part(pane, findings.width, 0, pane.width, pane.height);
     }
     if (findings.height)
@@ -108,7 +123,10 @@ static int draw_map(const Screen *screen, Pane pane, int most_rows)
     if (!(screen->view->panes & PANE_MAP) || most_rows < LEAST_MAP_ROWS)
         return 0;
     int width = pane.width - BOX_FRAME_COLUMNS, height = most_rows - BOX_FRAME_ROWS;
-    Map map = map_layout(screen->machine, look_of(screen), width, height);
+    MapLook look = look_of(screen);
+    look.marked = pairs_marked_devices(&screen->pairs, screen->machine, HAS_PATHS);
+    Map map = map_layout(screen->machine, look, width, height);
+    free(look.marked.items);
     bool fits = map.height > 0 && map.width <= width && map.height <= height;
     int rows = fits ? map.height + BOX_FRAME_ROWS : 0;
     if (fits)
@@ -137,7 +155,8 @@ void panes_draw(Screen *screen, Pane body)
     const View *view = screen->view;
     Pane own = body;
     bool has_facts = view->panes & (PANE_FINDINGS | PANE_DEVICE);
-    bool has_side = has_facts && body.width >= LEAST_VIEW_WIDTH + LEAST_SIDE_WIDTH &&
+    bool has_side = has_facts && !(view->panes & PANES_ONLY_BELOW) &&
+                    body.width >= LEAST_VIEW_WIDTH + LEAST_SIDE_WIDTH &&
                     body.height >= 2 * LEAST_STRIP_ROWS;
     if (has_side) {
         own.width -= CLAMP(body.width / 3, LEAST_SIDE_WIDTH, MOST_SIDE_WIDTH);

@@ -32,14 +32,31 @@ static const char *busy_question(const Explorer *explorer, Selection selection)
                 : NULL;
 }
 
+static bool involves_nic(const Machine *machine, Selection selection)
+{
+    for (int i = 0; i < machine->device_count; i++)
+        if (machine_is(machine, i, IS_NIC) && selection_involves(selection, i))
+            return true;
+    return false;
+}
+
 static void start_run(Explorer *explorer, Command command, Selection selection)
 {
     Screen *screen = &explorer->screen;
     if (!view_is(screen->view, STAYS_FOR_RUNS))
         screen_show_rates(screen);
+    /* A NIC has figures in no other series. */
+    if (test_is(screen->series.test, RATES_THE_LINK) && involves_nic(screen->machine, selection)) {
+        screen->series.mode = MODE_UNI;
+        screen->series.engine = ENGINE_DMA;
+    }
     BenchOptions options = explorer->setup.options;
     options.test = screen->series.test;
     options.modes = BIT(screen->series.mode);
+    /* One card has few cells, and its sentence and its proof rest on the copies one way. */
+    if (command == COMMAND_RUN_ALL && test_is(options.test, RATES_THE_LINK) &&
+        machine_count(screen->machine, IS_ACCELERATOR) == 1)
+        options.modes |= BIT(MODE_UNI);
     options.engines = BIT(screen->series.engine);
     options.no_peer = screen->series.no_peer;
     options.initiator = screen->series.pulled ? INITIATOR_DST : INITIATOR_NONE;

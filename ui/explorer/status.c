@@ -1,6 +1,7 @@
 #include "ui/explorer/status.h"
 
 #include "base/number.h"
+#include "ui/explorer/parts/job.h"
 #include "ui/explorer/parts/sheet.h"
 
 enum { MOST_ROWS = 3, BAR_WIDTH = 20 };
@@ -26,6 +27,14 @@ const char *status_without_faults(const Screen *screen)
 static bool gives_answer(const Screen *screen)
 {
     return !view_is(screen->view, ABOVE_THE_NODES | SHOWS_THE_VERDICT);
+}
+
+/* Only where the marks can be seen, and while no run needs the line. */
+static const char *marks_text(const Screen *screen, Pane pane)
+{
+    return (screen->view->matrix || view_is(screen->view, MARKS_DEVICES)) && !screen->doing
+               ? job_text(screen, pane.width)
+               : NULL;
 }
 
 static const char *key_of_findings(const Screen *screen, int faults)
@@ -57,7 +66,8 @@ int status_rows(const Screen *screen, Pane pane)
 {
     Pane unseen = pane_part(pane, 0, 0, pane.width, 0);
     int answer = gives_answer(screen) ? draw_answer(screen, unseen) : 0;
-    int message = pane_wrap(unseen, 0, 0, ROLE_TEXT, screen->message);
+    int message = pane_wrap(unseen, 0, 0, ROLE_TEXT,
+                            screen->message ? screen->message : marks_text(screen, pane));
     return CLAMP(GREATER(answer, message), 1, MOST_ROWS);
 }
 
@@ -68,6 +78,7 @@ void status_draw(const Screen *screen, Pane pane)
                       (double)screen->cells_done / screen->cell_count, ROLE_ACCENT);
         pane.width = GREATER(0, pane.width - BAR_WIDTH - 1);
     }
+    const char *marks = screen->message ? NULL : marks_text(screen, pane);
     if (screen->message)
         pane_wrap(pane, 0, 0, screen->message_role | BOLD, screen->message);
     else if (screen->doing && screen->current)
@@ -75,9 +86,8 @@ void status_draw(const Screen *screen, Pane pane)
                    screen->cell_count, key_text(screen->machine, screen->current));
     else if (screen->doing || screen->probing)
         pane_text(pane, 0, 0, ROLE_ACCENT, text_or(screen->doing, "asking the drivers…"));
-    else if (screen->pairs.mark_count)
-        pane_print(pane, 0, 0, ROLE_MUTED, "%d cell%s marked", screen->pairs.mark_count,
-                   plural(screen->pairs.mark_count));
+    else if (marks)
+        pane_wrap(pane, 0, 0, ROLE_ACCENT, marks);
     else if (gives_answer(screen))
         draw_answer(screen, pane);
 }

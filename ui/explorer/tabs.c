@@ -2,6 +2,8 @@
 
 #include "base/number.h"
 
+#include <ctype.h>
+
 enum { ARROW_WIDTH = 1 };
 
 static int open_slot(const Screen *screen)
@@ -17,7 +19,9 @@ typedef enum { ROOMY, CLOSE, TIGHT } Spacing;
 
 static const char *key_label(const View *view, Spacing spacing)
 {
-    return view->key ? textf("%c%s", view->key, spacing == TIGHT ? "" : " ") : "";
+    /* A letter would run into the title. */
+    bool abuts = spacing == TIGHT && isdigit(view->key);
+    return view->key ? textf("%c%s", view->key, abuts ? "" : " ") : "";
 }
 
 /* Unless they are roomy, neighbours share the blank between them. */

@@ -62,6 +62,7 @@ typedef enum {
     ABOVE_THE_NODES = 1 << 3,   /* it has no tab, and the keys about one node do not apply */
     SHOWS_ONE_DEVICE = 1 << 4,  /* screen_show_device() opens it */
     SHOWS_THE_VERDICT = 1 << 5, /* the status line points to it, and does not repeat it */
+    MARKS_DEVICES = 1 << 6,     /* it shows the marks as devices, where a matrix shows cells */
 } ViewTraits;
 
 /* What a larger window may add round a view. */
@@ -69,11 +70,18 @@ typedef enum {
     PANE_FINDINGS = 1 << 0,
     PANE_DEVICE = 1 << 1,
     PANE_MAP = 1 << 2,
+    PANES_ONLY_BELOW = 1 << 3, /* the view keeps the whole width */
     ALL_PANES = PANE_FINDINGS | PANE_DEVICE | PANE_MAP,
 } Panes;
 
 /* A machine opens on the view with the strongest bid. */
-typedef enum { NO_BID, SHOWS_ALL_THAT_IS_KNOWN, SHOWS_THE_RESULTS, SHOWS_A_COMPARISON } Bid;
+typedef enum {
+    NO_BID,
+    SHOWS_ALL_THAT_IS_KNOWN,
+    SHOWS_THE_RESULTS,
+    SHOWS_EVERY_RESULT,
+    SHOWS_A_COMPARISON
+} Bid;
 
 /* A move of the cursor. A page and an end are large steps. */
 typedef struct {

@@ -32,12 +32,11 @@ static void add_device(Detail *detail, const Machine *machine, int index)
                 device->reason);
 }
 
-static void add_headline(Detail *detail, const char *subject, Pen pen, const char *figure,
-                         const char *remark)
+void detail_headline(Detail *detail, const char *subject, Pen pen, const char *figure,
+                     const char *remark)
 {
     int x = pane_text(detail->pane, 0, detail->row, ROLE_ACCENT | BOLD, subject);
     x = pane_text(detail->pane, x + 2, detail->row, pen, figure);
-    /* The part in brackets is the first to go when the line is too short. */
     int length = remark ? (int)strcspn(remark, "(") : 0;
     if (remark && remark[length] && x + 2 + utf8_length(remark) > detail->pane.width)
         remark = textf("%.*s", length - 1, remark);
@@ -49,8 +48,9 @@ static void add_headline(Detail *detail, const char *subject, Pen pen, const cha
     }
 }
 
-static void add_route(Detail *detail, const Machine *machine, const Result *cell)
+void detail_route(Detail *detail, const Result *cell)
 {
+    const Machine *machine = detail->screen->machine;
     Route route;
     route_of_result(machine, cell, &route);
     if (route.known)
@@ -105,8 +105,8 @@ void detail_path_class(Detail *detail)
     const char *class_text =
         path->class_name ? textf("%s, %s", path->class_name, class_meaning(path->class_name))
                          : "the path is not known";
-    add_headline(detail, key_text(detail->screen->machine, &cell.key), ROLE_TEXT, class_text,
-                 path->distance > 0 ? textf("distance %d", path->distance) : NULL);
+    detail_headline(detail, key_text(detail->screen->machine, &cell.key), ROLE_TEXT, class_text,
+                    path->distance > 0 ? textf("distance %d", path->distance) : NULL);
 }
 
 void detail_peer_access(Detail *detail)
@@ -122,7 +122,7 @@ void detail_path_route(Detail *detail)
     const Screen *screen = detail->screen;
     const Machine *machine = screen->machine;
     Result cell = plain_copy(screen);
-    add_route(detail, machine, &cell);
+    detail_route(detail, &cell);
     const char *expectation = describe_expectation(machine, &cell);
     detail_line(detail, "rate", ROLE_TEXT,
                 expectation && detail_path(detail)->origin == ORIGIN_ASSUMED
@@ -172,18 +172,18 @@ void detail_figure(Detail *detail)
     Result cell = result_or_blank(detail);
     const char *pair = key_text(machine, &cell.key);
     if (!result)
-        add_headline(detail, pair, ROLE_MUTED,
-                     screen->doing         ? "no figure yet"
-                     : machine->measurable ? "press Enter to measure"
-                                           : "no figure",
-                     describe_expectation(machine, &cell));
+        detail_headline(detail, pair, ROLE_MUTED,
+                        screen->doing         ? "no figure yet"
+                        : machine->measurable ? "press Enter to measure"
+                                              : "no figure",
+                        describe_expectation(machine, &cell));
     else if (result->status != STATUS_OK)
-        add_headline(detail, pair,
-                     result->status == STATUS_SKIPPED ? ROLE_MUTED : ROLE_CRITICAL | BOLD,
-                     status_names[result->status], NULL);
+        detail_headline(detail, pair,
+                        result->status == STATUS_SKIPPED ? ROLE_MUTED : ROLE_CRITICAL | BOLD,
+                        status_names[result->status], NULL);
     else
-        add_headline(detail, pair, ROLE_TEXT | BOLD, describe_figure(result),
-                     describe_expectation(machine, result));
+        detail_headline(detail, pair, ROLE_TEXT | BOLD, describe_figure(result),
+                        describe_expectation(machine, result));
     detail_line(detail, "why", ROLE_TEXT, cell.reason);
 }
 
@@ -195,7 +195,7 @@ void detail_method(Detail *detail)
     Result cell = result_or_blank(detail);
     const History *history = result ? history_of(screen->history, &result->key) : NULL;
     add_history(detail, history);
-    add_route(detail, machine, &cell);
+    detail_route(detail, &cell);
     if (result && result->status == STATUS_OK && !history)
         detail_line(detail, "method", ROLE_TEXT, describe_method(machine, result));
 }

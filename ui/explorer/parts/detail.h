@@ -13,6 +13,10 @@ typedef struct {
 
 /* Wraps. Adds nothing for NULL, or if the rows that are left would cut it short. */
 void detail_line(Detail *detail, const char *label, Pen pen, const char *text);
+/* The remark loses what it has in brackets, or else takes the next row, rather than be cut. */
+void detail_headline(Detail *detail, const char *subject, Pen pen, const char *figure,
+                     const char *remark);
+void detail_route(Detail *detail, const Result *cell);
 void detail_device(Detail *detail, int index);
 /* A view's own lines and then the finding, if any, for which they leave room. */
 void detail_explain(Detail *detail, void (*explain)(Detail *detail), const Finding *finding);

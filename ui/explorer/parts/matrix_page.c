@@ -23,6 +23,8 @@ static DeviceList matrix_devices(const Screen *screen)
 void matrix_page_enter(Screen *screen)
 {
     Pairs *pairs = &screen->pairs;
+    if (screen->view->matrix->is_pointless && screen->view->matrix->is_pointless(screen))
+        return;
     DeviceList devices = matrix_devices(screen);
     if (devices.count && pairs->src != ON_LABELS && position_in(devices, pairs->src) == ON_LABELS)
         pairs->src = devices.items[devices.count > 1 && devices.items[0] == pairs->dst];
@@ -105,7 +107,9 @@ int matrix_page_rows(const Screen *screen, Pane pane)
     int rows = 1 + draw_words(screen, pane_part(pane, 0, 0, pane.width, 0));
     if (!shows_matrix(screen))
         return rows;
-    int count = machine_count(screen->machine, screen->view->matrix->devices);
+    DeviceList devices = matrix_devices(screen);
+    int count = devices.count;
+    free(devices.items);
     bool tiled = count <= MOST_DEVICES_IN_TILES && pane.height >= LEAST_ROWS_FOR_TILES &&
                  !screen->view->matrix->plot;
     return rows + 1 + count * (1 + tiled) + GAP_ROWS + rows_below_matrix(screen);

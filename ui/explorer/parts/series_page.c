@@ -91,7 +91,7 @@ static void switch_scale(Screen *screen, int key)
 const KeyBinding
     next_series_key = {{'n'}, "n", "next", "next matrix that has results", KEYS_FOR_THE_METHOD,
                        .act = next_series, .is_offered = has_only_saved_results},
-    mode_key = {{'m'}, "m", "mode", "one or both ways", KEYS_FOR_THE_METHOD, .act = switch_mode},
+    mode_key = {{'m'}, "m", "mode", MODE_HELP, KEYS_FOR_THE_METHOD, .act = switch_mode},
     engine_key = {{'e'}, "e", "engine", "DMA, kernel or CPU", KEYS_FOR_THE_METHOD,
                   .act = next_engine},
     peer_key = {{'p'}, "p", NULL, "peer access on or off", KEYS_FOR_THE_METHOD,

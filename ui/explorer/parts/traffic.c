@@ -75,12 +75,23 @@ const char *lane_rates(const Lane *lane)
                                                : textf("out %.1f  in %.1f", lane->out, lane->in);
 }
 
+/* One reading that failed does not take the graph away. */
+static bool has_graph(const Lane *lane)
+{
+    if (!lane->trace)
+        return false;
+    for (int i = 0; i < lane->trace->count; i++)
+        if (!isnan(lane->trace->values[i]))
+            return true;
+    return lane_rates(lane) != NULL;
+}
+
 static void draw_graph(Pane pane, const Lane *lane, Role role)
 {
     double share = lane->trace->count ? lane->trace->values[lane->trace->count - 1] : NAN;
     const char *rates =
         text_join(lane_rates(lane), "  ", isnan(share) ? NULL : textf("%3.0f %%", 100 * share));
-    int room = pane_text_right(pane, 0, ROLE_TEXT, rates) - 1;
+    int room = pane_text_right(pane, 0, ROLE_TEXT, text_or(rates, "no figure")) - 1;
     const char *label = utf8_length(lane->state) < room ? lane->state : lane->name;
     pane_print(pane_part(pane, 0, 0, room, 1), 0, 0, (lane->degraded ? ROLE_WARNING : role) | BOLD,
                "%s%s", label, lane->degraded ? "!" : "");
@@ -92,7 +103,7 @@ void traffic_graphs(const Screen *screen, Pane pane, int device)
     enum { GAP = 3, LEAST_STACKED_ROWS = 6, LEAST_WIDTH_ABREAST = 90 };
     static const Role roles[MOST_LANES] = {ROLE_ACCENT, ROLE_GOOD};
     Lanes lanes = lanes_of(screen, device);
-    int count = (lane_rates(&lanes.items[0]) != NULL) + (lane_rates(&lanes.items[1]) != NULL);
+    int count = has_graph(&lanes.items[0]) + has_graph(&lanes.items[1]);
     if (count == 0) {
         pane_text(pane, 0, 0, ROLE_MUTED, "no traffic figures so far");
         return;
@@ -100,7 +111,7 @@ void traffic_graphs(const Screen *screen, Pane pane, int device)
     bool abreast = pane.height < LEAST_STACKED_ROWS || pane.width >= LEAST_WIDTH_ABREAST;
     int width = (pane.width + GAP) / count, height = pane.height / count;
     for (int i = 0, drawn = 0; i < MOST_LANES; i++) {
-        if (!lane_rates(&lanes.items[i]))
+        if (!lanes.items[i].trace || !has_graph(&lanes.items[i]))
             continue;
         draw_graph(abreast ? pane_part(pane, drawn * width, 0, width - GAP, pane.height)
                            : pane_part(pane, 0, drawn * height, pane.width, height),

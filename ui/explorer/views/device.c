@@ -104,7 +104,7 @@ static bool can_measure_it(const Screen *screen)
 static const KeyBinding measure_key = {{'\n'},
                                        "enter",
                                        "run",
-                                       "on a device, its cells",
+                                       "measure the cell or marks",
                                        KEYS_TO_CHOOSE,
                                        .command = COMMAND_RUN,
                                        .is_offered = can_measure_it};

@@ -326,7 +326,7 @@ static void start_search(Screen *screen, int key)
 }
 
 static const KeyBinding open_key = {
-    {'\n'}, "enter", "open", "in a fleet, open the node", KEYS_TO_CHOOSE, .act = open_node};
+    {'\n'}, "enter", "open", "in a list, open the line", KEYS_TO_CHOOSE, .act = open_node};
 static const KeyBinding search_key = {
     {'/'}, "/", "search", "search the fleet", KEYS_FOR_THE_LOOK, .act = start_search};
 

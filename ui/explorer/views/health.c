@@ -136,7 +136,7 @@ static void show_finding(Screen *screen, int key)
     const Finding *finding = chosen(screen);
     if (!finding)
         return;
-    DeviceList devices = machine_list(machine, HAS_MEMORY);
+    DeviceList devices = machine_rows(machine, HAS_MEMORY);
     pairs_clear_marks(&screen->pairs);
     for (int cell = devices.count * devices.count - 1; cell >= 0; cell--) {
         int src = devices.items[cell / devices.count], dst = devices.items[cell % devices.count];
@@ -157,7 +157,7 @@ static void show_finding(Screen *screen, int key)
 }
 
 static const KeyBinding open_key = {
-    {'\n'}, "enter", "open", "in Health, a finding's cells", KEYS_TO_CHOOSE, .act = show_finding};
+    {'\n'}, "enter", "open", "in a list, open the line", KEYS_TO_CHOOSE, .act = show_finding};
 
 const View health_view = {
     .title = "Health",

@@ -51,7 +51,7 @@ static void explain(Detail *detail)
 }
 
 static const KeyBinding pattern_key = {
-    {'m'}, "m", "mode", "in Load, the pattern", KEYS_FOR_THE_METHOD, .act = next_pattern};
+    {'m'}, "m", "mode", MODE_HELP, KEYS_FOR_THE_METHOD, .act = next_pattern};
 
 static const MatrixStyle style = {
     FIGURES_STYLE,

@@ -1,22 +1,22 @@
 /* The node as boxes and lines. The cursor walks over devices, and marked ones are measured. */
 #include "ui/draw/map.h"
+#include "base/memory.h"
 #include "base/number.h"
+#include "model/device_names.h"
 #include "ui/explorer/parts/list.h"
+#include "ui/explorer/parts/pair_keys.h"
 #include "ui/explorer/views/map_caption.h"
 
 #include <limits.h>
 #include <stdlib.h>
-#include <string.h>
 
-enum { CAPTION_ROWS = 3, ROOMY_CAPTION_ROWS = 6, ROOMY_HEIGHT = 32, SCROLL_MARGIN = 2 };
+enum { TITLE_ROWS = 1, LEAST_CAPTION_ROWS = 1, CAPTION_ROWS = 3, SCROLL_MARGIN = 2 };
 
 typedef struct {
     const Machine *machine; /* that the devices below are of */
     int device_count;
-    int cursor, from;  /* the route between these is lit */
-    int last_marks[2]; /* or else that between these, the latest first */
-    int mark_count;
-    bool marked[MAX_DEVICES];
+    int cursor, from;  /* without marks, the route between these is lit */
+    int last_marks[2]; /* the latest first; they may have been cleared since */
     bool unfolded, has_folds;
     Pane pane;     /* as last drawn; only its place and size are kept */
     int left, top; /* the map's cell in its corner */
@@ -27,51 +27,70 @@ static MapState *state_of(const Screen *screen)
     return view_state(screen, screen->view);
 }
 
+static DeviceList marked_devices(const Screen *screen)
+{
+    return pairs_marked_devices(&screen->pairs, screen->machine, HAS_PATHS);
+}
+
+/* The route is that between the last two marks, or from the only one to the cursor. */
 static MapLook look_of(const Screen *screen)
 {
     const MapState *state = state_of(screen);
-    MapLook look = map_look(state->from, state->cursor);
-    if (state->mark_count > 1)
+    DeviceList marked = marked_devices(screen);
+    MapLook look = map_look(marked.count ? marked.items[0] : state->from,
+                            marked.count > 1 ? marked.items[1] : state->cursor);
+    if (device_list_has(marked, state->last_marks[0]) &&
+        device_list_has(marked, state->last_marks[1]) &&
+        state->last_marks[0] != state->last_marks[1])
         look = map_look(state->last_marks[1], state->last_marks[0]);
-    else if (state->mark_count == 1)
-        look.src = state->last_marks[0];
+    free(marked.items);
     if (look.src == look.dst || !machine_is(screen->machine, look.dst, HAS_PATHS))
         look.src = NO_DEVICE;
     look.cursor = state->cursor;
-    look.marked = state->marked;
     look.activity = screen->machine->measurable ? screen->activity : NULL;
     look.unfolded = state->unfolded;
     return look;
 }
 
-static Map layout_of(const Screen *screen)
+static Map layout_in(const Screen *screen, Pane pane)
 {
-    Pane pane = state_of(screen)->pane;
-    return map_layout(screen->machine, look_of(screen), pane.width, pane.height);
+    MapLook look = look_of(screen);
+    look.marked = marked_devices(screen);
+    Map map = map_layout(screen->machine, look, pane.width, pane.height);
+    free(look.marked.items);
+    return map;
 }
 
 /* The matrices open on the pair that was lit here. */
 static void share_pair(Screen *screen)
 {
     MapLook look = look_of(screen);
-    if (machine_is(screen->machine, look.src, HAS_MEMORY) &&
-        machine_is(screen->machine, look.dst, HAS_MEMORY)) {
+    if (machine_is(screen->machine, look.src, HAS_PATHS) &&
+        machine_is(screen->machine, look.dst, HAS_PATHS)) {
         screen->pairs.src = look.src;
         screen->pairs.dst = look.dst;
     }
 }
 
-static void enter(Screen *screen)
+static void aim(const Screen *screen)
 {
     MapState *state = state_of(screen);
     const Machine *machine = screen->machine;
     if (state->machine != machine || state->device_count != machine->device_count)
-        *state = (MapState){.machine = machine, .device_count = machine->device_count};
-    else if (state->mark_count || !machine_is(machine, state->cursor, IS_ACCELERATOR | IS_HOST))
+        *state = (MapState){.machine = machine,
+                            .device_count = machine->device_count,
+                            .last_marks = {NO_DEVICE, NO_DEVICE}};
+    else if (screen->pairs.mark_count ||
+             !machine_is(machine, state->cursor, IS_ACCELERATOR | IS_HOST))
         return;
     state->from = screen->pairs.src;
     state->cursor =
         screen->pairs.dst != ON_LABELS ? screen->pairs.dst : machine_find_first(machine, HAS_PATHS);
+}
+
+static void enter(Screen *screen)
+{
+    aim(screen);
 }
 
 static void put_cursor(Screen *screen, int device)
@@ -91,11 +110,13 @@ static int scroll(int first, int room, int size, int start, int length)
     return CLAMP(LESSER(first, start - SCROLL_MARGIN), 0, size - room);
 }
 
-static void draw_map(Screen *screen, Pane pane)
+/* Returns the rows taken: at least `least_rows`, and more for a map that needs them. */
+static int draw_map(Screen *screen, Pane pane, int least_rows)
 {
     MapState *state = state_of(screen);
+    Map map = layout_in(screen, pane);
+    pane.height = LESSER(GREATER(map.height, least_rows), pane.height);
     state->pane = pane;
-    Map map = layout_of(screen);
     MapArea at = map.places[state->cursor];
     state->left =
         scroll(state->left, pane.width, map.width, at.x, LESSER(at.width, pane.width / 2));
@@ -112,22 +133,45 @@ static void draw_map(Screen *screen, Pane pane)
     if (state->left + pane.width < map.width)
         pane_put(pane, pane.width - 1, pane.height / 2, U'→', ROLE_ACCENT | BOLD);
     map_free(&map);
+    return pane.height;
 }
 
-static void draw(Screen *screen, Pane pane)
+/* False for a machine with nothing to draw. */
+static bool find_cursor(const Screen *screen)
 {
     MapState *state = state_of(screen);
     if (state->device_count != screen->machine->device_count || state->cursor == NO_DEVICE) {
         state->machine = NULL;
-        enter(screen);
+        aim(screen);
     }
-    if (state->cursor == NO_DEVICE) {
+    return state->cursor != NO_DEVICE;
+}
+
+static Pane room_for_map(Pane pane)
+{
+    return pane_part(pane, 0, TITLE_ROWS, pane.width,
+                     pane.height - TITLE_ROWS - LEAST_CAPTION_ROWS);
+}
+
+static int rows_needed(const Screen *screen, Pane pane)
+{
+    if (!find_cursor(screen))
+        return pane.height;
+    Map map = layout_in(screen, room_for_map(pane));
+    int rows = TITLE_ROWS + map.height + CAPTION_ROWS;
+    map_free(&map);
+    return rows;
+}
+
+static void draw(Screen *screen, Pane pane)
+{
+    if (!find_cursor(screen)) {
         pane_wrap(pane, 0, 1, ROLE_MUTED, screen->probing ? NULL : "No CPU, GPU or NIC is known.");
         return;
     }
-    int rows = pane.height - (pane.height < ROOMY_HEIGHT ? CAPTION_ROWS : ROOMY_CAPTION_ROWS);
-    draw_map(screen, pane_part(pane, 0, 0, pane.width, rows));
-    draw_map_caption(screen, pane_below(pane, rows), look_of(screen));
+    draw_map_title(screen, pane, state_of(screen)->cursor);
+    int rows = draw_map(screen, room_for_map(pane), pane.height - TITLE_ROWS - CAPTION_ROWS);
+    draw_map_caption(screen, pane_below(pane, TITLE_ROWS + rows), look_of(screen));
 }
 
 /* How far a place lies in a direction; INT_MAX if it does not. Straying counts for more. */
@@ -166,7 +210,7 @@ static void move(Screen *screen, Step step)
     int device = state_of(screen)->cursor, columns = step.columns + PAGE * step.pages;
     if (device == NO_DEVICE)
         return;
-    Map map = layout_of(screen);
+    Map map = layout_in(screen, state_of(screen)->pane);
     int steps = abs(columns ? columns : step.rows), before = NO_DEVICE;
     for (; steps > 0 && device != before; steps--) {
         before = device;
@@ -185,7 +229,7 @@ static bool click(Screen *screen, int x, int y)
     y -= state->pane.top;
     if (y < 0 || y >= state->pane.height)
         return false;
-    Map map = layout_of(screen);
+    Map map = layout_in(screen, state_of(screen)->pane);
     for (int i = 0; i < screen->machine->device_count; i++) {
         MapArea at = map.places[i];
         int column = x + state->left - at.x, row = y + state->top - at.y;
@@ -197,14 +241,6 @@ static bool click(Screen *screen, int x, int y)
     return hit != NO_DEVICE && hit == before;
 }
 
-static int other_mark(const MapState *state, int except)
-{
-    for (int i = 0; i < state->device_count; i++)
-        if (state->marked[i] && i != except)
-            return i;
-    return NO_DEVICE;
-}
-
 static void mark(Screen *screen, int key)
 {
     (void)key;
@@ -213,21 +249,16 @@ static void mark(Screen *screen, int key)
         screen_say(screen, ROLE_WARNING, "only a CPU, a GPU or a NIC can be marked");
         return;
     }
-    bool is_marked = state->marked[state->cursor] = !state->marked[state->cursor];
-    state->mark_count += is_marked ? 1 : -1;
+    DeviceList marked = marked_devices(screen), toggled = {0};
+    for (int i = 0; i < screen->machine->device_count; i++)
+        if (device_list_has(marked, i) != (i == state->cursor))
+            APPEND(toggled.items, toggled.count, i);
+    pairs_mark_between(&screen->pairs, toggled);
+    free(marked.items);
+    free(toggled.items);
     state->last_marks[1] = state->last_marks[0];
-    state->last_marks[0] = is_marked ? state->cursor : other_mark(state, NO_DEVICE);
-    if (!is_marked)
-        state->last_marks[1] = other_mark(state, state->last_marks[0]);
+    state->last_marks[0] = state->cursor;
     share_pair(screen);
-}
-
-static void unmark(Screen *screen, int key)
-{
-    (void)key;
-    MapState *state = state_of(screen);
-    memset(state->marked, 0, sizeof state->marked);
-    state->mark_count = 0;
 }
 
 static void unfold(Screen *screen, int key)
@@ -237,24 +268,17 @@ static void unfold(Screen *screen, int key)
 }
 
 /* One mark makes a pair with the cursor. */
-static bool is_chosen(const MapState *state, int device)
-{
-    return state->marked[device] || (state->mark_count == 1 && device == state->cursor);
-}
-
 static void choose(const Screen *screen, Selection pairs)
 {
-    const MapState *state = state_of(screen);
-    int count = LESSER(state->device_count, pairs.side);
-    for (int src = 0; src < count; src++)
-        for (int dst = 0; dst < count; dst++)
-            if (src != dst && is_chosen(state, src) && is_chosen(state, dst))
-                *selection_at(pairs, src, dst) = true;
-}
-
-static bool has_marks(const Screen *screen)
-{
-    return state_of(screen)->mark_count > 0;
+    DeviceList marked = marked_devices(screen);
+    int cursor = state_of(screen)->cursor;
+    for (int i = 0; i < marked.count; i++) {
+        for (int j = 0; j < marked.count; j++) {
+            int src = marked.items[i], dst = marked.count == 1 ? cursor : marked.items[j];
+            *selection_at(pairs, src, dst) = *selection_at(pairs, dst, src) = src != dst;
+        }
+    }
+    free(marked.items);
 }
 
 static bool can_fold(const Screen *screen)
@@ -269,7 +293,7 @@ static int device_at_cursor(const Screen *screen)
 
 static Command run_or_open(Screen *screen)
 {
-    if (has_marks(screen) && look_of(screen).src != NO_DEVICE)
+    if (screen->pairs.mark_count && screen_can_measure(screen) && look_of(screen).src != NO_DEVICE)
         return COMMAND_RUN;
     screen_show_device(screen, state_of(screen)->cursor);
     return COMMAND_NONE;
@@ -281,8 +305,6 @@ static const KeyBinding
                  .decide = run_or_open},
     mark_device_key = {{' '}, "space", "mark", "mark; on a label, its line", KEYS_TO_CHOOSE,
                        .act = mark},
-    unmark_devices_key = {{'u'}, "u", "clear", "clear the marks", KEYS_TO_CHOOSE, .act = unmark,
-                          .is_offered = has_marks},
     fold_key = {{'z'}, "z", "fold", "shrink cells to blocks", KEYS_TO_CHOOSE, .act = unfold,
                 .is_offered = can_fold};
 /* clang-format on */
@@ -290,12 +312,14 @@ static const KeyBinding
 const View map_view = {
     .title = "Map",
     .key = 'M',
-    .traits = WATCHES_TRAFFIC | STAYS_FOR_RUNS,
+    .traits = WATCHES_TRAFFIC | STAYS_FOR_RUNS | MARKS_DEVICES,
     .test = TEST_BANDWIDTH,
-    .keys = KEYS(&enter_key, &mark_device_key, &unmark_devices_key, &fold_key),
+    .keys = KEYS(&enter_key, &mark_device_key, &unmark_key, &fold_key, JOB_KEYS),
     .state_size = sizeof(MapState),
     .enter = enter,
     .draw = draw,
+    .panes = PANE_FINDINGS | PANE_DEVICE | PANES_ONLY_BELOW,
+    .rows_needed = rows_needed,
     .move = move,
     .click = click,
     .device = device_at_cursor,

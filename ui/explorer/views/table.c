@@ -13,6 +13,7 @@
     ROW(health_view)                                                                               \
     ROW(change_view)                                                                               \
     ROW(link_view)                                                                                 \
+    ROW(allreduce_view)                                                                            \
     ROW(device_view)                                                                               \
     ROW(fleet_view)
 

@@ -146,14 +146,15 @@ void live_row(const Screen *screen, Pane pane, int device, bool selected)
     const Machine *machine = screen->machine;
     const Activity *activity = screen_activity(screen, device);
     const Finding *fault = worst_fault_of(machine, device);
+    bool is_lost = machine->devices[device].state == STATE_LOST;
     pane_put(pane, 0, 0, selected ? U'▸' : ' ', ROLE_ACCENT | BOLD);
     pane_print(pane, 1, 0,
                (selected ? ROLE_SELECTED
                 : fault  ? severity_role(fault->severity)
                          : ROLE_ACCENT) |
                    BOLD,
-               "%s%s", machine_id(machine, device), fault ? "!" : "");
-    if (machine->devices[device].state == STATE_LOST) {
+               "%s%s", machine_id(machine, device), fault && !is_lost ? "!" : "");
+    if (is_lost) {
         pane_text(pane, ID, 0, ROLE_CRITICAL | BOLD,
                   text_join("LOST", ": ", machine->devices[device].reason));
         return;
