@@ -40,20 +40,47 @@ const char *nic_rdma_name(const Machine *machine, int nic)
     return port ? textf("%s:%d", port->name, port->number) : rdma_interface(&machine->devices[nic]);
 }
 
-/* Where some do RDMA, the others are for management. */
+/* Keeps those that are worth most, where `worth` is by position. */
+static void keep_best(DeviceList *nics, const int *worth)
+{
+    int best = INT_MIN, kept = 0;
+    for (int i = 0; i < nics->count; i++)
+        best = GREATER(best, worth[i]);
+    for (int i = 0; i < nics->count; i++)
+        if (worth[i] == best)
+            nics->items[kept++] = nics->items[i];
+    nics->count = kept;
+}
+
+static LinkLayer layer_of(const Machine *machine, int nic)
+{
+    const Port *port = nic_port(machine, nic);
+    return port ? port->layer : LAYER_UNKNOWN;
+}
+
+/*
+ * Beside fast RDMA ports, the others are for management or storage. A job cannot mix InfiniBand and
+ * Ethernet either, so it takes the commoner, or InfiniBand of equals.
+ */
 static DeviceList working_nics(const Machine *machine, const char *const *faults)
 {
     DeviceList nics = machine_list(machine, IS_NIC);
-    bool has_rdma = false;
+    int *worth = NEW(int, nics.count);
     for (int i = 0; i < nics.count; i++)
-        has_rdma |= nic_rdma_name(machine, nics.items[i]) != NULL;
-    int kept = 0;
+        worth[i] = nic_fitness(machine, nics.items[i]) + !!nic_rdma_name(machine, nics.items[i]);
+    keep_best(&nics, worth);
     for (int i = 0; i < nics.count; i++) {
-        int nic = nics.items[i];
-        if (!faults[nic] && !nic_is_down(machine, nic) &&
-            (!has_rdma || nic_rdma_name(machine, nic)))
-            nics.items[kept++] = nic;
+        LinkLayer layer = layer_of(machine, nics.items[i]);
+        worth[i] = layer == LAYER_INFINIBAND;
+        for (int j = 0; j < nics.count; j++)
+            worth[i] += 2 * (layer_of(machine, nics.items[j]) == layer);
     }
+    keep_best(&nics, worth);
+    free(worth);
+    int kept = 0;
+    for (int i = 0; i < nics.count; i++)
+        if (!faults[nics.items[i]] && !nic_is_down(machine, nics.items[i]))
+            nics.items[kept++] = nics.items[i];
     nics.count = kept;
     return nics;
 }
@@ -84,8 +111,9 @@ static int users_of_card(const Shares *shares, int nic)
     const Device *devices = shares->machine->devices;
     int users = 0;
     for (int i = 0; i < shares->rank_count; i++)
-        users +=
-            shares->ranks[i].nic != NO_DEVICE && &devices[nic] == &devices[shares->ranks[i].nic];
+        users += shares->ranks[i].nic == nic ||
+                 (shares->ranks[i].nic != NO_DEVICE &&
+                  nics_share_card(&devices[nic], &devices[shares->ranks[i].nic]));
     return users;
 }
 

@@ -57,11 +57,30 @@ class Choosing(ProductTest):
         self.assertEqual(placement["left_out"], [{"gpus": ["gpu0"], "reason": "busy with python"},
                                                  {"gpus": ["gpu1"], "reason": "slow (slow-in-fleet)"}])
 
+    def nics_of(self, among, **ports):
+        """The ranks' NICs on hgx-h100, where `ports` changes some NICs' ports."""
+        node = self.json("topo --demo hgx-h100")
+        for port in node["ports"]:
+            port.update(ports.get(port["device"], {}))
+        placement = self.placement(f"2 --among {among} --from {self.write('node.json', node)}")
+        return [rank["nic"] for rank in placement["ranks"]]
+
+    def test_a_rank_passes_over_a_nic_that_a_job_cannot_use(self):
+        for port in ({"state": "down"}, {"link_layer": "Ethernet", "gbit_per_s": 25},
+                     {"link_layer": "Ethernet"}):
+            self.assertEqual(self.nics_of("gpu0-1", nic0=port), ["nic2", "nic1"], port)
+
+    def test_two_ports_of_one_card_are_taken_last(self):
+        node = self.json("topo --demo hgx-h100")
+        node["ports"][0]["state"] = "down"
+        node.device("nic2")["pci"] = node.device("nic1")["pci"][:-1] + "1"
+        ranks = self.placement(f"2 --among gpu0-1 --from {self.write('node.json', node)}")["ranks"]
+        self.assertEqual([rank["nic"] for rank in ranks], ["nic3", "nic1"])
+
     def test_bad_usage(self):
-        for arguments, said in (("", "one number"), ("0", "from 1"), ("gpu0", "--among"), ("2 3",
-                                                                                           "one number"),
-                                ("2 --among gpu9", "unknown device 'gpu9'"), ("2 --format gres",
-                                                                              "is for topo")):
+        for arguments, said in (("", "one number"), ("0", "from 1"), ("gpu0", "--among"),
+                                ("2 3", "one number"), ("2 --among gpu9", "unknown device 'gpu9'"),
+                                ("2 --format gres", "is for topo")):
             self.assertIn(said, self.gputopo(f"place {arguments} --demo hgx-h100", 2).stderr)
         self.assertIn("has only 8", self.gputopo("place 9 --demo hgx-h100", 1).stderr)
 
