@@ -13,6 +13,7 @@ typedef struct {
     DeviceList gpus;
     int *up;              /* by row and column; UNKNOWN where nothing says */
     int *island, *degree; /* by row: the first row that it is joined to at all; its neighbours */
+    LinkKind *fabric;     /* by row */
     ShortfallList *found;
 } Mesh;
 
@@ -107,8 +108,10 @@ static void check_host_link(const Machine *machine, int gpu, ShortfallList *foun
 static void survey(Mesh *mesh)
 {
     int count = mesh->gpus.count;
-    for (int row = 0; row < count; row++)
+    for (int row = 0; row < count; row++) {
         mesh->island[row] = row;
+        mesh->fabric[row] = fabric_of(mesh->judge->machine, mesh->gpus.items[row]);
+    }
     for (int row = 0; row < count; row++) {
         for (int column = 0; column < count; column++) {
             int up = row == column ? 0
@@ -182,7 +185,7 @@ static Shortfall pair_shortfall(const Mesh *mesh, int row, int column, Custom cu
     const Judge *judge = mesh->judge;
     const Machine *machine = judge->machine;
     int a = mesh->gpus.items[row], b = mesh->gpus.items[column];
-    LinkKind kind = fabric_of(machine, mesh->degree[row] ? a : b);
+    LinkKind kind = mesh->fabric[mesh->degree[row] ? row : column];
     Shortfall pair = {a, b, kind, up_at(mesh, row, column), 0, NULL};
     bool counted = !link_kind_is(kind, UNEVEN_BY_DESIGN),
          joined = mesh->island[row] == mesh->island[column];
@@ -226,11 +229,10 @@ static int total_of(const Mesh *mesh, int row, bool counted)
 static void check_total(const Mesh *mesh, int row, Custom custom)
 {
     enum { FEWEST_TO_AGREE = 4 };
-    const Machine *machine = mesh->judge->machine;
     const Board *board = device_at(mesh, row)->board;
-    LinkKind kind = fabric_of(machine, mesh->gpus.items[row]);
+    LinkKind kind = mesh->fabric[row];
     for (int i = 0; i < mesh->gpus.count && !kind; i++)
-        kind = fabric_of(machine, mesh->gpus.items[i]);
+        kind = mesh->fabric[i];
     bool counted = !link_kind_is(kind, UNEVEN_BY_DESIGN);
     Shortfall own = {
         mesh->gpus.items[row], mesh->gpus.items[row], kind, total_of(mesh, row, counted), 0, NULL};
@@ -269,6 +271,7 @@ static void check_mesh(const Judge *judge, DeviceList gpus, ShortfallList *found
                  NEW(int, (size_t)gpus.count *(size_t)gpus.count),
                  NEW(int, gpus.count),
                  NEW(int, gpus.count),
+                 NEW(LinkKind, gpus.count),
                  found};
     survey(&mesh);
     Custom *customs = NEW(Custom, gpus.count);
@@ -288,6 +291,7 @@ static void check_mesh(const Judge *judge, DeviceList gpus, ShortfallList *found
     free(mesh.up);
     free(mesh.island);
     free(mesh.degree);
+    free(mesh.fabric);
 }
 
 ShortfallList find_shortfalls(const Judge *judge, DeviceList excused)

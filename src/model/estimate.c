@@ -331,22 +331,20 @@ static Estimate allow_for_unseen_fabric(const Estimator *estimator, Estimate est
 {
     const Machine *machine = estimator->graph.machine;
     int first = member(estimator, 0)->device;
-    for (int i = 1; i < estimator->count; i++) {
-        int other = member(estimator, i)->device;
-        if (!file_omits_fabric(machine, first, other) ||
-            design_links_between(machine, first, other))
-            return estimate;
-    }
     const Product *product = machine->devices[first].product;
-    if (isnan(estimate.gb_per_s) || (product && !product->fabric) ||
-        (estimate.measured && (product || estimator->count == 2)))
+    bool unseen = !isnan(estimate.gb_per_s) && !(product && !product->fabric);
+    for (int i = 1; i < estimator->count; i++)
+        unseen &= file_omits_fabric(machine, first, member(estimator, i)->device);
+    if (!unseen || (estimate.measured && (product || estimator->count == 2)))
         return estimate;
-    if (product && product->form == FORM_MODULE)
+    bool designed = design_links_between(machine, first, member(estimator, 1)->device) > 0;
+    if (product && product->form == FORM_MODULE && !designed)
         return (Estimate){.gb_per_s = NAN,
                           .limit = "the file does not show how their fabric is wired"};
-    estimate.limit =
-        textf("%s, unless %s, which the file does not show", estimate.limit,
-              estimate.measured ? "each pair has a link of its own" : "a fabric joins them");
+    estimate.limit = textf("%s, %s", estimate.limit,
+                           designed            ? "as designed"
+                           : estimate.measured ? "unless each pair has a link of its own"
+                                               : "unless a fabric joins them");
     return estimate;
 }
 

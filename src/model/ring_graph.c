@@ -67,9 +67,10 @@ static Link stated_link(const Machine *machine, int a, int b)
     else
         link.count = designed && file_omits_fabric(machine, a, b) ? designed : 0;
     link.max_count = GREATER(link.count, designed);
-    link.gb_per_s_each = device->product ? product_link_rate(device, link.kind) : NAN;
-    if (device->product && device->product->fabric == link.kind)
+    if (device->product && device->product->fabric == link.kind) {
         link.generation = device->product->fabric_generation;
+        link.gb_per_s_each = device->product->fabric_gb_per_s_each;
+    }
     return link;
 }
 

@@ -10,7 +10,7 @@
 #include <string.h>
 
 /* Sets times pairs in each. It lets every set of up to 16 accelerators be tried. */
-static const double MOST_WORK = 1e6;
+static const double MOST_WORK = 1.1e6;
 static const double HUNDREDTH = 0.01;
 
 /* What sets with one estimate are told apart by, weightiest first. */

@@ -111,6 +111,18 @@ TEST(the_choice_equals_that_of_an_exhaustive_search)
     }
 }
 
+TEST(every_set_of_sixteen_is_tried)
+{
+    seed = 3;
+    Machine *machine = random_machine(16, 0, true);
+    Placement placement;
+    /* Nine is the size that takes most work. */
+    assert_works(place_job(machine, (Wish){.count = 9, .force = true}, &placement));
+    assert_holds(placement.why, "11440 possible sets");
+    placement_free(&placement);
+    machine_free(machine);
+}
+
 TEST(on_a_large_switch_the_widest_ports_are_taken)
 {
     seed = 7;
