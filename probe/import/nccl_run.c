@@ -75,22 +75,35 @@ static Problem add_rank(Machine *machine, const NcclRank *rank, int number)
     return NULL;
 }
 
+/* One that a paste leaves out is like another of its process, or two around it on one host. */
+static NcclRank unlisted_rank(const NcclRun *run, int number)
+{
+    int together = GREATER(run->gpus_a_process, 1);
+    for (int i = 0; i < run->rank_count; i++) {
+        const NcclRank *rank = &run->ranks[i], *next = i + 1 < run->rank_count ? rank + 1 : rank;
+        bool between = rank->number < number && number < next->number && rank->host == next->host &&
+                       next->number - rank->number == next->ordinal - rank->ordinal;
+        if (between || rank->number / together == number / together)
+            return (NcclRank){.host = rank->host, .name = rank->name};
+    }
+    return (NcclRank){.host = !run->rank_count && number < together ? NULL : "not listed"};
+}
+
 static Problem add_gpus(const NcclRun *run, Machine *machine)
 {
-    int listed = run->rank_count ? run->rank_count : GREATER(run->gpus_a_process, 1),
-        all = count_ranks(run, listed);
+    int all = count_ranks(run, GREATER(run->rank_count, GREATER(run->gpus_a_process, 1)));
     for (int i = 0; i < run->rank_count; i++)
         all = GREATER(all, run->ranks[i].number + 1);
-    bool by_ordinal = all == listed && ordinals_tell_apart(run);
+    bool by_ordinal = all == run->rank_count && ordinals_tell_apart(run);
     Problem problem = check_device_count(all);
     for (int i = 0; i < run->rank_count && !problem; i++)
         problem = add_rank(machine, &run->ranks[i],
                            by_ordinal ? run->ranks[i].ordinal : run->ranks[i].number);
-    for (int number = 0; machine->device_count < all && !problem; number++)
+    for (int number = 0; machine->device_count < all && !problem; number++) {
+        NcclRank rank = unlisted_rank(run, number);
         if (machine_find(machine, DEVICE_GPU, number) == NO_DEVICE)
-            problem = add_rank(
-                machine, &(NcclRank){.host = machine->device_count < listed ? NULL : "not listed"},
-                number);
+            problem = add_rank(machine, &rank, number);
+    }
     for (int i = 0; i < machine->device_count; i++) {
         const char *name = text_or(machine->devices[i].name, "");
         machine->devices[i].vendor = run->is_rccl || strstr(name, "AMD") ? "amd"

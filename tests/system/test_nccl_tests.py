@@ -1,4 +1,5 @@
 """The output of nccl-tests and rccl-tests, read with --from and judged."""
+import re
 import unittest
 
 from support.product import FIXTURES, ProductTest
@@ -71,6 +72,12 @@ class Judged(ProductTest):
         for hosts in (("first", "second"), ("worker", "worker")):
             node = self.check(run_text({8 * GIB: 45}, hosts=hosts), 0)
             self.assertEqual((len(node.ids("gpu")), node.state("allreduce", "gpu15")), (16, "unproven"))
+
+    def test_a_list_of_ranks_may_be_cut(self):
+        for processes, kept, state in ((1, "01", "faulty"), (8, "07", "faulty"), (8, "01", "unproven")):
+            text = run_text({8 * GIB: 100}).replace("nGpus 8", f"nGpus {8 // processes}")
+            node = self.check(re.sub(rf"#  Rank [^{kept}].*", "...", text), None)
+            self.assertEqual((len(node.ids("gpu")), node.state("allreduce", "gpu5")), (8, state))
 
     def test_wrong_values_count_in_any_collective_and_rates_only_in_an_allreduce(self):
         for program in ("all_reduce_perf", "reduce_scatter_perf"):
