@@ -11,10 +11,11 @@ int card_of(const Machine *machine, int device)
 {
     const Device *own = &machine->devices[device];
     int first = device;
-    for (int i = 0; own->partition > 0 && own->pci && i < machine->device_count; i++) {
+    for (int i = 0; machine->devices[first].partition > 0 && own->pci && i < machine->device_count;
+         i++) {
         const Device *other = &machine->devices[i];
-        if (other->kind == own->kind && text_equal(other->pci, own->pci) &&
-            other->partition < machine->devices[first].partition)
+        if (other->partition < machine->devices[first].partition && other->kind == own->kind &&
+            text_equal(other->pci, own->pci))
             first = i;
     }
     return first;

@@ -15,15 +15,16 @@ from statistics import median
 from common import GPUTOPO, heading, row, verdict
 
 IDLE_SECONDS = 10
+USUAL, WITH_EVERY_PANE = (120, 40), (200, 55)
 DRIVER_LIBRARIES = re.compile("nvidia|libcuda|libhsa")
 
 
 class Explorer:
-    def __init__(self) -> None:
+    def __init__(self, columns: int, rows: int) -> None:
         self.started = time.perf_counter()
         self.pid, self.terminal = pty.fork()
         if self.pid == 0:
-            fcntl.ioctl(0, termios.TIOCSWINSZ, struct.pack("HHHH", 40, 120, 0, 0))
+            fcntl.ioctl(0, termios.TIOCSWINSZ, struct.pack("HHHH", rows, columns, 0, 0))
             os.execve(GPUTOPO, [GPUTOPO, *sys.argv[1:]],
                       {**os.environ, "TERM": "xterm-256color", "LANG": "C.UTF-8"})
 
@@ -76,7 +77,7 @@ def resident_mib(processes: list[Path]) -> float:
 
 
 def first_frame_ms() -> float:
-    explorer = Explorer()
+    explorer = Explorer(*WITH_EVERY_PANE)
     seconds = explorer.wait_for(b"quit") - explorer.started
     explorer.close()
     return 1000 * seconds
@@ -95,7 +96,7 @@ def main() -> None:
     heading(("Measure", "gputopo", "Target"))
     first = median(first_frame_ms() for _ in range(5))
     row("First frame (ms)", f"{first:.1f}", verdict("50", first <= 50))
-    explorer = Explorer()
+    explorer = Explorer(*USUAL)
     explorer.drain(2)
     for view, key in (("Topology", b"1"), ("Live", b"8")):
         explorer.press(key)
@@ -107,10 +108,16 @@ def main() -> None:
         memory = resident_mib(processes)
         row(f"Idle in the {view} view", f"{share:.1f} % of a core, {rate:.2f} KB/s, {memory:.0f} MiB",
             verdict("1 %, 2 KB/s, 40 MiB", share < 1 and rate < 2 and memory < 40))
+    explorer.close()
+    explorer = Explorer(*WITH_EVERY_PANE)
+    explorer.drain(2)
     explorer.press(b"2o")
-    explorer.drain(1.5)
-    repaint = median(repaint_ms(explorer) for _ in range(21))
-    row("A key's repaint while measuring (ms)", f"{repaint:.1f}", verdict("16", repaint <= 16))
+    for view, key in (("Bandwidth", b"2"), ("Map", b"M")):
+        explorer.press(key)
+        explorer.drain(1.5)
+        repaint = median(repaint_ms(explorer) for _ in range(21))
+        row(f"A key's repaint in {view} while measuring (ms)", f"{repaint:.1f}", verdict("16", repaint <= 16))
+    explorer.press(b"x")
     explorer.close()
 
 

@@ -116,7 +116,8 @@ static const char *model_of(const char *name, int room)
 
 static const char *host_caption(const Device *device, int room)
 {
-    const char *cores = device->compute_units > 0 ? textf("%d cores", device->compute_units)
+    const char *cores = device->compute_units > 0 ? textf("%d core%s", device->compute_units,
+                                                          plural(device->compute_units))
                         : device->cpus            ? textf("CPUs %s", device->cpus)
                                                   : NULL;
     const char *size =

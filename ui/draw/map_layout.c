@@ -117,6 +117,10 @@ static int stack(MapPlan *plan)
         MapArea *area = &plan->nodes[gpu->beside].area;
         area->x =
             wire_column(plan, gpu) + 1 + (plan->style.rich && gpu->area.width > NIC_COLUMN + 2);
+        /* A bare name keeps away from the GPU's wire, whose words would seem to be its own. */
+        if (!plan->style.rich)
+            area->x = GREATER(area->x, gpu->area.x + gpu->area.width - 1 -
+                                           tag_width(plan, plan->nodes[gpu->beside].device));
         area->width = gpu->area.x + gpu->area.width - area->x;
     }
     return y;

@@ -7,6 +7,7 @@
 #include "model/rates.h"
 
 #include <math.h>
+#include <string.h>
 
 /* In GB/s. An idle GPU's driver still talks to it. */
 static const double LEAST_TRAFFIC = 0.1;
@@ -127,12 +128,25 @@ static void label_in_one_row(MapPlan *plan, MapText words, int room, const Link 
     plan_add_text(plan, words);
 }
 
+/* "gpu3 x8/16!", since a fault just below a NIC's bare name could be taken for the NIC's. */
+static const char *named_label(const MapPlan *plan, const Link *link, int node, bool fabric,
+                               int room)
+{
+    const MapNode *gpu = &plan->nodes[node];
+    if (fabric || gpu->beside == NO_NODE || gpu->count > 1 || !link_is_degraded(link))
+        return NULL;
+    const char *id = machine_id(plan->machine, gpu->device);
+    const char *label = link_label(link, room - utf8_length(id) - 1);
+    return label && utf8_length(label) > (int)strlen("x16!") ? textf("%s %s", id, label) : NULL;
+}
+
 void plan_label_wire(MapPlan *plan, MapArea room, const Link *link, bool lit, int node, bool fabric)
 {
     if (!link)
         return;
     MapText words = {room.x, room.y, label_pen(link, lit), link_label(link, room.width), false};
     if (room.height == 1) {
+        words.text = text_or(named_label(plan, link, node, fabric, room.width), words.text);
         label_in_one_row(plan, words, room.width, link, node, fabric);
         return;
     }

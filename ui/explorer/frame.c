@@ -77,11 +77,12 @@ void frame_draw(Screen *screen, Canvas *canvas)
     text_scope_begin();
     pane_fill(whole, ' ', ROLE_TEXT);
     Pane inner = pane_part(whole, 1, 0, whole.width - 2, whole.height - 1);
-    int status_top = inner.height - status_rows(screen, inner);
+    StatusLine status = status_plan(screen, inner);
+    int status_top = inner.height - status.rows;
     panes_draw(screen, pane_part(whole, 0, top, whole.width, status_top - top));
     if (has_tabs)
         tabs_draw(screen, pane_part(whole, 0, TABS_ROW, whole.width, 1));
-    status_draw(screen, pane_below(inner, status_top));
+    status_draw(screen, status, pane_below(inner, status_top));
     if (screen->overlay)
         screen->overlay->draw(screen, pane_part(whole, 0, 1, whole.width, whole.height - 2));
     draw_footer(screen, pane_below(whole, whole.height - 1));

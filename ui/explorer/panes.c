@@ -154,12 +154,16 @@ void panes_draw(Screen *screen, Pane body)
 {
     const View *view = screen->view;
     Pane own = body;
-    bool has_facts = view->panes & (PANE_FINDINGS | PANE_DEVICE);
+    bool has_facts = view->panes & PANE_FINDINGS ||
+                     (view->panes & PANE_DEVICE && screen_device(screen) != NO_DEVICE);
     bool has_side = has_facts && !(view->panes & PANES_ONLY_BELOW) &&
                     body.width >= LEAST_VIEW_WIDTH + LEAST_SIDE_WIDTH &&
                     body.height >= 2 * LEAST_STRIP_ROWS;
     if (has_side) {
-        own.width -= CLAMP(body.width / 3, LEAST_SIDE_WIDTH, MOST_SIDE_WIDTH);
+        /* A matrix in blocks is large, and needs the columns more. */
+        own.width -= view->matrix && screen->look.zoomed_out
+                         ? LEAST_SIDE_WIDTH
+                         : CLAMP(body.width / 3, LEAST_SIDE_WIDTH, MOST_SIDE_WIDTH);
         draw_facts(screen, pane_part(body, own.width, 0, body.width, body.height), true);
     }
     int spare =

@@ -62,23 +62,22 @@ static int draw_answer(const Screen *screen, Pane pane)
     return sheet.row;
 }
 
-int status_rows(const Screen *screen, Pane pane)
+StatusLine status_plan(const Screen *screen, Pane pane)
 {
     Pane unseen = pane_part(pane, 0, 0, pane.width, 0);
+    const char *marks = screen->message ? NULL : marks_text(screen, pane);
     int answer = gives_answer(screen) ? draw_answer(screen, unseen) : 0;
-    int message = pane_wrap(unseen, 0, 0, ROLE_TEXT,
-                            screen->message ? screen->message : marks_text(screen, pane));
-    return CLAMP(GREATER(answer, message), 1, MOST_ROWS);
+    int words = pane_wrap(unseen, 0, 0, ROLE_TEXT, text_or(screen->message, marks));
+    return (StatusLine){CLAMP(GREATER(answer, words), 1, MOST_ROWS), marks};
 }
 
-void status_draw(const Screen *screen, Pane pane)
+void status_draw(const Screen *screen, StatusLine line, Pane pane)
 {
     if (screen->doing && screen->cell_count > 0) {
         pane_progress(pane_part(pane, pane.width - BAR_WIDTH, 0, BAR_WIDTH, 1),
                       (double)screen->cells_done / screen->cell_count, ROLE_ACCENT);
         pane.width = GREATER(0, pane.width - BAR_WIDTH - 1);
     }
-    const char *marks = screen->message ? NULL : marks_text(screen, pane);
     if (screen->message)
         pane_wrap(pane, 0, 0, screen->message_role | BOLD, screen->message);
     else if (screen->doing && screen->current)
@@ -86,8 +85,8 @@ void status_draw(const Screen *screen, Pane pane)
                    screen->cell_count, key_text(screen->machine, screen->current));
     else if (screen->doing || screen->probing)
         pane_text(pane, 0, 0, ROLE_ACCENT, text_or(screen->doing, "asking the drivers…"));
-    else if (marks)
-        pane_wrap(pane, 0, 0, ROLE_ACCENT, marks);
+    else if (line.marks)
+        pane_wrap(pane, 0, 0, ROLE_ACCENT, line.marks);
     else if (gives_answer(screen))
         draw_answer(screen, pane);
 }

@@ -3,9 +3,14 @@
 
 #include "ui/explorer/screen.h"
 
-/* It takes more than one row rather than cut a finding or a message short. */
-int status_rows(const Screen *screen, Pane pane);
-void status_draw(const Screen *screen, Pane pane);
+/* What is worked out once for a frame. */
+typedef struct {
+    int rows;          /* more than one, rather than cut a finding or a message short */
+    const char *marks; /* what is marked, where that is to be said */
+} StatusLine;
+
+StatusLine status_plan(const Screen *screen, Pane pane);
+void status_draw(const Screen *screen, StatusLine line, Pane pane);
 /* Not tested is not passed, so this is false until every GPU has results. */
 bool status_is_passed(const Screen *screen);
 /* How a machine without faults stands, in a sentence. */

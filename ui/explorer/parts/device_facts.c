@@ -44,7 +44,7 @@ void device_identity(Sheet *sheet, const Screen *screen, int index)
 
 static void add_link(Sheet *sheet, const Machine *machine, const Link *link, int far_end)
 {
-    enum { FAR_END_WIDTH = 19, LINK_WIDTH = 22 };
+    enum { FAR_END_WIDTH = 17, LINK_WIDTH = 20 };
     const Device *other = &machine->devices[far_end];
     bool degraded = link_is_degraded(link);
     int y = sheet_next_row(sheet);
@@ -53,9 +53,9 @@ static void add_link(Sheet *sheet, const Machine *machine, const Link *link, int
                    device_is(other, IS_FABRIC_SWITCH) ? other->id : device_place(machine, far_end));
     x = pane_print(sheet->pane, x + 1, y, degraded ? ROLE_WARNING | BOLD : ROLE_GOOD, "%-*s",
                    LINK_WIDTH, textf("%s%s", link_text(link), degraded ? "!" : ""));
-    if (link_limit_now(link) > 0)
-        pane_print(sheet->pane, x + 1, y, ROLE_MUTED, "%4s GB/s",
-                   figure_text(link_limit_now(link)));
+    const char *rate = textf("%4s GB/s", figure_text(link_limit_now(link)));
+    if (link_limit_now(link) > 0 && x + 1 + utf8_length(rate) <= sheet->pane.width)
+        pane_text(sheet->pane, x + 1, y, ROLE_MUTED, rate);
 }
 
 static void add_errors(Sheet *sheet, const char *label, int64_t total, int64_t recent)
