@@ -10,6 +10,8 @@ typedef enum { TO_DEVICE, TO_HOST, WITHIN_DEVICE, NO_TABLE = -1 } Table;
 
 static const char *const titles[] = {"Host to Device Bandwidth", "Device to Host Bandwidth",
                                      "Device to Device Bandwidth", NULL};
+static const char *const csv_titles[] = {"bandwidthTest-H2D", "bandwidthTest-D2H",
+                                         "bandwidthTest-D2D", NULL};
 
 typedef struct {
     Paste *paste;
@@ -51,11 +53,11 @@ static Problem end_table(Run *run)
     return NULL;
 }
 
-static void begin_table(Run *run, Table table, const char *line)
+static void begin_table(Run *run, Table table, int gpus)
 {
     run->table = table;
     run->unit = run->bytes = 0;
-    run->refusal = leading_number(text_after(line, ",")) > 1
+    run->refusal = gpus > 1
                        ? "bandwidthTest's sums over several GPUs are left out; run it for each one"
                        : NULL;
     if (run->device_line)
@@ -63,26 +65,25 @@ static void begin_table(Run *run, Table table, const char *line)
     run->device_line = NULL;
 }
 
-/* Whether the line belongs to the table. */
-static bool take_table_line(Run *run, const Lines *lines)
+static void refuse_pageable(Run *run)
+{
+    if (run->table != WITHIN_DEVICE)
+        run->refusal =
+            "bandwidthTest's copies of pageable memory are left out, as the CPU limits them";
+}
+
+/* The versions that print MB/s divide by 2^20. */
+static double unit_in(const char *line)
+{
+    return strstr(line, "GB/s") ? 1 : strstr(line, "MB/s") ? MIB / 1e9 : 0;
+}
+
+static bool take_copy(Run *run, const char *size, const char *figure)
 {
     static const double MOST_BYTES = 1e15;
     double bytes, rate;
-    if (strstr(lines->line, "Memory Transfers") || starts_with(lines->line, "Write-Combined")) {
-        if (starts_with(lines->line, "PAGEABLE") && run->table != WITHIN_DEVICE)
-            run->refusal = "bandwidthTest's copies of pageable memory are left out, as the CPU "
-                           "limits them";
-        return true;
-    }
-    if (starts_with(lines->line, "Transfer Size (Bytes)")) {
-        /* The versions that print MB/s divide by 2^20. */
-        run->unit = strstr(lines->line, "(GB/s)")   ? 1
-                    : strstr(lines->line, "(MB/s)") ? MIB / 1e9
-                                                    : 0;
-        return true;
-    }
-    if (run->unit == 0 || lines->count != 2 || !parse_real(lines->words[0].text, &bytes) ||
-        !parse_real(lines->words[1].text, &rate) || bytes < 1 || bytes > MOST_BYTES || rate < 0)
+    if (run->unit == 0 || !size || !figure || !parse_real(size, &bytes) ||
+        !parse_real(figure, &rate) || bytes < 1 || bytes > MOST_BYTES || rate < 0)
         return false;
     if (bytes >= run->bytes) {
         run->bytes = bytes;
@@ -91,9 +92,44 @@ static bool take_table_line(Run *run, const Lines *lines)
     return true;
 }
 
+/* "bandwidthTest-H2D-Pinned, Bandwidth = 12.3 GB/s, Time = 0.002 s, Size = 32000000 bytes, ..." */
+static Problem take_csv_line(Run *run, Table table, const char *line)
+{
+    Problem problem = table == run->table ? NULL : end_table(run);
+    if (run->table == NO_TABLE)
+        begin_table(run, table, leading_number(text_after(line, "NumDevsUsed =")));
+    if (strstr(line, "-Paged"))
+        refuse_pageable(run);
+    run->unit = unit_in(line);
+    take_copy(run, text_until(text_after(line, "Size ="), " "),
+              text_until(text_after(line, "Bandwidth ="), " "));
+    return problem;
+}
+
+/* Whether the line belongs to the table. */
+static bool take_table_line(Run *run, const Lines *lines)
+{
+    if (strstr(lines->line, "Memory Transfers") || starts_with(lines->line, "Write-Combined")) {
+        if (starts_with(lines->line, "PAGEABLE"))
+            refuse_pageable(run);
+        return true;
+    }
+    if (starts_with(lines->line, "Transfer Size (Bytes)")) {
+        run->unit = unit_in(lines->line);
+        return true;
+    }
+    return lines->count == 2 && take_copy(run, lines->words[0].text, lines->words[1].text);
+}
+
 static Problem take_line(Run *run, const Lines *lines)
 {
     const char *line = lines->line;
+    for (Table table = 0; csv_titles[table]; table++) {
+        if (starts_with(line, csv_titles[table])) {
+            paste_claim_line(run->paste, lines->start);
+            return take_csv_line(run, table, line);
+        }
+    }
     if (run->table != NO_TABLE && take_table_line(run, lines)) {
         paste_claim_line(run->paste, lines->start);
         return NULL;
@@ -101,7 +137,7 @@ static Problem take_line(Run *run, const Lines *lines)
     Problem problem = end_table(run);
     for (Table table = 0; titles[table]; table++) {
         if (starts_with(line, titles[table]) && strstr(line, "Device(s)")) {
-            begin_table(run, table, line);
+            begin_table(run, table, leading_number(text_after(line, ",")));
             paste_claim_line(run->paste, lines->start);
         }
     }
@@ -123,7 +159,8 @@ static Problem take_line(Run *run, const Lines *lines)
 
 static Problem claim(Paste *paste)
 {
-    if (!strstr(paste->text, "Transfer Size (Bytes)") && !strstr(paste->text, "bandwidthTest.cu:"))
+    if (!strstr(paste->text, "Transfer Size (Bytes)") && !strstr(paste->text, "NumDevsUsed =") &&
+        !strstr(paste->text, "bandwidthTest.cu:"))
         return NULL;
     Run run = {.paste = paste, .part = paste_add_part(paste), .table = NO_TABLE};
     run.part->host_is_closest = true;

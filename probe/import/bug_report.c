@@ -8,6 +8,7 @@
 #include "probe/import/clean.h"
 #include "probe/import/formats.h"
 #include "probe/import/words.h"
+#include "probe/linux/identity.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -20,6 +21,7 @@ typedef enum {
     SECTION_UNNAMED, /* until its first line */
     SECTION_OF_NO_USE,
     SECTION_HEAD,
+    SECTION_DMI,
     SECTION_PCI,
     SECTION_SEARCHED_LOGS,
     SECTION_DMESG,
@@ -31,7 +33,8 @@ typedef struct {
     size_t margin; /* the width of what a logger or launcher put before each line */
     FILE *pci, *rest;
     ReportLogs *logs;
-    const char *host, *kernel;
+    const char *host, *kernel, *maker, *model;
+    bool in_system_record;
     bool awaits_query;
     const char *query_failure; /* what nvidia-smi said in place of its answer */
     bool has_dmesg, has_ended;
@@ -46,6 +49,8 @@ static Section section_named(const char *heading)
         return SECTION_HEAD;
     if (strstr(heading, "lspci ") && strstr(heading, "xxx"))
         return SECTION_PCI;
+    if (ends_with(heading, "/dmidecode"))
+        return SECTION_DMI;
     if (starts_with(heading, "Scanning kernel log files"))
         return SECTION_SEARCHED_LOGS;
     if (text_equal(heading, "dmesg:"))
@@ -62,6 +67,17 @@ static void read_head(Report *report, const char *line)
     const char *host = text_after(line, "Linux");
     report->host = text_until(host, " ");
     report->kernel = text_until(text_after(host, " "), " ");
+}
+
+/* The board's and the power supplies' records have the same keys as the system's. */
+static void read_dmi(Report *report, const char *line)
+{
+    if (!strchr(line, ':'))
+        report->in_system_record = text_equal(line, "System Information");
+    else if (report->in_system_record && starts_with(line, "Manufacturer:"))
+        report->maker = text_until(text_after(line, ":"), "");
+    else if (report->in_system_record && starts_with(line, "Product Name:"))
+        report->model = text_until(text_after(line, ":"), "");
 }
 
 /* "1f0: 00 00 ...", which is most of lspci's text. */
@@ -93,6 +109,9 @@ static Problem read_line(Report *report, const char *line)
         return report_logs_add_dmesg(report->logs, line);
     case SECTION_HEAD:
         read_head(report, line);
+        break;
+    case SECTION_DMI:
+        read_dmi(report, line);
         break;
     case SECTION_PCI:
         fprintf(report->pci, "%s\n", line);
@@ -178,6 +197,7 @@ static void name_host(Host *host, const Report *report)
 {
     host->name = report->host;
     host->kernel = report->kernel;
+    host->chassis = chassis_model(report->maker, report->model);
     host->source = "nvidia-bug-report";
 }
 

@@ -285,6 +285,7 @@ static Problem claim(Paste *paste)
     if (!strstr(paste->text, "Capabilities:") && !strstr(paste->text, "LnkSta:") &&
         !strstr(paste->text, "Unknown header type"))
         return NULL;
+    bool was_denied = strstr(paste->text, "Capabilities: <access denied>") != NULL;
     Functions functions = {0};
     Problem problem = read_functions(paste, &functions);
     Part *part = paste_add_part(paste);
@@ -297,6 +298,8 @@ static Problem claim(Paste *paste)
             problem = add_endpoint(part, &functions, own, kind);
     }
     part->listing = functions.has_host_bridge ? LISTS_ON_PCI : LISTS_SOME_UNNUMBERED;
+    if (part->machine->device_count && was_denied)
+        machine_note(part->machine, "lspci did not run as root, so it shows no links and no ACS");
     part->has_catalogue_names = true;
     part->machine->host.source = "lspci";
     number_by_address(part->machine, DEVICE_GPU);

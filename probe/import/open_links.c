@@ -67,7 +67,10 @@ static int links_wanted(const Machine *whole, const Part *part, const Link *own,
         if (other->kind == own->kind && whole->devices[other->b].name == gpu->name)
             wanted = GREATER(wanted, other->count);
     }
-    return wanted;
+    /* In a virtual machine with a part of a cube mesh, each GPU has links that lead outside. */
+    bool is_part_of_mesh = board && board->wiring == WIRING_UNEVEN && wanted < own->max_count &&
+                           fewest_gpus(whole, product_of(gpu)) < board->gpus;
+    return is_part_of_mesh ? 0 : wanted;
 }
 
 static Problem link_to_switches(Machine *whole, Link link, int wanted)

@@ -172,7 +172,8 @@ bool smi_value_is_stated(const char *value)
 {
     return value && !text_equal(value, "N/A") && !is_error(value) &&
            !strcasestr(value, "Not Supported") && !strstr(value, "Insufficient Permissions") &&
-           !strstr(value, "deprecated") && !strcasestr(value, "Function Not Found");
+           !strstr(value, "deprecated") && !strstr(value, "not in ready state") &&
+           !strcasestr(value, "Function Not Found");
 }
 
 static bool fits(const char *wanted, const char *found)

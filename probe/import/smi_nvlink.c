@@ -1,5 +1,6 @@
 /* nvidia-smi nvlink -s and -e: each GPU's links and their errors, without their far ends. */
 #include "base/number.h"
+#include "model/link_errors.h"
 #include "probe/import/formats.h"
 #include "probe/import/open_links.h"
 #include "probe/import/words.h"
@@ -19,7 +20,8 @@ typedef struct {
     int number, gpu;     /* of the heading; the device, once it has been added */
     const char *name, *uuid;
     uint64_t listed, up; /* by link, under this heading */
-    bool has_counted;
+    int64_t errors[MOST_LINKS];
+    int counted_links;
 } Reader;
 
 /* "GPU 0: Tesla V100 (UUID: GPU-...)" */
@@ -92,16 +94,19 @@ static bool is_counter(const char *text)
     return strchr(text, ':') && word_index(counters, text_or(text_until(text, ":"), "")) >= 0;
 }
 
-static void take_counter(Reader *reader, const char *text)
+static void take_counter(Reader *reader, int port, const char *text)
 {
     Device *gpu = &reader->part->machine->devices[reader->gpu];
     const char *value = text_after(text, ":");
     if (!strspn(value, "0123456789"))
         return;
-    if (!reader->has_counted)
+    if (!reader->counted_links)
         gpu->fabric_errors = gpu->fabric_corrections = 0;
-    reader->has_counted = true;
+    while (reader->counted_links <= port)
+        reader->errors[reader->counted_links++] = UNKNOWN;
     int64_t count = LESSER(strtoll(value, NULL, 10), MOST_ERRORS);
+    reader->errors[port] = LESSER(GREATER(reader->errors[port], 0) + count, MOST_ERRORS);
+    gpu->link_errors = counts_share(reader->errors, reader->counted_links);
     gpu->fabric_errors = LESSER(gpu->fabric_errors + count, MOST_ERRORS);
     if (starts_with(text, "CRC"))
         gpu->fabric_corrections = LESSER(gpu->fabric_corrections + count, MOST_ERRORS);
@@ -125,7 +130,7 @@ static Problem take_line(Reader *reader, const Lines *lines)
         link->count = 0;
         link->max_count = UNKNOWN;
     } else if (is_counter(text)) {
-        take_counter(reader, text);
+        take_counter(reader, port, text);
     } else {
         take_speed(reader, port, speed_of(text));
     }
@@ -144,10 +149,11 @@ static Problem claim(Paste *paste)
     Machine *machine = reader.part->machine;
     for (int i = 0; i < machine->device_count; i++)
         if (machine->devices[i].fabric_errors > 0)
-            machine_note(machine, textf("%s has counted %lld NVLink errors; their age is unknown, "
-                                        "so see whether they rise",
-                                        machine->devices[i].id,
-                                        (long long)machine->devices[i].fabric_errors));
+            machine_note(machine,
+                         textf("%s has counted NVLink errors: %s; their age is unknown, "
+                               "so see whether they rise",
+                               machine->devices[i].id,
+                               worst_links_text(machine, i, machine->devices[i].link_errors)));
     machine->host.source = "nvidia-smi nvlink";
     reader.part->listing = LISTS_SOME;
     return problem;

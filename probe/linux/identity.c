@@ -7,20 +7,20 @@
 #include <string.h>
 
 /* Makers of boards leave such words for whoever builds the machine. */
-static const char *dmi_text(const char *name)
+static const char *unless_blank(const char *text)
 {
     static const char *const blanks[] = {"To be filled by O.E.M.", "Default string",
                                          "System Product Name", "System manufacturer"};
-    const char *text = system_text(system_path("/sys/class/dmi/id/%s", name));
     for (int i = 0; text && i < COUNT_OF(blanks); i++)
         if (strcasecmp(text, blanks[i]) == 0)
             return NULL;
     return text;
 }
 
-static const char *chassis_model(void)
+const char *chassis_model(const char *maker, const char *model)
 {
-    const char *maker = dmi_text("sys_vendor"), *model = dmi_text("product_name");
+    maker = unless_blank(maker);
+    model = unless_blank(model);
     return model && maker && !starts_with(model, maker) ? textf("%s %s", maker, model) : model;
 }
 
@@ -41,7 +41,9 @@ static const char *slot_of(const char *pci, Listing slots, const char *const *ad
 
 void probe_identity(Machine *machine)
 {
-    machine->host.chassis = chassis_model();
+    machine->host.chassis =
+        chassis_model(system_text(system_path("/sys/class/dmi/id/sys_vendor")),
+                      system_text(system_path("/sys/class/dmi/id/product_name")));
     Listing slots = system_list(system_path("/sys/bus/pci/slots"));
     const char **addresses = NEW(const char *, slots.count);
     for (int i = 0; i < slots.count; i++)

@@ -3,6 +3,7 @@
 #include "base/memory.h"
 #include "model/device.h"
 #include "model/schema.h"
+#include "probe/linux/kernel_stamp.h"
 
 #include <ctype.h>
 #include <stdlib.h>
@@ -196,7 +197,7 @@ static LineRole read_firmware_report(const char *text, KernelLine *parsed)
                                                                   : GRADE_CORRECTED;
         return LINE_GRADE;
     }
-    know_driver(parsed, "", address_at(after(text, "  device_id: ")));
+    know_driver(parsed, "", address_at(after(text, " device_id: ")));
     return parsed->event.pci ? LINE_ECHO : LINE_ORDINARY;
 }
 
@@ -220,6 +221,8 @@ static LineRole read_amd_iommu(const char *text, KernelLine *parsed)
 static LineRole read_intel_iommu(const char *text, KernelLine *parsed)
 {
     know_driver(parsed, "", address_at(after(text, "Request device [")));
+    /* Many a chipset sends an interrupt at boot that is blocked. No data is lost by it. */
+    parsed->event.unrelated = strstr(text, "INTR-REMAP") != NULL;
     parsed->prefix_end = text;
     return parsed->event.pci ? LINE_EVENT : LINE_ORDINARY;
 }
@@ -238,9 +241,20 @@ static bool counts_nothing(const char *text, const char *words)
     const char *count = strstr(text, words);
     if (count - text >= (int)strlen(" no ") && starts_with(count - strlen(" no "), " no "))
         return true;
-    while (count > text && !isdigit((unsigned char)*count) && *count != ':')
+    while (count > text && !isdigit((unsigned char)*count) && !strchr(":}", *count))
         count--;
     return count > text && count[0] == '0' && !isalnum((unsigned char)count[-1]);
+}
+
+/* "GPU reset(2) succeeded!" ends a reset, and most kernels have told its outcome before. */
+static LineRole read_numbered_reset(const char *text, KernelLine *parsed)
+{
+    bool has_failed = strstr(text, ") failed") != NULL;
+    if (!parsed->event.pci || !(has_failed || strstr(text, ") succeeded")))
+        return parsed->role;
+    parsed->event.topic = TOPIC_RESET;
+    parsed->event.grade = has_failed ? GRADE_FATAL : GRADE_CORRECTED;
+    return LINE_ECHO;
 }
 
 static LineRole read_amdgpu(const char *text, KernelLine *parsed)
@@ -291,7 +305,8 @@ static bool has_kernel_prefix(const char *line)
     for (const char *at = line; (at = strchr(at, '[')); at++)
         if (seconds_end(at) || strptime(at, "[%a %b %d %T %Y]", &parts))
             return true;
-    return strstr(line, "kernel: ") || starts_with(line, "kern  :");
+    return kernel_record_parse(line, &(KernelRecord){0}) || strstr(line, "kernel: ") ||
+           starts_with(line, "kern  :");
 }
 
 static const struct {
@@ -307,8 +322,10 @@ static const struct {
                {"}[Hardware Error]: ", EVENT_AER, read_firmware_report},
                {"[Hardware Error]: ", EVENT_AER, read_boot_record},
                {"AMD-Vi: Event logged [", EVENT_IOMMU, read_amd_iommu},
+               {"IO_PAGE_FAULT device=", EVENT_IOMMU, read_amd_iommu},
                {"DMAR:", EVENT_IOMMU, read_intel_iommu},
                {"arm-smmu-v3 ", EVENT_IOMMU, read_arm_iommu},
+               {"GPU reset(", EVENT_AMDGPU, read_numbered_reset},
                {"amdgpu ", EVENT_AMDGPU, read_amdgpu}};
 
 bool kernel_line_matters(const char *text)

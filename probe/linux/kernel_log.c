@@ -108,6 +108,7 @@ static Problem add_event(KernelLog *log, const KernelLine *line, Stamp stamp)
         log->failed_link = line->event.pci;
         log->failed_at = stamp.seconds;
     }
+    tally->event.unrelated &= line->event.unrelated;
     if (line->role == LINE_EVENT || !tally->event.count)
         count_in_minute(tally, stamp.seconds);
     if (line->role == LINE_ECHO)
@@ -144,7 +145,7 @@ static bool set_in_context(KernelLog *log, KernelLine *line)
         log->announced_grade = event->grade;
     if (line->role == LINE_DRIVER_START)
         note_reset(log, NULL);
-    if (line->role == LINE_EVENT && event_is_recovery(event))
+    if (line->role >= LINE_EVENT && event_is_recovery(event))
         note_reset(log, event->pci);
     if (line->role == LINE_ECHO && !event->pci)
         event->pci = log->announced_gpu;

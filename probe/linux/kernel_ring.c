@@ -30,34 +30,13 @@ struct KernelRing {
     double opened_at, uptime; /* in seconds; the first by the calendar */
 };
 
-typedef struct {
-    int64_t number;
-    double seconds; /* since boot */
-    const char *text;
-} Record;
-
-/* "PRIORITY,NUMBER,MICROSECONDS,FLAGS;TEXT". The indented lines after one are no records. */
-static bool parse_record(const char *line, Record *record)
-{
-    const char *comma = strchr(line, ','), *semicolon = strchr(line, ';');
-    if (*line == ' ' || !comma || !semicolon)
-        return false;
-    char *end;
-    record->number = CLAMP(strtoll(comma + 1, &end, 10), 0, INT64_MAX - 1);
-    if (*end != ',')
-        return false;
-    record->seconds = (double)strtoll(end + 1, NULL, 10) / 1e6;
-    record->text = semicolon + 1;
-    return true;
-}
-
 /* Keeps the whole lines that matter, and returns what is left of an unfinished one. */
 static char *sift(KernelRing *ring, char *text, FILE *kept)
 {
     for (char *end; (end = strchr(text, '\n')); text = end + 1) {
         *end = '\0';
-        Record record;
-        if (!parse_record(text, &record))
+        KernelRecord record;
+        if (!kernel_record_parse(text, &record))
             continue;
         ring->wrapped |= record.number > ring->next_read;
         ring->next_read = record.number + 1;
@@ -105,7 +84,7 @@ static char *ask_kernel(KernelRing *ring)
 
 /* The log's clock drifts from the calendar, so it is trusted only for what came before the probe.
  */
-static Stamp stamp_of(const KernelRing *ring, const Record *record)
+static Stamp stamp_of(const KernelRing *ring, const KernelRecord *record)
 {
     Stamp stamp = {.time = textf("%.0f s after boot", floor(record->seconds)),
                    .order = record->seconds,
@@ -120,9 +99,9 @@ static bool take_records(KernelRing *ring, char *records)
 {
     int64_t before = ring->next_taken;
     for (const char *line; !ring->overflow && (line = strsep(&records, "\n"));) {
-        Record record;
+        KernelRecord record;
         /* A recording repeats its last answer. */
-        if (!parse_record(line, &record) || record.number < ring->next_taken)
+        if (!kernel_record_parse(line, &record) || record.number < ring->next_taken)
             continue;
         ring->next_taken = record.number + 1;
         ring->overflow = kernel_log_add_stamped(ring->log, record.text, stamp_of(ring, &record));

@@ -1,6 +1,7 @@
 #include "probe/linux/kernel_stamp.h"
 
 #include "base/memory.h"
+#include "base/number.h"
 #include "base/text.h"
 
 #include <ctype.h>
@@ -13,6 +14,21 @@
 
 /* A time without a zone may be this far behind UTC. */
 enum { WIDEST_ZONE_SECONDS = 12 * 3600 };
+
+bool kernel_record_parse(const char *line, KernelRecord *record)
+{
+    int64_t numbers[3];
+    for (int i = 0; i < COUNT_OF(numbers); i++) {
+        size_t digits = strspn(line, DIGITS);
+        if (!digits || line[digits] != ',')
+            return false;
+        numbers[i] = LESSER(strtoll(line, NULL, 10), INT64_MAX - 1);
+        line += digits + 1;
+    }
+    line += strcspn(line, "; ");
+    *record = (KernelRecord){numbers[1], (double)numbers[2] / 1e6, line + 1};
+    return *line == ';';
+}
 
 const char *utc_text(double seconds)
 {
@@ -57,6 +73,9 @@ static const char *read_date(const char *at, Stamp *stamp)
 
 static const char *seconds_since_boot(const char *prefix)
 {
+    KernelRecord record;
+    if (kernel_record_parse(prefix, &record))
+        return textf("%.6f s after boot", record.seconds);
     for (const char *at = prefix; (at = strchr(at, '[')); at++) {
         const char *number = at + 1 + strspn(at + 1, " ");
         size_t whole = strspn(number, DIGITS), length = strspn(number, DIGITS ".");
@@ -64,6 +83,18 @@ static const char *seconds_since_boot(const char *prefix)
             return textf("%.*s s after boot", (int)length, number);
     }
     return NULL;
+}
+
+/* "[Feb23 16:24]", or a date in another language. It can be quoted, but not compared. */
+static const char *foreign_date(const char *prefix)
+{
+    enum { LONGEST = 48 };
+    const char *start = strrchr(prefix, '['), *end = start ? strchr(start, ']') : NULL;
+    const char *colon = end ? memchr(start, ':', (size_t)(end - start)) : NULL;
+    return colon && isdigit((unsigned char)colon[-1]) && isdigit((unsigned char)colon[1]) &&
+                   end - start < LONGEST
+               ? textf("%.*s", (int)(end - start - 1), start + 1)
+               : NULL;
 }
 
 /* Syslog's "node17 kernel: ", or pdsh's "node17: [". */
@@ -92,6 +123,7 @@ Stamp kernel_stamp(const char *line, const char *prefix_end)
         at = end ? end : at + 1;
     }
     stamp.seconds = stamp.time && isnan(stamp.order) ? strtod(stamp.time, NULL) : stamp.order;
+    stamp.time = text_or(stamp.time, foreign_date(prefix));
     free(prefix);
     return stamp;
 }

@@ -128,10 +128,12 @@ static Proof why_unproven(const Judge *judge, int gpu, const Evidence *evidence)
     if (weak && weak->like.bytes && !cell_is_slow(weak) && !evidence->gap)
         return judge->criteria.size_was_chosen
                    ? unproven("copies of this --size do not fill a link", true)
-                   : unproven(
-                         textf("there was memory only for copies of %s, which do not fill the link",
-                               size_text(weak->like.bytes)),
-                         omission != NULL);
+                   : unproven(textf("%s copies of %s, which do not fill the link",
+                                    weak->result->origin == ORIGIN_IMPORTED
+                                        ? "the file has only"
+                                        : "there was memory only for",
+                                    size_text(weak->like.bytes)),
+                              omission != NULL);
     if (evidence->gap && evidence->gap->cause == CAUSE_BUSY && machine->devices[gpu].processes > 0)
         return unproven("another process is using it", false);
     if (evidence->gap)

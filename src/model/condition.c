@@ -22,8 +22,10 @@ bool condition_is_slowed(const Condition *condition)
 
 int limit_from_margin(int temperature, double margin_now, double margin_at_limit)
 {
+    /* No chip is rated for more, so the margin is stale or of another sensor. */
+    enum { HIGHEST_LIMIT = 115 };
     double degrees = temperature + margin_now - margin_at_limit;
-    return temperature > 0 && degrees > 0 && degrees < 1000 ? (int)degrees : UNKNOWN;
+    return temperature > 0 && degrees > 0 && degrees <= HIGHEST_LIMIT ? (int)degrees : UNKNOWN;
 }
 
 void condition_update(Condition *seen, const Condition *now)

@@ -38,6 +38,11 @@ static const char *const device_keys[] = {"name",
                                           "part_number",
                                           "module",
                                           "slot",
+                                          "chassis_serial",
+                                          "tray",
+                                          "pcie_errors",
+                                          "fabric_errors",
+                                          "link_errors",
                                           "power_limit_watts",
                                           "uncorrectable_ecc",
                                           "lifetime_uncorrectable_ecc",
@@ -119,7 +124,7 @@ static void compare_devices(const Pass *pass)
 /* An old snapshot has no ports. */
 static void compare_ports(const Pass *pass)
 {
-    static const char *const keys[] = {"firmware", "guid", "link_downed", NULL};
+    static const char *const keys[] = {"firmware", "guid", NULL};
     for (int i = 0; i < pass->own->port_count && pass->other->port_count; i++) {
         const Port *own = &pass->own->ports[i],
                    *other = port_counterpart(pass->own, own, pass->other);
@@ -127,8 +132,10 @@ static void compare_ports(const Pass *pass)
         if (pass->forward || !other)
             add(pass, change, other ? "state" : "presence", port_text(own),
                 other ? port_text(other) : ABSENT);
-        if (other)
-            compare_fields(pass, change, port_fields, keys, own, other);
+        if (!other)
+            continue;
+        compare_fields(pass, change, port_fields, keys, own, other);
+        compare_fields(pass, change, port_fields, port_counter_names, own, other);
     }
 }
 

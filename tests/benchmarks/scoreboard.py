@@ -4,7 +4,7 @@
 scoreboard.py [--verbose] FOLDER...
 
 Each folder has a SOURCES.tsv that lists its files. The exit code is 1 after a false alarm, a wrong
-verdict, or a fault of half the rate or worse that the file could show and that was not placed.
+or missing verdict, or a fault of half the rate or worse that the file could show and that was not placed.
 """
 import argparse
 import copy
@@ -39,15 +39,25 @@ def run(arguments: list[str], text: Optional[str] = None, **variables: str) -> O
     return node
 
 
-def check_ports(archive: Path) -> Optional[Node]:
-    """None unless the archive is of /sys/class/infiniband."""
-    if archive.parent.name != "infiniband":
-        return None
+def check_tree(archive: Path) -> Optional[Node]:
+    """An archive holds a node's /sys and /proc, or only its /sys/class/infiniband."""
     with tempfile.TemporaryDirectory() as root:
-        folder = Path(root, "sys/class/infiniband")
-        folder.mkdir(parents=True)
+        folder = Path(root, "sys/class/infiniband" if archive.parent.name == "infiniband" else "")
+        folder.mkdir(parents=True, exist_ok=True)
         subprocess.run(["tar", "-xf", archive, "-C", folder, "--strip-components=1"], check=True)
-        return run(["check"], None, HWLOC_FSROOT=root)
+        # Those of the folder "sysfs" are of machines without GPUs.
+        options = ["--expect-gpus", "0"] if archive.parent.name == "sysfs" else []
+        return run(["check", *options], None, HWLOC_FSROOT=root)
+
+
+def check_entry(folder: Path, entry: dict[str, str]) -> Optional[Node]:
+    path = folder / entry["file"]
+    if path.suffix == ".bz2":
+        return check_tree(path)
+    files = [path]
+    if entry.get("verdict", "").startswith("given with its topology"):
+        files.append(folder / "nccl-xml" / path.name.replace("graph", "topo"))
+    return run(["check", *(word for file in files for word in ("--from", str(file)))])
 
 
 def gpus_of(node: Node) -> list[str]:
@@ -62,16 +72,24 @@ def named_by(node: Node) -> set[str]:
     return {name for finding in faults_of(node) for name in finding["devices"]} & set(gpus_of(node))
 
 
+def addresses_of(node: Node, findings: list[Node]) -> list[str]:
+    """As "9b:00", in the order in which the findings name them."""
+    places = {device["id"]: (device.get("pci") or "")[-7:-2] for device in node["devices"]}
+    return [places[name] for finding in findings for name in finding["devices"]]
+
+
 def verdict_holds(node: Node, verdict: str) -> bool:
-    status = node["verdict"]["status"]
+    status, wanted = node["verdict"]["status"], re.findall(r"\b[0-9a-f]{2}:[0-9a-f]{2}\b", verdict)
     if verdict.startswith("either"):
-        return True
+        remarked = node["findings"] or not re.search("named|remarked", verdict)
+        return bool(remarked) and set(wanted) <= set(addresses_of(node, node["findings"]))
     if verdict.startswith(("ok", "given with")):
         return bool(status == "ok")
     codes = {finding["code"] for finding in faults_of(node)}
     alone = re.search(r"([a-z-]+) alone", verdict)
     return (status in (("critical",) if verdict.startswith("critical") else ("warning", "critical"))
-            and set(re.findall(r"gpu\d+", verdict)) <= named_by(node) and (not alone or codes == {alone[1]}))
+            and set(re.findall(r"gpu\d+", verdict)) <= named_by(node) and (not alone or codes == {alone[1]})
+            and addresses_of(node, faults_of(node))[:len(wanted)] == wanted)
 
 
 @dataclass
@@ -194,11 +212,15 @@ class Board:
                     elif outcome != "placed" and self.verbose:
                         print(line)
 
-    def judge(self, path: Path, entry: dict[str, str]) -> None:
+    def judge(self, folder: Path, entry: dict[str, str]) -> None:
         verdict = entry.get("verdict") or ("fault" if FAULT_WORDS.search(entry["right_reading"]) else "ok")
-        node = check_ports(path) if path.suffix == ".bz2" else run(["check", "--from", str(path)])
+        node = check_entry(folder, entry)
         if not node:
             self.files["not read"] += 1
+            if "verdict" in entry:
+                self.failures.append(f"{entry['file']}: not read")
+            elif self.verbose:
+                print(f"{entry['file']}: not read")
         elif not verdict_holds(node, verdict):
             self.files["false alarms" if verdict.startswith("ok") else "wrong verdicts"] += 1
             self.failures.append(f"{entry['file']}: wanted {verdict}; {node['verdict']}")
@@ -230,7 +252,7 @@ def main() -> int:
     for folder in options.folders:
         with open(folder / "SOURCES.tsv", encoding="utf-8") as table:
             for entry in csv.DictReader(table, delimiter="\t", quoting=csv.QUOTE_NONE):
-                board.judge(folder / entry["file"], entry)
+                board.judge(folder, entry)
     board.show()
     return 1 if board.failures else 0
 

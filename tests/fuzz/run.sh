@@ -7,7 +7,8 @@ build=$root/build-fuzz
 fixtures=$root/tests/fixtures
 seconds=${1:-600}
 parsers=("${@:2}")
-((${#parsers[@]})) || parsers=(topology-text measurement-text kernel-log bug-report ports xml json settings arguments wire)
+((${#parsers[@]})) || parsers=(topology-text measurement-text smi-query smi-nvlink lspci cuda-samples
+    kernel-log bug-report ports xml json settings arguments wire)
 
 cmake -S "$root" -B "$build" --log-level=ERROR -DCMAKE_C_COMPILER=clang -DGPUTOPO_FUZZ=ON \
     -DGPUTOPO_SANITIZE=address,undefined -DGPUTOPO_CUDA=OFF -DGPUTOPO_HSA=OFF >/dev/null 2>&1
@@ -19,6 +20,10 @@ seed() {
     kernel-log) cp "$fixtures"/dmesg.txt "$2" ;;
     bug-report) cp "$fixtures"/nvidia-bug-report.txt "$2" ;;
     ports) cp "$fixtures"/ibstat* "$2" && cat "$fixtures"/{ibstat,nvidia-smi-topo}.txt >"$2/merged" ;;
+    smi-query) cp "$fixtures"/nvidia-smi-q.* "$2" ;;
+    smi-nvlink) cp "$fixtures"/nvidia-smi-nvlink.txt "$2" ;;
+    lspci) cp "$fixtures"/lspci.txt "$2" && cat "$fixtures"/{lspci,nvidia-smi-q}.txt >"$2/merged" ;;
+    cuda-samples) cp "$fixtures"/{simple-p2p,cuda-bandwidth-test}.txt "$2" ;;
     topology-text) cp "$fixtures"/{*smi*,lspci.txt} "$2" ;;
     measurement-text) cp "$fixtures"/{*bandwidth*.txt,p2p-sample.txt,simple-p2p.txt,nccl-tests.txt,transferbench.*} "$2" ;;
     xml) cp "$fixtures"/*.xml "$2" ;;

@@ -28,6 +28,7 @@ class Reports(ProductTest):
         self.assertEqual(events(node), self.HISTORY)
         self.assertEqual((node["host"]["name"], node["host"]["kernel"], node.device("gpu1")["name"]),
                          ("node17", "6.8.0-45-generic", "NVIDIA L40S"))
+        self.assertEqual(node["host"]["chassis"], "Acme Tower 9000")
 
     def test_the_files_stand_in_for_a_wrapped_dmesg(self):
         text = without(without(REPORT, "  journalctl -b -0", RULE), "[    0.000000] Linux", "[ 7200.0")

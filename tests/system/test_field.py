@@ -2,12 +2,14 @@
 
 GPUTOPO_FIELD names the folder. The expected values are those that its SOURCES.tsv gives in words.
 """
+import csv
 import os
+import runpy
 import unittest
 from collections import Counter
 from pathlib import Path
 
-from support.product import ProductTest
+from support.product import ROOT, ProductTest
 
 FIELD = Path(os.environ.get("GPUTOPO_FIELD", "/nonexistent")).resolve()
 FORMATS = ("nccl-xml", "npu-smi", "nvbandwidth", "nvidia-smi-p2p", "nvidia-smi-topo", "p2p-sample",
@@ -113,6 +115,16 @@ class Field(ProductTest):
                 node = self.read(path.name)
                 self.check_topology(node, READINGS[path.name])
                 self.check_results(node, READINGS[path.name])
+
+    def test_every_file_gets_the_verdict_of_its_source(self):
+        scoreboard = runpy.run_path(str(ROOT / "tests/benchmarks/scoreboard.py"))
+        with open(FIELD / "SOURCES.tsv", encoding="utf-8") as table:
+            entries = list(csv.DictReader(table, delimiter="\t", quoting=csv.QUOTE_NONE))
+        self.assertEqual({FIELD / entry["file"] for entry in entries}, set(FIELD.glob("*/*")))
+        for entry in entries:
+            with self.subTest(entry["file"]):
+                node = scoreboard["check_entry"](FIELD, entry)
+                self.assertTrue(scoreboard["verdict_holds"](node, entry["verdict"]), node["verdict"])
 
     def test_a_cube_mesh(self):
         classes = Counter(path["class"] for path in gpu_paths(self.read("v100-blink-topo.xml")))

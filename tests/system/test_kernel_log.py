@@ -98,6 +98,8 @@ class Reading(LogTest):
         for prefix, time, latest in (
                 ("", None, None),
                 ("<4>[   12.500000] ", "12.500000 s after boot", None),
+                ("4,1207,12500000,-;", "12.500000 s after boot", None),
+                ("[lun. févr.  3 01:30:59 2031] ", "lun. févr.  3 01:30:59 2031", None),
                 ("Feb 03 12:30:59 n1 kernel: ", "Feb 03 12:30:59", None),
                 ("Feb  3 12:30:59 n1 kernel: [ 12.500000] ", "Feb  3 12:30:59", None),
                 ("[Mon Feb  3 01:30:59 2031] ", "Mon Feb  3 01:30:59 2031", "2031-02-03T13:30:59Z"),
@@ -122,6 +124,15 @@ class Reading(LogTest):
                 ("info", "pcie", "pcieport 0000:19:00.0: AER: Corrected error received: 0000:00:00.0"),
                 ("warning", "pcie", "\n".join([corrected] * 100)),
                 ("warning", "iommu", "DMAR: [DMA Write] Request device [19:00.0] fault addr 0"),
+                ("info", "unrelated", "DMAR: [INTR-REMAP] Request device [19:00.0] fault index 0"),
+                ("warning", "iommu", "DMAR: [INTR-REMAP] Request device [19:00.0] fault index 0\n"
+                                     "DMAR: [DMA Read] Request device [19:00.0] fault addr 0"),
+                ("warning", "iommu", "AMD-Vi: Event logged [\nIO_PAGE_FAULT device=19:00.0 domain=0x0003]"),
+                ("warning", "pcie", "{1}[Hardware Error]: Error 0, type: fatal\n"
+                                    "{1}[Hardware Error]: device_id: 0000:19:00.0"),
+                ("info", "gpu", "amdgpu 0000:19:00.0: amdgpu: GPU reset(3) succeeded!"),
+                ("critical", "gpu", "amdgpu 0000:19:00.0: amdgpu: GPU reset(3) failed"),
+                ("critical", "gpu", "amdgpu 0000:19:00.0: amdgpu: {0}uncorrectable hardware error(ATHUB)"),
                 ("critical", "gpu", "amdgpu 0000:19:00.0: amdgpu: socket: 0, die: 0, 10 new uncorrectable "
                                     "hardware errors detected in umc block"),
                 ("critical", "fabric", "amdgpu 0000:19:00.0: amdgpu: XGMI: Failed to add node, ret: -22")):

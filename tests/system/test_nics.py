@@ -112,7 +112,8 @@ class Pasted(ProductTest):
     def test_fleet_diff_and_prometheus(self):
         good = self.json("check --passive --demo hgx-h100")
         nodes = [copy.deepcopy(good) for _ in range(5)]
-        nodes[0]["ports"][3]["firmware"] = "28.36.1010"
+        nodes[0]["ports"][3].update(firmware="28.36.1010", symbol_error=4711)
+        nodes[2]["ports"][3]["symbol_error"] = 12
         for port in nodes[1]["ports"]:
             port.update(state="down", physical_state="polling")
         for i, node in enumerate(nodes):
@@ -122,7 +123,7 @@ class Pasted(ProductTest):
         self.assertEqual([fleet[f"n{i}"]["status"] for i in range(3)], ["ok", "warning", "ok"])
         self.assertIn("nic-firmware-differs", [finding["code"] for finding in fleet["n0"]["findings"]])
         self.assertRegex(self.gputopo("diff nodes/n2.json nodes/n0.json", None).stdout,
-                         r"mlx5_3 .*28.41.1000 .*28.36.1010")
+                         r"(?s)mlx5_3 .*28.41.1000 .*28.36.1010.* 12 .* 4711")
         self.assertIn('gputopo_port_rate_bytes_per_second{simulated="true",'
                       'device="nic7",name="mlx5_7",port="1"} 50000000000\n',
                       self.gputopo("check --format prometheus --from nodes/n2.json").stdout)
@@ -174,6 +175,18 @@ class Probed(NvidiaTest):
         self.assertEqual(node.faults(), [("port-down", "nic1")])
         self.assertIn("next to gpu1", node.finding("port-down")["evidence"])
         self.assertNotEqual(node.device("gpu1")["closest_nic"], "nic1")
+
+    def test_ports_have_time_to_come_up_after_a_boot(self):
+        self.write("good.json", self.check(0, "--passive"))
+        self.port("mlx5_0", state="2: INIT")
+        self.port("mlx5_1", state="1: DOWN", phys_state="2: Polling")
+        (self.root / "sys/class/infiniband/mlx5_2").unlink()
+        self.assertEqual(len(self.check(1, "--passive --baseline good.json").faults()), 3)
+        self.sysfs.put("proc", uptime="45.00 1.00")
+        node = self.check(3, "--passive --baseline good.json")
+        self.assertEqual((node.faults(), node.finding("port-down")["message"]),
+                         ([], "mlx5_0, mlx5_1, mlx5_2 are not up yet"))
+        self.assertIn("still coming up", node["verdict"]["summary"])
 
     def test_counters_that_rise_during_a_check(self):
         done = threading.Event()

@@ -40,6 +40,7 @@ class PastedState(ProductTest):
                 (A10, heat(101), 2, "gpu-overheating"),
                 (A10, "GPU Current Temp : 96 C", 1, "gpu-overheating"),
                 (H100, heat(86, 1), 0, None),
+                (H100, heat(96, 59), 1, "gpu-overheating"),
                 (H100, heat(90, -3), 1, "gpu-overheating"),
                 (H100, throttled + heat(86, 1), 1, "gpu-overheating"),
                 (H100, throttled + heat(39, 48), 0, "thermal-limit"),

@@ -83,6 +83,18 @@ TEST(bandwidth_test_gives_only_a_links_own_figures)
     assert_holds(paste_table("nvidia-smi-topo.txt", 4, 1, "PINNED"), "gpu4 matches none");
 }
 
+TEST(bandwidth_test_as_csv)
+{
+    assert_works(paste(
+        NULL,
+        " Device 2: Tesla T4\n"
+        "bandwidthTest-H2D-Pinned, Bandwidth = 0.4 GB/s, Size = 1000 bytes, NumDevsUsed = 1\n"
+        "bandwidthTest-H2D-Pinned, Bandwidth = 12.1 GB/s, Size = 64000000 bytes, NumDevsUsed = 1\n"
+        "bandwidthTest-D2H-Paged, Bandwidth = 5.0 GB/s, Size = 64000000 bytes, NumDevsUsed = 1\n"));
+    assert_int_equal(machine->result_count, 1);
+    assert_near(rate("numa0", "gpu2"), 12.1, 0.001);
+}
+
 TEST(a_bridge_may_be_absent_but_not_in_part)
 {
     paste_both("nvidia-smi-nvlink.txt", "nvidia-smi-topo.txt");
@@ -106,6 +118,37 @@ static Link paste_links(const char *model, int gpu, int up, int down)
     assert_works(paste(NULL, bytes.data));
     free(bytes.data);
     return fabric_total(machine, 0);
+}
+
+static int lost_of_four_v100(const int up[4])
+{
+    Bytes bytes;
+    FILE *out = bytes_open(&bytes);
+    for (int gpu = 0; gpu < 4; gpu++) {
+        fprintf(out, "GPU %d: Tesla V100-SXM2-16GB (UUID: GPU-%d)\n", gpu, gpu);
+        for (int link = 0; link < 6; link++)
+            fprintf(out, "Link %d: %s\n", link, link < up[gpu] ? "25.781 GB/s" : "<inactive>");
+    }
+    fclose(out);
+    assert_works(paste(NULL, bytes.data));
+    free(bytes.data);
+    return device("gpu0")->dropped_fabric_links;
+}
+
+TEST(half_a_cube_mesh_has_lost_no_link)
+{
+    assert_true(lost_of_four_v100((int[]){4, 4, 5, 5}) <= 0);
+    assert_int_equal(lost_of_four_v100((int[]){5, 5, 6, 6}), 1);
+}
+
+TEST(each_link_keeps_its_own_errors)
+{
+    assert_works(paste(NULL, "GPU 0: Tesla V100-SXM2-16GB (UUID: GPU-1)\nLink 0: CRC Errors: 0\n"
+                             "Link 2: Replay Errors: 7\nLink 2: CRC Errors: 30\n"));
+    int64_t counts[MOST_COUNTS];
+    assert_int_equal(counts_read(device("gpu0")->link_errors, counts), 3);
+    assert_memory_equal(counts, ((int64_t[]){0, UNKNOWN, 37}), 3 * sizeof *counts);
+    assert_holds(machine->notes[0], "37 on link 2");
 }
 
 TEST(only_links_that_the_design_has_are_missed)
@@ -190,6 +233,13 @@ TEST(an_excerpt_of_lspci_has_no_tree)
     assert_string_equal(link_text(machine_uplink(machine, id(machine, "gpu0"))),
                         "PCIe 3 x4 of x16");
     assert_int_equal(machine->host.virtual_pci, ANSWER_UNKNOWN);
+}
+
+TEST(lspci_without_root_says_what_it_lacks)
+{
+    assert_works(paste(NULL, "3b:00.0 3D controller: NVIDIA Corporation Device 20b0 (rev a1)\n"
+                             "\tCapabilities: <access denied>\n"));
+    assert_holds(machine->notes[0], "did not run as root");
 }
 
 TEST(lspci_shows_a_gpu_that_fell_off_the_bus)

@@ -327,8 +327,7 @@ static void report_group(Judge *judge, Entry *entries, int count, const Entry *m
 /* Other findings advise reading the kernel log, which has been done. */
 static void tell_other_findings(Judge *judge, int count)
 {
-    if (!judge->machine->host.kernel_log_read || judge->machine->host.kernel_log_gap)
-        return;
+    const Host *host = &judge->machine->host;
     for (Finding *finding = judge->findings; count && finding < judge->findings + count;
          finding++) {
         if (!finding->action || !strstr(finding->action, "kernel log"))
@@ -340,10 +339,11 @@ static void tell_other_findings(Judge *judge, int count)
                 logged = !finding->device_count || finding_names(finding, own->devices[i])
                              ? own->message
                              : NULL;
-        finding->action =
-            logged ? textf("%s The log says: %s.", finding->action, logged)
-                   : textf("%s It has no present Xid, PCIe, IOMMU or amdgpu fault for this.",
-                           finding->action);
+        if (logged)
+            finding->action = textf("%s The log says: %s.", finding->action, logged);
+        else if (host->kernel_log_read && !host->kernel_log_gap)
+            finding->action = textf(
+                "%s It has no present Xid, PCIe, IOMMU or amdgpu fault for this.", finding->action);
     }
 }
 

@@ -26,7 +26,8 @@ static void judge_fleet_ports(Judge *judge)
         return;
     double rate = machine_working_rate(judge->machine);
     if (rate < fleet->port_gbit_per_s)
-        report(judge, &kinds[RATE], SEVERITY_WARNING, (DeviceList){0},
+        report(judge, &kinds[RATE], is_booting(judge->machine) ? SEVERITY_INFO : SEVERITY_WARNING,
+               (DeviceList){0},
                textf("its ports carry %g Gb/s, its group's %g", rate, fleet->port_gbit_per_s),
                "the sum of the active RDMA ports' rates, without management ports");
     const char *firmware = machine_nic_firmware(judge->machine);

@@ -47,19 +47,20 @@ static const char *port_evidence(const Port *port)
 static void add_remark(Remark *remark, const Port *port)
 {
     enum { MOST_NAMED = 16 };
-    add_device_once(&remark->nics, port->device);
+    if (port->device != NO_DEVICE)
+        add_device_once(&remark->nics, port->device);
     if (remark->count++ >= MOST_NAMED)
         return;
     remark->names = text_join(remark->names, ", ", port_title(port));
     remark->evidence = text_join(remark->evidence, "; ", port_evidence(port));
 }
 
-static void report_remark(Judge *judge, const FindingKind *kind, Remark remark, const char *what)
+static Finding *report_remark(Judge *judge, const FindingKind *kind, Remark remark,
+                              const char *what)
 {
-    if (remark.count)
-        report(judge, kind, SEVERITY_INFO, remark.nics,
-               textf("%s %s %s", remark.names, remark.count == 1 ? "is" : "are", what),
-               remark.evidence);
+    return report(judge, kind, SEVERITY_INFO, remark.nics,
+                  textf("%s %s %s", remark.names, remark.count == 1 ? "is" : "are", what),
+                  remark.evidence);
 }
 
 static Finding *report_port(Judge *judge, const FindingKind *kind, const Port *port,
@@ -113,13 +114,26 @@ static const char *why_it_should_be_up(const Judge *judge, const Port *port,
     return port->was_up ? "it still has the address that it was given while it was up" : NULL;
 }
 
+/* Drivers, the network's settings and the subnet manager bring ports up some time after a boot. */
+static void report_waiting(Judge *judge, Remark waiting)
+{
+    for (int i = 0; i < judge->cards.count; i++)
+        rule_on(judge, judge->cards.items[i], CLAIM_RDMA, PROOF_UNPROVEN,
+                "ports are still coming up after the boot");
+    waiting.evidence = textf("%s; the node booted %.0f s ago", waiting.evidence,
+                             judge->machine->host.uptime_seconds);
+    Finding *finding = report_remark(judge, &kinds[DOWN], waiting, "not up yet");
+    finding->cause = "The node is still starting its network.";
+    finding->action = "Check again in a few minutes.";
+}
+
 static void judge_inactive(Judge *judge, const Port *port, const PortSiblings *siblings,
-                           Remark *unused)
+                           Remark *unused, Remark *waiting)
 {
     const char *why = why_it_should_be_up(judge, port, siblings);
     bool waits = port->status.state != PORT_DOWN;
-    if (!why) {
-        add_remark(unused, port);
+    if (!why || (is_booting(judge->machine) && !port->dropped)) {
+        add_remark(why ? waiting : unused, port);
         return;
     }
     Finding *finding = report_port(judge, &kinds[DOWN], port, waits ? "is not active" : "is down",
@@ -149,7 +163,7 @@ static void judge_rate(Judge *judge, const Port *port, const PortSiblings *sibli
 }
 
 /* A file may list only some ports, and an old snapshot none. */
-static void judge_missing(Judge *judge)
+static void judge_missing(Judge *judge, Remark *waiting)
 {
     const Machine *machine = judge->machine, *baseline = judge->baseline;
     if (!baseline || is_from_other_tool(machine) || machine->host.trouble ||
@@ -161,6 +175,11 @@ static void judge_missing(Judge *judge)
             continue;
         const char *pci = baseline->devices[before->device].pci;
         int nic = pci ? machine_find_pci(machine, DEVICE_NIC, pci) : NO_DEVICE;
+        if (is_booting(machine)) {
+            Port absent = port_blank(nic, before->name, before->number);
+            add_remark(waiting, &absent);
+            continue;
+        }
         Finding *finding =
             report(judge, &kinds[DOWN], SEVERITY_WARNING,
                    nic == NO_DEVICE ? (DeviceList){0} : one_device(nic),
@@ -176,7 +195,7 @@ static void judge_ports(Judge *judge)
 {
     const Machine *machine = judge->machine;
     PortSiblings *siblings = port_siblings(judge);
-    Remark unused = {0}, lesser = {0};
+    Remark unused = {0}, lesser = {0}, waiting = {0};
     for (int i = 0; i < machine->port_count; i++) {
         const Port *port = &machine->ports[i];
         if (!port->status.state || siblings[i].is_virtual)
@@ -184,12 +203,16 @@ static void judge_ports(Judge *judge)
         if (port_is_active(port))
             judge_rate(judge, port, &siblings[i], &lesser);
         else
-            judge_inactive(judge, port, &siblings[i], &unused);
+            judge_inactive(judge, port, &siblings[i], &unused, &waiting);
     }
     free(siblings);
-    judge_missing(judge);
-    report_remark(judge, &kinds[UNUSED], unused, "down, and taken to be unused");
-    report_remark(judge, &kinds[LESSER_RATE], lesser, "slower than like ports");
+    judge_missing(judge, &waiting);
+    if (waiting.count)
+        report_waiting(judge, waiting);
+    if (unused.count)
+        report_remark(judge, &kinds[UNUSED], unused, "down, and taken to be unused");
+    if (lesser.count)
+        report_remark(judge, &kinds[LESSER_RATE], lesser, "slower than like ports");
 }
 
 const Rule ports_rule = {.kinds = kinds, .judge = judge_ports};
