@@ -35,9 +35,10 @@ class Diff(ProductTest):
         self.assertEqual(self.fates(self.good, self.bad), dict.fromkeys(FAULTS, "new"))
         diff = self.json("diff old.json new.json")
         self.assertEqual(diff["verdict"], {"old": "ok", "new": "warning"})
-        causes = {change["subject"]: diff["findings"][change["finding"]]["code"] for change in diff["changes"]}
-        self.assertEqual([causes[pair] for pair in ("gpu3 <-> numa0", "numa0 <-> gpu3", "gpu0 -> gpu5", "gpu6 -> gpu0")],
-                         ["pcie-width", *FAULTS])
+        causes = {change["subject"]: diff["findings"][change["finding"]]["code"]
+                  for change in diff["changes"]}
+        pairs = ("gpu3 <-> numa0", "numa0 <-> gpu3", "gpu0 -> gpu5", "gpu6 -> gpu0")
+        self.assertEqual([causes[pair] for pair in pairs], ["pcie-width", *FAULTS])
 
     def test_a_partial_repair(self):
         mended = copy.deepcopy(self.bad)
@@ -46,7 +47,8 @@ class Diff(ProductTest):
         for result in mended["results"]:
             if {result["src"][:4], result["dst"][:4]} == {"numa", "gpu3"}:
                 result.update(self.good.result(result["src"], result["dst"], mode=result["mode"]))
-        self.assertRegex(self.diff(self.bad, mended), r"^Still WARNING.* 1 fixed, 2 still there\n  fixed .*gpu3")
+        self.assertRegex(self.diff(self.bad, mended),
+                         r"^Still WARNING.* 1 fixed, 2 still there\n  fixed .*gpu3")
 
     def test_what_was_not_measured_again_is_not_called_fixed(self):
         self.assertEqual(self.fates(self.bad, self.json("topo --demo hgx-h100")),
@@ -55,7 +57,8 @@ class Diff(ProductTest):
     def test_a_file_that_says_less_fixes_nothing(self):
         self.write("old.json", self.bad)
         self.write("topo.txt", "\tGPU0\tGPU1\nGPU0\t X \tNV18\nGPU1\tNV18\t X \n")
-        self.assertEqual({item["fate"] for item in self.json("diff old.json topo.txt")["findings"]} - {"new"}, {"gone"})
+        fates = {item["fate"] for item in self.json("diff old.json topo.txt")["findings"]}
+        self.assertEqual(fates - {"new"}, {"gone"})
 
     def test_changes_that_no_fault_explains_stand_apart(self):
         later = copy.deepcopy(self.good)

@@ -147,6 +147,7 @@ void describe_check_for_person(Document *document, const Content *content, Exten
     if (faults) {
         document_add(document, BLOCK_HEADING, "For a ticket");
         block_add_fact(document_add(document, BLOCK_FACTS, NULL), "one page",
-                       "gputopo report --brief -o ticket.png");
+                       textf("gputopo report --brief%s -o ticket.png",
+                             machine->measurable ? "" : " --from FILE"));
     }
 }

@@ -5,8 +5,7 @@
 
 #include <math.h>
 
-/* With a page's margins, this many columns fit a window of 1,280 pixels. */
-enum { COLUMNS = 132, ROWS = 48, THICKEST_WIRE = 4, DASH = 5 };
+enum { THICKEST_WIRE = 4, DASH = 5 };
 
 typedef struct {
     Scene *scene;
@@ -70,10 +69,10 @@ static void draw_text(Diagram diagram, const MapText *text)
     scene_add_text(diagram.scene, x, y, text->pen, text->text);
 }
 
-void scene_add_diagram(Scene *scene, const Machine *machine, int left)
+void scene_add_diagram(Scene *scene, const Machine *machine, int left, int columns, int rows)
 {
     Diagram diagram = {scene, left, scene->height};
-    Map map = map_layout(machine, map_look(NO_DEVICE, NO_DEVICE), COLUMNS, ROWS);
+    Map map = map_layout(machine, map_look(NO_DEVICE, NO_DEVICE), columns, rows);
     for (int i = 0; i < map.wire_count; i++)
         draw_wire(diagram, &map.wires[i]);
     for (int i = 0; i < map.box_count; i++)

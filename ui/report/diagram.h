@@ -4,4 +4,4 @@
 #include "ui/report/scene.h"
 
 /* Below what the scene holds. */
-void scene_add_diagram(Scene *scene, const Machine *machine, int left);
+void scene_add_diagram(Scene *scene, const Machine *machine, int left, int columns, int rows);

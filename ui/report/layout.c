@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "base/number.h"
+#include "ui/draw/map.h"
 #include "ui/draw/plot.h"
 #include "ui/draw/tree.h"
 
@@ -12,6 +13,7 @@ enum {
     PLOT_WIDTH = 84,
     PLOT_HEIGHT = 10,
     TREE_WIDTH = 200,
+    TEXT_MAP_WIDTH = 100,
     LEGEND_WIDTH = 80,
     NARROWEST_WRAP = 30,
     MOST_READABLE_COLUMNS = 42,
@@ -140,6 +142,17 @@ static Canvas layout_tree(const Machine *machine, Layout layout)
     return canvas;
 }
 
+static Canvas layout_map(const Machine *machine, Layout layout)
+{
+    Map map = map_layout(machine, map_look(NO_DEVICE, NO_DEVICE),
+                         layout.width ? LESSER(layout.width, TEXT_MAP_WIDTH) : TEXT_MAP_WIDTH,
+                         PAGE_MAP_ROWS);
+    Canvas canvas = blank(map.width, map.height, layout);
+    map_paint(canvas_pane(&canvas), &map, 0, 0);
+    map_free(&map);
+    return canvas;
+}
+
 Canvas layout_block(const Block *block, Layout layout)
 {
     if (block->kind <= BLOCK_TEXT)
@@ -147,7 +160,7 @@ Canvas layout_block(const Block *block, Layout layout)
     if (block->kind == BLOCK_HEATMAP)
         return layout_heatmap(block, layout);
     if (block->kind == BLOCK_DIAGRAM)
-        return layout_tree(block->machine, layout);
+        return (layout.on_one_page ? layout_map : layout_tree)(block->machine, layout);
     if (block->kind != BLOCK_PLOT)
         return layout_table(block, layout);
     Canvas canvas =

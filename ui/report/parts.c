@@ -17,7 +17,7 @@ bool part_is_faulty(const Machine *machine, int device)
     return false;
 }
 
-static const char *part_position(const Machine *machine, int index)
+const char *part_position(const Machine *machine, int index)
 {
     const Device *device = &machine->devices[index];
     const Link *uplink = machine_uplink(machine, index);
@@ -77,10 +77,12 @@ static void add_part(Block *facts, const Machine *machine, int index)
 {
     const Device *device = &machine->devices[index];
     block_add(facts, ROLE_ACCENT, device->id);
-    block_add(facts, ROLE_TEXT,
-              text_join(text_or(device->name, device_kind_title(device->kind)), ", ",
-                        identity_text(device)));
-    block_add_fact(facts, "", text_join(part_position(machine, index), ", ", device->uuid));
+    const char *what = text_join(text_or(device->name, device_kind_title(device->kind)), ", ",
+                                 identity_text(device)),
+               *where = text_join(part_position(machine, index), ", ", device->uuid);
+    bool is_long = identity_text(device) || device->uuid;
+    block_add(facts, ROLE_TEXT, text_join(what, ", ", is_long ? NULL : where));
+    block_add_fact(facts, "", is_long ? where : NULL);
     block_add_fact(facts, "", trouble_text(device));
     for (const Port *port = NULL; (port = nic_next_port(machine, index, port));) {
         const char *text = textf("%s %s", port_title(port), port_text(port));

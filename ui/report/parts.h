@@ -5,6 +5,8 @@
 
 /* Whether a warning or a critical finding names it. */
 bool part_is_faulty(const Machine *machine, int device);
+/* "PCI 0000:5d:00.0, below switch 5b:00.0, near numa0"; NULL where nothing is known. */
+const char *part_position(const Machine *machine, int index);
 /* "12 PCIe errors since boot"; NULL where none has been counted. */
 const char *link_errors_text(const Device *device);
 /* "link_downed 2, symbol_error 40"; NULL likewise. */

@@ -17,7 +17,7 @@ void describe_report(Document *document, const Content *content, Extent extent)
     add_title(document, machine);
     add_verdict(document, machine, content->verdict);
     add_facts(document, machine);
-    add_findings_section(document, machine, SEVERITY_INFO);
+    add_findings_section(document, machine);
     add_faulty_parts(document, machine);
     add_coverage(document, machine);
     add_diagram(document, machine);
@@ -106,7 +106,7 @@ static void describe_brief(Document *document, const Content *content, Extent ex
     add_facts_in_brief(document, machine);
     add_verdict(document, machine, content->verdict);
     add_faulty_parts(document, machine);
-    add_findings_section(document, machine, SEVERITY_WARNING);
+    add_faults_in_brief(document, machine);
     add_events(document, machine);
     add_coverage_in_brief(document, machine);
     add_telling_matrix(document, machine);

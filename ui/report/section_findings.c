@@ -3,19 +3,30 @@
 
 #include "ui/draw/describe.h"
 
-enum { MOST_IN_SUMMARY = 5, MOST_ON_A_PAGE = 5, MOST_IN_A_PICTURE = 40 };
+enum {
+    MOST_IN_SUMMARY = 5,
+    MOST_ON_A_PAGE = 5,
+    IN_FULL_OF_MANY = 3,
+    MOST_NAMED_ON_A_PAGE = 16,
+    MOST_IN_A_PICTURE = 40
+};
 
-void add_fault_list(Document *document, const Machine *machine)
+static void add_fault_lines(Document *document, const Machine *machine, int first, int most)
 {
     int faults = machine_fault_count(machine);
     Block *list = document_add(document, BLOCK_FACTS, NULL);
-    for (int i = 0; i < faults && i < MOST_IN_SUMMARY; i++) {
+    for (int i = first; i < faults && i < most; i++) {
         const Finding *finding = &machine->findings[i];
         block_add(list, severity_role(finding->severity), severity_names[finding->severity]);
         block_add(list, ROLE_TEXT, text_or(finding->message, finding->code));
     }
-    if (faults > MOST_IN_SUMMARY)
-        block_add_fact(list, "", textf("and %d more", faults - MOST_IN_SUMMARY));
+    if (faults > most)
+        block_add_fact(list, "", textf("and %d more", faults - most));
+}
+
+void add_fault_list(Document *document, const Machine *machine)
+{
+    add_fault_lines(document, machine, 0, MOST_IN_SUMMARY);
 }
 
 void add_verdict(Document *document, const Machine *machine, Verdict verdict)
@@ -46,10 +57,9 @@ void add_finding(Document *document, const Finding *finding)
 
 void add_findings(Document *document, const Machine *machine, Severity least)
 {
-    int most = document->extent & ON_ONE_PAGE       ? MOST_ON_A_PAGE
-               : document->extent & WITH_LONG_LISTS ? machine->finding_count
-               : document->extent & WITH_PICTURES   ? MOST_IN_A_PICTURE
-                                                    : machine->finding_count;
+    int most = (document->extent & (WITH_PICTURES | WITH_LONG_LISTS)) == WITH_PICTURES
+                   ? MOST_IN_A_PICTURE
+                   : machine->finding_count;
     int count = 0;
     for (int i = 0; i < machine->finding_count; i++)
         if (machine->findings[i].severity >= least && count++ < most)
@@ -59,10 +69,29 @@ void add_findings(Document *document, const Machine *machine, Severity least)
                      textf("And %d more, which the full report as .html lists.", count - most));
 }
 
-void add_findings_section(Document *document, const Machine *machine, Severity least)
+void add_findings_section(Document *document, const Machine *machine)
 {
-    if (machine->finding_count == 0 || machine->findings[0].severity < least)
+    if (machine->finding_count)
+        document_add(document, BLOCK_HEADING, "Findings");
+    add_findings(document, machine, SEVERITY_INFO);
+}
+
+int faults_told_in_brief(const Machine *machine)
+{
+    int faults = machine_fault_count(machine);
+    return faults > MOST_ON_A_PAGE ? IN_FULL_OF_MANY : faults;
+}
+
+void add_faults_in_brief(Document *document, const Machine *machine)
+{
+    int told = faults_told_in_brief(machine);
+    if (told)
+        document_add(document, BLOCK_HEADING, "Findings");
+    for (int i = 0; i < told; i++)
+        add_finding(document, &machine->findings[i]);
+    if (told == machine_fault_count(machine))
         return;
-    document_add(document, BLOCK_HEADING, "Findings");
-    add_findings(document, machine, least);
+    document_add_minor_heading(document, ROLE_TEXT,
+                               "The others, whose evidence is in the full report");
+    add_fault_lines(document, machine, told, MOST_NAMED_ON_A_PAGE);
 }

@@ -142,6 +142,17 @@ static void add_evidence(Document *document, const Fleet *fleet)
                      textf("And %d more nodes, which a report as .html lists.", count - most));
 }
 
+static const char *fault_details(const Node *node, int gpu)
+{
+    const Finding *fault =
+        node->machine ? worst_fault_of(node->machine,
+                                       machine_find_numbered(node->machine, IS_ACCELERATOR, gpu))
+                      : NULL;
+    return fault ? textf("%s: %s", node->name,
+                         text_join(text_or(fault->message, fault->code), "; ", fault->evidence))
+                 : NULL;
+}
+
 static void add_heatmap(Document *document, const Fleet *fleet, int shown)
 {
     int gpus = 0;
@@ -155,13 +166,18 @@ static void add_heatmap(Document *document, const Fleet *fleet, int shown)
     Block *heatmap = document_add(document, BLOCK_HEATMAP, NULL);
     heatmap->columns = gpus + 1;
     heatmap->legend = FLEET_LEGEND;
+    if (document->extent & WITH_DETAILS)
+        heatmap->details = NEW(const char *, (shown + 1) * heatmap->columns);
     block_add(heatmap, ROLE_MUTED, "node");
     for (int gpu = 0; gpu < gpus; gpu++)
         block_add(heatmap, ROLE_TEXT, textf("gpu%d", gpu));
     for (int i = 0; i < shown; i++) {
         block_add(heatmap, ROLE_TEXT, fleet->nodes[i].name);
-        for (int gpu = 0; gpu < gpus; gpu++)
+        for (int gpu = 0; gpu < gpus; gpu++) {
+            if (heatmap->details)
+                heatmap->details[heatmap->cell_count] = fault_details(&fleet->nodes[i], gpu);
             APPEND(heatmap->cells, heatmap->cell_count, fleet_cell(&fleet->nodes[i], gpu));
+        }
     }
 }
 

@@ -115,7 +115,7 @@ static bool is_of_faulty_part(const Machine *machine, const Event *event)
 /* A finding's evidence may quote the line already. */
 static bool is_quoted(const Machine *machine, const Event *event)
 {
-    for (int i = 0; event->line && i < machine_fault_count(machine); i++)
+    for (int i = 0; event->line && i < faults_told_in_brief(machine); i++)
         if (strstr(text_or(machine->findings[i].evidence, ""), event->line))
             return true;
     return false;

@@ -56,6 +56,8 @@ void add_devices(Document *document, const Machine *machine)
 
 void add_diagram(Document *document, const Machine *machine)
 {
+    if (machine_is_only_a_log(machine) || machine->device_count == 0)
+        return;
     document_add(document, BLOCK_HEADING, "Map");
     document_add(document, BLOCK_DIAGRAM, NULL)->machine = machine;
 }
@@ -140,6 +142,7 @@ void add_classes_in_brief(Document *document, const Machine *machine)
         return;
     }
     Grid grid = grid_new(machine, GRID_CLASSES, (Series){0}, NULL);
+    grid.annotated = true;
     int kept = 0;
     for (int i = 0; i < grid.devices.count; i++) {
         int device = grid.devices.items[i];

@@ -45,8 +45,13 @@ void add_coverage_in_brief(Document *document, const Machine *machine);
 void add_finding(Document *document, const Finding *finding);
 /* Those of at least that severity. */
 void add_findings(Document *document, const Machine *machine, Severity least);
-/* The same under a heading, if there are any. */
-void add_findings_section(Document *document, const Machine *machine, Severity least);
+/* All of them under a heading, if there are any. */
+void add_findings_section(Document *document, const Machine *machine);
+
+/* The worst in full, and a line each for more. */
+void add_faults_in_brief(Document *document, const Machine *machine);
+/* How many that gives in full. */
+int faults_told_in_brief(const Machine *machine);
 
 void add_changes(Document *document, const Comparison *comparison);
 void add_fleet(Document *document, const Fleet *fleet);

@@ -1,8 +1,10 @@
 #include "base/memory.h"
 #include "base/number.h"
+#include "model/identity.h"
 #include "model/rates.h"
 #include "model/schema.h"
 #include "ui/report/format.h"
+#include "ui/report/parts.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -109,16 +111,30 @@ static Problem write_results(FILE *out, const Content *content)
     return NULL;
 }
 
+/* "gpu3: serial 1650123, slot 4, PCI 0000:5d:00.0; gpu4: ..." */
+static const char *parts_text(const Machine *machine, const Finding *finding)
+{
+    const char *text = NULL;
+    for (int i = 0; i < finding->device_count && finding->severity != SEVERITY_INFO; i++) {
+        const Device *device = &machine->devices[finding->devices[i]];
+        const char *part =
+            text_join(identity_text(device), ", ", part_position(machine, finding->devices[i]));
+        text = text_join(text, "; ", labelled(textf("%s:", device->id), part));
+    }
+    return text;
+}
+
 static Problem write_findings(FILE *out, const Content *content)
 {
     const Machine *machine = content->machine;
     Verdict verdict = content->verdict;
     put_keys(out, finding_fields);
-    fputs("devices," HOST_KEYS "\n", out);
+    fputs("devices," HOST_KEYS ",parts\n", out);
     fprintf(out, "%s,verdict,", verdict_names[verdict.status]);
     put_field(out, verdict.summary, ',');
     fputs(",,,,", out);
-    put_host(out, machine, '\n');
+    put_host(out, machine, ',');
+    fputc('\n', out);
     for (int i = 0; i < machine->finding_count; i++) {
         const Finding *finding = &machine->findings[i];
         put_values(out, machine, finding_fields, finding);
@@ -127,7 +143,8 @@ static Problem write_findings(FILE *out, const Content *content)
                       ? machine_ids_text(machine, finding->devices, finding->device_count)
                       : NULL,
                   ',');
-        put_host(out, machine, '\n');
+        put_host(out, machine, ',');
+        put_field(out, parts_text(machine, finding), '\n');
     }
     return NULL;
 }

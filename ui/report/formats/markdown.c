@@ -50,9 +50,10 @@ static void put_facts(FILE *out, const Block *block)
 }
 
 /* Indented, since a name could close a fence. */
-static void put_drawing(FILE *out, const Block *block)
+static void put_drawing(FILE *out, const Block *block, Extent extent)
 {
-    Canvas canvas = layout_block(block, (Layout){.colourless = true});
+    Canvas canvas =
+        layout_block(block, (Layout){.colourless = true, .on_one_page = extent & ON_ONE_PAGE});
     for (int y = 0; y < canvas.height; y++) {
         int length = canvas.width;
         while (length > 0 && canvas_at(&canvas, length - 1, y)->character == ' ')
@@ -87,7 +88,7 @@ static Problem write_document(FILE *out, const Document *document, Look look)
         } else if (block->kind == BLOCK_TABLE || block->kind == BLOCK_HEATMAP) {
             put_table(out, block);
         } else {
-            put_drawing(out, block);
+            put_drawing(out, block, document->extent);
         }
     }
     return NULL;

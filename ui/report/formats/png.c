@@ -16,7 +16,6 @@
 /* The regular face, then the bold one. */
 extern const EmbeddedFile font_files[];
 
-/* Small pictures get two pixels for each of the scene's, to stay sharp on dense screens. */
 static const double MOST_PIXELS_TO_DOUBLE = 6e6, MOST_PIXELS = 2e8;
 
 typedef struct {
@@ -103,15 +102,13 @@ static Problem paint_and_write(FILE *out, const Scene *scene, Raster raster)
     return written ? NULL : textf("cannot make the PNG: %s", image.message);
 }
 
-Problem write_png(FILE *out, const Scene *scene)
+static Problem write_scaled(FILE *out, const Scene *scene, int scale)
 {
     double pixels = (double)scene->width * scene->height;
     if (pixels > MOST_PIXELS)
         return textf("a PNG of %d by %d pixels is too large to be of use; write .html or .svg",
                      scene->width, scene->height);
-    bool is_small =
-        pixels <= MOST_PIXELS_TO_DOUBLE && 2 * GREATER(scene->width, scene->height) <= LONGEST_SIDE;
-    Raster raster = {.scale = is_small ? 2 : 1};
+    Raster raster = {.scale = scale};
     raster.width = GREATER(scene->width, 1) * raster.scale;
     raster.height = GREATER(scene->height, 1) * raster.scale;
     FT_Library library;
@@ -129,10 +126,19 @@ Problem write_png(FILE *out, const Scene *scene)
     return problem;
 }
 
+/* Two pixels for each of the scene's keep a small picture sharp on a dense screen. */
+Problem write_png(FILE *out, const Scene *scene)
+{
+    bool is_small = (double)scene->width * scene->height <= MOST_PIXELS_TO_DOUBLE &&
+                    2 * GREATER(scene->width, scene->height) <= LONGEST_SIDE;
+    return write_scaled(out, scene, is_small ? 2 : 1);
+}
+
+/* A ticket shows a picture pixel for pixel, so a document keeps its natural size. */
 static Problem write_document(FILE *out, const Document *document, Look look)
 {
     Scene scene = scene_of_document(document, look.theme);
-    Problem problem = write_png(out, &scene);
+    Problem problem = write_scaled(out, &scene, 1);
     scene_free(&scene);
     return problem;
 }

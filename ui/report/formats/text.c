@@ -50,8 +50,10 @@ static Problem write_document(FILE *out, const Document *document, Look look)
     Theme theme = *look.theme;
     theme.paints = false;
     look.theme = &theme;
-    Layout layout = {
-        .width = look.width, .ascii = look.ascii, .colourless = look.depth == DEPTH_NONE};
+    Layout layout = {.width = look.width,
+                     .ascii = look.ascii,
+                     .colourless = look.depth == DEPTH_NONE,
+                     .on_one_page = document->extent & ON_ONE_PAGE};
     for (int i = 0; i < document->count; i++) {
         Canvas canvas = layout_block(&document->blocks[i], layout);
         if (block_stands_apart(document, i))
