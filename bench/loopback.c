@@ -35,7 +35,7 @@ static void add_cell(const Expansion *expansion, int memory, int nic, bool reads
         cell->objection = objection_to_nic(expansion, nic);
     const Port *port = nic_port(machine, nic);
     if (port)
-        cell->rdma = (RdmaWay){port->name, port->number, reads};
+        cell->rdma = (RdmaWay){text_or(port->redacted_name, port->name), port->number, reads};
 }
 
 void loopback_expand(const Expansion *expansion)

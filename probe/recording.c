@@ -1,7 +1,7 @@
 #include "probe/recording.h"
 
 #include "base/source.h"
-#include "model/snapshot.h"
+#include "model/redact.h"
 #include "probe/probe.h"
 #include "probe/recording_file.h"
 #include "probe/recording_redact.h"
@@ -29,7 +29,6 @@ Problem recording_make(bool redact, Bytes *file, Problem *trouble)
     Problem problem = probe_start_recording(&probe, answers);
     ProbeEvent end = problem ? (ProbeEvent){0} : wait_for(&probe, false);
     probe_stop(&probe);
-    machine_free(end.machine);
     *trouble = end.problem;
     if (!problem && json_object_size(answers) == 0)
         problem = text_or(end.problem, "the probe asked nothing");
@@ -38,7 +37,8 @@ Problem recording_make(bool redact, Bytes *file, Problem *trouble)
             answers, EARLY_END,
             json_pack("[{ssss?}]", "text", end.problem, "cause", cause_names[end.cause]));
     if (redact)
-        recording_redact(answers);
+        recording_redact(answers, end.machine);
+    machine_free(end.machine);
     *file = recording_text(answers, redact);
     json_decref(answers);
     return problem;

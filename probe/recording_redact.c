@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "base/memory.h"
 #include "base/source.h"
+#include "model/redact.h"
 #include "probe/linux/kernel_ring.h"
 #include "probe/linux/pci_config.h"
 
@@ -55,6 +56,7 @@ static const Redaction redactions[] = {
     {"read *", "*", KEEP_NOTHING, NULL},
     {"list /dev", "*", KEEP_MATCHES, "^davinci[0-9]+$"},
     {"list *", "*", HIDE_MATCHES, LONG_HEX},
+    {"link *", "*", HIDE_MATCHES, LONG_HEX},
     {"resolve *", "*", HIDE_MATCHES, LONG_HEX},
     {"*", "*", KEEP_ALL, NULL},
 };
@@ -114,7 +116,15 @@ static void write_matches(FILE *out, const Redaction *row, const char *text, jso
     regfree(&pattern);
 }
 
-static json_t *redacted(const Redaction *row, const json_t *part, json_t *stand_ins)
+static void write_log(FILE *out, char *records, Secrets secrets)
+{
+    for (const char *line; (line = strsep(&records, "\n"));)
+        if (*line)
+            fprintf(out, "%s\n", redact_log_line(secrets, line));
+}
+
+static json_t *redacted(const Redaction *row, const json_t *part, json_t *stand_ins,
+                        Secrets secrets)
 {
     size_t size;
     char *original = source_decode(part, &size);
@@ -124,7 +134,7 @@ static json_t *redacted(const Redaction *row, const json_t *part, json_t *stand_
         pci_config_keep_routing((unsigned char *)original, size);
         fwrite(original, 1, size, out);
     } else if (row->treatment == KEEP_LOG) {
-        kernel_ring_redact(out, original);
+        write_log(out, original, secrets);
     } else if (row->pattern) {
         /* An identifier may be binary, with zeros anywhere. */
         bool is_text = strlen(original) == size;
@@ -137,29 +147,44 @@ static json_t *redacted(const Redaction *row, const json_t *part, json_t *stand_
     return value;
 }
 
-static void redact_answer(const char *question, json_t *answer, json_t *stand_ins)
+static void redact_answer(const char *question, json_t *answer, json_t *stand_ins, Secrets secrets)
 {
     for (void *at = json_object_iter(answer); at; at = json_object_iter_next(answer, at)) {
         const json_t *part = json_object_iter_value(at);
         const Redaction *row = redaction_of(question, json_object_iter_key(at));
         if (json_is_string(part) && row->treatment != KEEP_ALL)
-            json_object_iter_set_new(answer, at, redacted(row, part, stand_ins));
+            json_object_iter_set_new(answer, at, redacted(row, part, stand_ins, secrets));
     }
 }
 
-void recording_redact(json_t *answers)
+/* A replay asks for a folder by the stand-in that its listing gave. */
+static void put_answers(json_t *answers, const char *question, json_t *list, json_t *stand_ins)
 {
-    json_t *stand_ins = json_object(), *list;
+    Bytes name;
+    FILE *out = bytes_open(&name);
+    write_matches(out, &(Redaction){.treatment = HIDE_MATCHES, .pattern = LONG_HEX}, question,
+                  stand_ins);
+    fclose(out);
+    json_object_set(answers, name.data, list);
+    free(name.data);
+}
+
+void recording_redact(json_t *answers, const Machine *machine)
+{
+    Secrets secrets = secrets_new();
+    if (machine)
+        secrets_add_machine(secrets, machine);
+    json_t *stand_ins = json_object(), *originals = json_copy(answers), *list;
     const char *question;
-    void *next;
-    json_object_foreach_safe(answers, next, question, list)
-    {
-        if (is_left_out(question)) {
-            json_object_del(answers, question);
+    json_object_clear(answers);
+    json_object_foreach(originals, question, list) {
+        if (is_left_out(question))
             continue;
-        }
         for (size_t i = 0; i < json_array_size(list); i++)
-            redact_answer(question, json_array_get(list, i), stand_ins);
+            redact_answer(question, json_array_get(list, i), stand_ins, secrets);
+        put_answers(answers, question, list, stand_ins);
     }
+    json_decref(originals);
     json_decref(stand_ins);
+    secrets_free(secrets);
 }

@@ -2,7 +2,9 @@
  */
 #pragma once
 
+#include "model/machine.h"
+
 #include <jansson.h>
 
-/* Equal identifiers get equal stand-ins. */
-void recording_redact(json_t *answers);
+/* Equal identifiers get equal stand-ins. `machine` is what the answers gave, or NULL. */
+void recording_redact(json_t *answers, const Machine *machine);

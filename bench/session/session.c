@@ -4,6 +4,7 @@
 #include "base/number.h"
 #include "bench/session/readings.h"
 #include "bench/session/run.h"
+#include "model/redact.h"
 
 #include <math.h>
 #include <poll.h>
@@ -18,6 +19,21 @@ static void forget_machine(Session *session)
     free(session->loaded_when_asked);
     free(session->history.items);
     session->history = (HistoryList){0};
+}
+
+static void keep_redacted(Session *session)
+{
+    if (!session->redacting)
+        return;
+    machine_redact_watched(session->machine, session->activity, &session->history);
+    if (session->trouble)
+        session->trouble = session->machine->host.trouble;
+}
+
+void session_redact(Session *session)
+{
+    session->redacting = true;
+    keep_redacted(session);
 }
 
 static void take_machine(Session *session, Machine *machine)
@@ -40,6 +56,7 @@ static void take_machine(Session *session, Machine *machine)
     machine_note(machine, policy_load(&session->policy, session->setup.settings_path, machine));
     if (session->setup.expected_gpus != UNKNOWN)
         session->policy.expected_gpus = session->setup.expected_gpus;
+    keep_redacted(session);
 }
 
 void session_adopt(Session *session, Machine *machine)
@@ -52,6 +69,7 @@ static void begin(Session *session, SessionSetup setup)
 {
     *session = (Session){.setup = setup,
                          .generation = session->generation,
+                         .redacting = session->redacting,
                          .runner = {.on_result = run_take_result, .context = session}};
     take_machine(session, machine_new());
 }
@@ -77,6 +95,7 @@ void session_judge(Session *session)
     session->changed = true;
     machine->host.expected_gpus = session->policy.expected_gpus;
     health_judge(machine, run_criteria(session));
+    keep_redacted(session);
 }
 
 Verdict session_verdict(const Session *session)
@@ -143,6 +162,8 @@ bool session_step(Session *session)
     if (session->verdict_stale && session->phase == PHASE_IDLE)
         session_judge(session);
     bool changed = session->changed;
+    if (changed)
+        keep_redacted(session);
     session->changed = false;
     return changed;
 }

@@ -60,6 +60,8 @@ Session *session_new(SessionSetup setup);
 Problem session_probe(Session *session, bool thorough);
 /* Takes over a simulated machine or one read from files. */
 void session_adopt(Session *session, Machine *machine);
+/* From now on, and after a reset too, nothing in it identifies a machine or its users. */
+void session_redact(Session *session);
 /* Drops the machine and whatever runs on it, and starts anew under another setup. */
 void session_reset(Session *session, SessionSetup setup);
 /* Returns once no child process is left. */

@@ -10,7 +10,7 @@ struct Session {
     SessionSetup setup;
     Machine *machine;
     int generation;
-    bool probing;
+    bool probing, redacting;
     Problem trouble; /* the probe ended early */
     Policy policy;
     bool changed, verdict_stale;

@@ -227,10 +227,3 @@ void kernel_ring_close(KernelRing *ring)
     kernel_log_free(ring->log);
     free(ring);
 }
-
-void kernel_ring_redact(FILE *out, char *records)
-{
-    for (const char *line; (line = strsep(&records, "\n"));)
-        if (*line)
-            fprintf(out, "%s\n", event_line_redacted(line, NULL));
-}

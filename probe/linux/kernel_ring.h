@@ -3,8 +3,6 @@
 
 #include "model/machine.h"
 
-#include <stdio.h>
-
 /* The question that a recording keeps its lines under. */
 #define KERNEL_RING_QUESTION "kernel log"
 
@@ -17,6 +15,3 @@ void kernel_ring_finish(KernelRing *ring, Machine *machine);
 /* Reads what has arrived since, without waiting. False if the events are as they were. */
 bool kernel_ring_update(KernelRing *ring, Machine *machine);
 void kernel_ring_close(KernelRing *ring);
-
-/* Writes a recording's lines without what identifies a machine or its users. */
-void kernel_ring_redact(FILE *out, char *records);

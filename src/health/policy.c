@@ -28,7 +28,7 @@ static bool matches(const char *pattern, const char *name)
 static bool has_host(const Target *target, const char *pattern)
 {
     for (int i = 0; i < target->count; i++) {
-        const char *name = target->machines[i]->host.name;
+        const char *name = host_own_name(&target->machines[i]->host);
         char first_label[256];
         if (!name)
             continue;

@@ -1,12 +1,9 @@
 #include "model/event.h"
 
-#include "base/file.h"
 #include "base/number.h"
 #include "base/text.h"
 
 #include <math.h>
-#include <regex.h>
-#include <stdlib.h>
 #include <string.h>
 #include <time.h>
 
@@ -46,28 +43,4 @@ void event_fold(Event *event, const Event *more)
     event->busiest_minute = GREATER(event->busiest_minute, more->busiest_minute);
     if (!more->latest || (event->latest && strcmp(more->latest, event->latest) > 0))
         event->latest = more->latest;
-}
-
-const char *event_line_redacted(const char *line, const char *host)
-{
-    /* The last two are the rest of a line of JSON, and a next line that was glued on. */
-    static const char *const PERSONAL =
-        "name=[^,]*(,[^ ][^,]*)*|pid=[^,]*|(process|comm)[:= ].*|serial( number)?[:= ]+[^ ,]+|"
-        "[[:xdigit:]]{8}(-[[:xdigit:]]{4}){3}-[[:xdigit:]]{12}|hive( id)?[:= ]+(0x)?[[:xdigit:]]+|"
-        "\" ?,.*|[^ ]+ kernel:.*";
-    regex_t pattern;
-    if (!line || regcomp(&pattern, PERSONAL, REG_EXTENDED | REG_ICASE) != 0)
-        return NULL;
-    Bytes kept;
-    FILE *out = bytes_open(&kept);
-    for (regmatch_t match; regexec(&pattern, line, 1, &match, 0) == 0; line += match.rm_eo)
-        fprintf(out, "%.*s(redacted)", (int)match.rm_so, line);
-    fputs(line, out);
-    fclose(out);
-    regfree(&pattern);
-    const char *name = host ? strstr(kept.data, host) : NULL;
-    const char *redacted =
-        name ? textf("%.*s(redacted)", (int)(name - kept.data), kept.data) : text_share(kept.data);
-    free(kept.data);
-    return redacted;
 }

@@ -63,5 +63,3 @@ bool events_are_alike(const Event *a, const Event *b);
 bool event_is_recovery(const Event *event);
 /* Adds what `more`, which is alike, says. */
 void event_fold(Event *event, const Event *more);
-/* A line without processes, UUIDs, serial numbers or the host's name, which may be NULL. */
-const char *event_line_redacted(const char *line, const char *host);

@@ -30,10 +30,3 @@ const char *identity_text(const Device *device)
     text = add(text, "VBIOS", device->vbios);
     return text_join(text, ", ", position_text(device));
 }
-
-void forget_identity(Device *device)
-{
-    device->uuid = device->serial = device->part_number = device->vbios = NULL;
-    device->slot = device->chassis_serial = NULL;
-    device->module = device->tray = UNKNOWN;
-}

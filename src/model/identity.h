@@ -7,4 +7,3 @@
 const char *position_text(const Device *device);
 /* "serial 1650123, part 2330-885-A1, VBIOS 96.00.74.00.01, module 3", or NULL. */
 const char *identity_text(const Device *device);
-void forget_identity(Device *device);

@@ -35,7 +35,14 @@ typedef struct {
     int expected_gpus;     /* as the settings or the user said when it was checked */
     bool kernel_log_read;
     const char *kernel_log_gap; /* why some or all of it was not */
+    const char *redacted_name;  /* what `name` was; never saved or shown */
 } Host;
+
+/* For telling nodes apart, redacted or not. */
+static inline const char *host_own_name(const Host *host)
+{
+    return text_or(host->name, host->redacted_name);
+}
 
 /* A library or interface that facts and measurements come through. */
 typedef struct {

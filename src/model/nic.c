@@ -147,15 +147,3 @@ bool machine_is_only_ports(const Machine *machine)
     return machine->port_count && !machine->measurable && !machine->host.trouble &&
            !machine->link_count;
 }
-
-void machine_redact_ports(Machine *machine)
-{
-    for (int i = machine->port_count - 1; i >= 0; i--) {
-        Port *port = &machine->ports[i];
-        int first = 0;
-        while (!text_equal(machine->ports[first].card_guid, port->card_guid))
-            first++;
-        port->guid = NULL;
-        port->card_guid = port->card_guid ? textf("card%d", first) : NULL;
-    }
-}

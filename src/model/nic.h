@@ -32,5 +32,3 @@ const char *machine_nic_firmware(const Machine *machine);
 const Port *port_counterpart(const Machine *machine, const Port *port, const Machine *other);
 /* Whether a list of ports, and perhaps a kernel log, is all that is known of it. */
 bool machine_is_only_ports(const Machine *machine);
-/* Leaves only what tells which ports share a card. */
-void machine_redact_ports(Machine *machine);

@@ -42,9 +42,10 @@ typedef struct {
 } PortStatus;
 
 typedef struct {
-    int device;       /* its NIC */
-    const char *name; /* of the RDMA device, as in "mlx5_0" */
-    int number;       /* on that device, from 1 */
+    int device;                /* its NIC */
+    const char *name;          /* of the RDMA device, as in "mlx5_0" */
+    int number;                /* on that device, from 1 */
+    const char *redacted_name; /* what `name` was, if that held a GUID; never saved or shown */
     LinkLayer layer;
     const char *adapter; /* the chip, as in "MT4129" */
     const char *firmware;

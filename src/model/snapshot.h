@@ -23,6 +23,3 @@ Problem snapshot_parse(Machine *machine, const char *text, size_t size);
 json_t *machine_ids_json(const Machine *machine);
 json_t *machine_indexes_json(const Machine *machine);
 json_t *finding_to_json(const Finding *finding, const json_t *ids);
-
-/* Removes host names, and all that identifies a device or the chassis. */
-void machine_redact(Machine *machine);

@@ -1,12 +1,9 @@
 #include "base/file.h"
 #include "model/derive.h"
-#include "model/identity.h"
-#include "model/nic.h"
 #include "model/schema.h"
 #include "model/snapshot.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 /* The document is streamed, a record to a line: it stays small in memory and easy to grep. */
 typedef struct {
@@ -152,34 +149,4 @@ char *snapshot_line(const Machine *machine)
     snapshot_write(out, machine, SNAPSHOT_ONE_LINE, NULL);
     fclose(out);
     return line.data;
-}
-
-/* Events quote the kernel log, and so do the findings whose codes say so. */
-static void redact_log(const Machine *machine)
-{
-    const char *host = machine->host.name;
-    for (int i = 0; i < machine->event_count; i++)
-        machine->events[i].line = event_line_redacted(machine->events[i].line, host);
-    for (int i = 0; i < machine->finding_count; i++)
-        if (starts_with(machine->findings[i].code, "log-"))
-            machine->findings[i].evidence =
-                event_line_redacted(machine->findings[i].evidence, host);
-}
-
-void machine_redact(Machine *machine)
-{
-    redact_log(machine);
-    machine->host.name = machine->host.chassis = NULL;
-    machine_redact_ports(machine);
-    for (int i = 0; i < machine->finding_count; i++)
-        if (starts_with(machine->findings[i].code, "vbios-"))
-            machine->findings[i].evidence = "(redacted)";
-    for (int i = 0; i < machine->device_count; i++) {
-        Device *device = &machine->devices[i];
-        device->host = device->process_names = NULL;
-        forget_identity(device);
-        /* USB and some virtual interfaces are named after their MAC address. */
-        if (device->interfaces && strstr(device->interfaces, "enx"))
-            device->interfaces = NULL;
-    }
 }

@@ -9,6 +9,7 @@
 #include "probe/fleet/messages.h"
 #include "probe/fleet/wire.h"
 
+#include "model/redact.h"
 #include "model/snapshot.h"
 #include "probe/import/import.h"
 #include "probe/probe.h"

@@ -1,6 +1,7 @@
 /* Each format, as a clean file. */
 #include "support.h"
 
+#include "model/redact.h"
 #include "model/series.h"
 #include "model/snapshot.h"
 #include "probe/import/import.h"
@@ -197,7 +198,7 @@ TEST(ranks_keep_their_hosts_and_addresses)
     assert_string_equal(gpu->name, "NVIDIA GB200");
     assert_near(figure("gpu1", "gpu2", (Series){.pulled = true}), 702.1, 0);
     machine_redact(machine);
-    assert_null(gpu->host);
+    assert_string_equal(gpu->host, "host-of-gpu2");
 }
 
 TEST(a_list_without_its_cpu_still_reads)

@@ -1,4 +1,3 @@
-#include "model/snapshot.h"
 #include "ui/cli/commands.h"
 #include "ui/cli/explore.h"
 #include "ui/cli/input.h"
@@ -14,17 +13,15 @@ static void describe(Document *document, const Content *content, Extent extent)
 }
 
 /* Both are judged afresh, so that a fault cannot come or go with the release that saved one. */
-static Judged judge(const Options *options, Session *session)
+static Judged judge(Session *session)
 {
     session_judge(session);
-    if (options->redact)
-        machine_redact(session_machine(session));
     return (Judged){session_machine(session), session_verdict(session)};
 }
 
 static int show(const Options *options, Session *before, Session *after)
 {
-    Comparison comparison = comparison_new(judge(options, before), judge(options, after));
+    Comparison comparison = comparison_new(judge(before), judge(after));
     bool written = output_write(
         options, &(Content){.kind = CONTENT_DIFF, .describe = describe, .comparison = &comparison});
     comparison_free(&comparison);
@@ -38,6 +35,8 @@ static Problem open_file(const Options *options, int operand, const Machine *bas
     Problem problem = input_read(&options->operands.items[operand], 1, &machine);
     *session = session_new((SessionSetup){
         .settings_path = options->settings, .expected_gpus = UNKNOWN, .baseline = baseline});
+    if (options->redact)
+        session_redact(*session);
     if (machine)
         session_adopt(*session, machine);
     return problem;
@@ -50,10 +49,6 @@ int run_diff(const Options *options)
     Problem problem = open_file(options, 0, NULL, &before);
     if (!problem)
         problem = open_file(options, 1, explores ? session_machine(before) : NULL, &after);
-    if (!problem && explores && options->redact) {
-        machine_redact(session_machine(before));
-        machine_redact(session_machine(after));
-    }
     int status = problem    ? refuse(options, problem)
                  : explores ? explore(options, after, NULL)
                             : show(options, before, after);

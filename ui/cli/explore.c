@@ -17,6 +17,8 @@ bool can_explore(const Options *options)
 int explore(const Options *options, Session *session, const Fleet *fleet)
 {
     interrupt_catch();
+    if (options->redact)
+        session_redact(session);
     SaveChoice *node_saves = save_choices(false), *fleet_saves = save_choices(true);
     Problem problem = explorer_run((ExplorerSetup){.session = session,
                                                    .fleet = fleet,
@@ -24,7 +26,6 @@ int explore(const Options *options, Session *session, const Fleet *fleet)
                                                    .theme = options->theme,
                                                    .ascii = options->ascii || !locale_is_utf8(),
                                                    .force = options->force,
-                                                   .redact = options->redact,
                                                    .notice = options->theme_trouble,
                                                    .save_picture = save_screenshot,
                                                    .save = save_chosen,

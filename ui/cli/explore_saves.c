@@ -2,12 +2,10 @@
 
 #include "base/file.h"
 #include "base/memory.h"
-#include "model/snapshot.h"
 #include "ui/report/formats.h"
 #include "ui/report/report.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 static bool serves(const Format *format, SaveKind kind, bool of_fleet)
 {
@@ -48,17 +46,6 @@ static Problem write_new(const SaveChoice *choice, Content content, const Theme 
     return problem;
 }
 
-/* The machine on the screen keeps its names, as it is still being watched. */
-static Problem copy_redacted(Machine *copy, const Machine *machine)
-{
-    char *line = snapshot_line(machine);
-    Problem problem = snapshot_parse(copy, line, strlen(line));
-    free(line);
-    if (!problem)
-        machine_redact(copy);
-    return problem;
-}
-
 Problem save_chosen(const SaveChoice *choice, const Saveable *what, const char *stem,
                     const char **path)
 {
@@ -69,13 +56,5 @@ Problem save_chosen(const SaveChoice *choice, const Saveable *what, const char *
                        .machine = what->machine,
                        .verdict = what->verdict,
                        .history = what->history};
-    if (!what->redact)
-        return write_new(choice, content, what->theme, stem, path);
-    Machine *copy = machine_new();
-    content.machine = copy;
-    Problem problem = copy_redacted(copy, what->machine);
-    if (!problem)
-        problem = write_new(choice, content, what->theme, stem, path);
-    machine_free(copy);
-    return problem;
+    return write_new(choice, content, what->theme, stem, path);
 }

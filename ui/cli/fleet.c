@@ -1,8 +1,8 @@
 #include "base/interrupt.h"
 #include "base/memory.h"
 #include "bench/simulated/demo_fleet.h"
+#include "health/fleet_redact.h"
 #include "model/demo.h"
-#include "model/snapshot.h"
 #include "probe/fleet/collect.h"
 #include "ui/cli/commands.h"
 #include "ui/cli/explore.h"
@@ -68,18 +68,6 @@ static Problem launch(Fleet *fleet, const Options *options)
     return problem;
 }
 
-static void redact(Fleet *fleet)
-{
-    for (int i = 0; i < fleet->count; i++) {
-        Node *node = &fleet->nodes[i];
-        node->name = textf("node%d", i + 1);
-        if (node->machine)
-            machine_redact(node->machine);
-        else
-            node->verdict.summary = node->reason = "no record arrived";
-    }
-}
-
 static bool show(const Options *options, const Fleet *fleet)
 {
     if (options->explore && can_explore(options) && !interrupt_signal()) {
@@ -118,9 +106,9 @@ static void warn_of_unmatched_settings(const Options *options, const Fleet *flee
 
 static int rank_and_show(const Options *options, Fleet *fleet, const Machine *baseline)
 {
-    /* Before ranking adds findings that hold only among these very nodes. */
-    Problem unsaved = options->save ? fleet_save(fleet, options->save) : NULL;
-    complain(unsaved);
+    /* Before ranking adds findings that hold only among these very nodes, unless the files have to
+     * wait for the names that follow from it. */
+    Problem unsaved = options->save && !options->redact ? fleet_save(fleet, options->save) : NULL;
     warn_of_unmatched_settings(options, fleet);
     const char *omission = options->passive ? LEFT_OUT_BY_PASSIVE : NULL;
     fleet_rank(fleet, options->settings, options->expected_gpus,
@@ -128,7 +116,10 @@ static int rank_and_show(const Options *options, Fleet *fleet, const Machine *ba
                           .omission = options->operands.count == 0 ? omission : NOT_IN_FILE,
                           .size_was_chosen = options->bench.bytes > 0});
     if (options->redact)
-        redact(fleet);
+        fleet_redact(fleet, baseline);
+    if (options->save && options->redact)
+        unsaved = fleet_save(fleet, options->save);
+    complain(unsaved);
     warn_of_unread_parts(fleet);
     bool shown = show(options, fleet);
     VerdictStatus status = fleet_verdict(fleet).status;

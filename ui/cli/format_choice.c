@@ -82,5 +82,9 @@ Problem settle_format(Options *options)
     if (!format_takes(options->format, command_content(options->command)))
         return textf("the format %s is for %s; give %s", format_name(options->format),
                      takers_text(options->format), common_formats_text());
+    if (options->redact && options->format->needs_names)
+        return textf(
+            "the format %s cannot go with --redact: a scheduler would act on the made-up names",
+            format_name(options->format));
     return options->output ? file_check_writable(options->output) : NULL;
 }

@@ -5,7 +5,7 @@
 #include "model/demo.h"
 #include "model/derive.h"
 #include "model/design.h"
-#include "model/snapshot.h"
+#include "model/redact.h"
 #include "ui/cli/input.h"
 
 #include <math.h>
@@ -61,6 +61,10 @@ Problem subject_begin(Subject *subject, const Options *options, bool to_measure)
     subject->session = session_new(
         (SessionSetup){options->settings, options->expected_gpus, subject->baseline,
                        options->passive && !options->from.count ? LEFT_OUT_BY_PASSIVE : NULL});
+    if (options->redact)
+        session_redact(subject->session);
+    if (options->redact && subject->baseline)
+        machine_redact(subject->baseline);
     interrupt_catch();
     if (machine)
         session_adopt(subject->session, machine);
@@ -157,8 +161,6 @@ Content subject_conclude(Subject *subject, Describer *describe)
                          !options->brief && !session_machine(session)->replayed;
     if (!only_converts)
         session_judge(session);
-    if (options->redact)
-        machine_redact(session_machine(session));
     return (Content){.kind = command_content(options->command),
                      .describe = describe,
                      .machine = session_machine(session),

@@ -22,7 +22,7 @@ Problem subject_pairs(const Subject *subject, Selection *pairs);
 /* Adds the repeats and the deadline. Ends early at that or at Ctrl-C, with the results so far. */
 void subject_measure(Subject *subject, Run run);
 
-/* Judges the machine, redacts it if that was asked for, and gives what the command has to say. */
+/* Judges the machine, and gives what the command has to say. */
 Content subject_conclude(Subject *subject, Describer *describe);
 /* The whole of a command that only looks: opens, describes, writes, and gives the exit code. */
 int subject_show(const Options *options, Describer *describe);

@@ -61,7 +61,6 @@ Problem explorer_run(ExplorerSetup setup)
     Screen *screen = &explorer.screen;
     screen->history = session_status(setup.session).history;
     screen->baseline = session_status(setup.session).setup.baseline;
-    screen->redacted = setup.redact;
     screen->series = runs_first_series(&setup.options);
     follow_session(&explorer);
     screen->fleet = setup.fleet;

@@ -11,7 +11,7 @@ typedef struct {
     const Fleet *fleet; /* or NULL */
     BenchOptions options;
     Theme theme;
-    bool ascii, force, redact;
+    bool ascii, force;
     const char *notice;
     /* Saves a picture of the canvas under a new name, which it returns in `path`. */
     Problem (*save_picture)(const Canvas *canvas, const Theme *theme, const char *stem,

@@ -19,5 +19,4 @@ typedef struct {
     Verdict verdict;
     const HistoryList *history;
     const Theme *theme;
-    bool redact;
 } Saveable;

@@ -31,21 +31,11 @@ static void say_saved(Screen *screen, Problem problem, const char *path)
                        : textf("saved %s/%s", text_or(getcwd(folder, sizeof folder), "."), path));
 }
 
-static void draw_for_others(const Explorer *explorer, Canvas *canvas)
-{
-    Screen screen = explorer->screen;
-    Machine shown = *screen.machine;
-    if (explorer->setup.redact)
-        shown.host.name = NULL;
-    screen.machine = &shown;
-    frame_draw(&screen, canvas);
-}
-
 void saving_screenshot(Explorer *explorer)
 {
     Canvas canvas = terminal_canvas(false);
     canvas.colourless = false;
-    draw_for_others(explorer, &canvas);
+    frame_draw(&explorer->screen, &canvas);
     text_scope_begin();
     const char *path = NULL;
     Problem problem =
@@ -80,8 +70,7 @@ void saving_chosen(Explorer *explorer)
                      .fleet = view_is(screen->view, ABOVE_THE_NODES) ? screen->fleet : NULL,
                      .verdict = verdict,
                      .history = screen->history,
-                     .theme = &explorer->setup.theme,
-                     .redact = explorer->setup.redact};
+                     .theme = &explorer->setup.theme};
     const char *path = NULL;
     Problem problem = explorer->setup.save(choice, &what, new_stem(), &path);
     if (!problem && choice->kind == SAVE_SNAPSHOT)
@@ -113,7 +102,7 @@ void saving_copy_view(Explorer *explorer)
 {
     Canvas canvas = terminal_canvas(explorer->setup.ascii);
     canvas.colourless = true;
-    draw_for_others(explorer, &canvas);
+    frame_draw(&explorer->screen, &canvas);
     Bytes text;
     FILE *out = bytes_open(&text);
     for (int y = 0; y < canvas.height - 1; y++) /* all but the footer */
@@ -132,7 +121,7 @@ void saving_copy_finding(Explorer *explorer)
         screen_say(screen, ROLE_WARNING, "there is no finding to copy");
         return;
     }
-    const char *const lines[][2] = {{"host", screen->redacted ? NULL : machine->host.name},
+    const char *const lines[][2] = {{"host", machine->host.name},
                                     {"evidence", finding->evidence},
                                     {"cause", finding->cause},
                                     {"next", finding->action}};

@@ -27,7 +27,7 @@ struct Screen {
     const Fleet *fleet;
     VerdictStatus verdict;
     char *verdict_summary;
-    bool probing, redacted;
+    bool probing;
     const char *doing; /* what a run is doing; NULL when there is none */
     int cells_done, cell_count;
     const CellKey *current;

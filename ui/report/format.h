@@ -17,6 +17,7 @@ typedef struct {
     const char *purpose;   /* for the help, where the name does not say; may be NULL */
     const char *binary;    /* what to call a file of it, if a terminal cannot show one */
     bool is_snapshot;      /* --from reads it back */
+    bool needs_names;      /* a program acts on the hosts that it lists, so --redact is refused */
     Extent extent;
 
     /* A format that shows documents serves every command. May be NULL. */

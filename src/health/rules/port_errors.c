@@ -31,7 +31,7 @@ static double seconds_since_baseline(const Judge *judge)
     if (!judge->baseline)
         return NAN;
     const Host *now = &judge->machine->host, *then = &judge->baseline->host;
-    bool same_boot = text_equal(now->name, then->name) && now->name &&
+    bool same_boot = host_own_name(now) && text_equal(host_own_name(now), host_own_name(then)) &&
                      fabs(boot_time(now) - boot_time(then)) <= CLOCK_DRIFT_SECONDS;
     return same_boot ? now->uptime_seconds - then->uptime_seconds : NAN;
 }

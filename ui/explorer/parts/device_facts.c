@@ -33,10 +33,8 @@ void device_identity(Sheet *sheet, const Screen *screen, int index)
     sheet_line(sheet, "position", ROLE_TEXT, position_text(device));
     sheet_line(sheet, "part", ROLE_TEXT, device->part_number);
     sheet_line(sheet, "VBIOS", ROLE_TEXT, device->vbios);
-    if (!screen->redacted) {
-        sheet_line(sheet, "serial", ROLE_TEXT, device->serial);
-        sheet_line(sheet, "UUID", ROLE_TEXT, device->uuid);
-    }
+    sheet_line(sheet, "serial", ROLE_TEXT, device->serial);
+    sheet_line(sheet, "UUID", ROLE_TEXT, device->uuid);
     sheet_line(sheet, "closest", ROLE_TEXT,
                text_join(machine_id(machine, device->closest_numa), ", ",
                          machine_id(machine, device->closest_nic)));
@@ -173,7 +171,7 @@ void device_events(Sheet *sheet, const Screen *screen, int index)
         sheet_line(sheet, textf("%lld x", (long long)event->count),
                    meaning.severity ? severity_role(meaning.severity) : ROLE_TEXT,
                    text_join(meaning.title, ", first at ", event->time));
-        sheet_line(sheet, "", ROLE_MUTED, screen->redacted ? NULL : event->line);
+        sheet_line(sheet, "", ROLE_MUTED, event->line);
     }
     if (sheet->heading)
         sheet_line(sheet, NULL, ROLE_MUTED,
@@ -187,6 +185,5 @@ void device_processes(Sheet *sheet, const Screen *screen, int index)
     int count = activity ? activity->latest.processes : device->processes;
     const char *names = activity ? activity->latest.process_names : device->process_names;
     sheet->heading = "Processes";
-    sheet_line(sheet, NULL, count ? ROLE_TEXT : ROLE_MUTED,
-               describe_processes(count, screen->redacted ? NULL : names));
+    sheet_line(sheet, NULL, count ? ROLE_TEXT : ROLE_MUTED, describe_processes(count, names));
 }

@@ -9,4 +9,5 @@ static Problem write_fleet(FILE *out, const Content *content)
 }
 
 const Format hostlist_format = {.purpose = "for the nodes that are not OK",
+                                .needs_names = true,
                                 .write = {[CONTENT_FLEET] = write_fleet}};

@@ -90,8 +90,7 @@ static void draw_remark(const Screen *screen, Pane pane, int device)
         machine_is(screen->machine, device, IS_NIC)
             ? nic_ports_text(screen->machine, device)
             : text_join(clock_text(&reading->condition), "; ",
-                        describe_processes(reading->processes,
-                                           screen->redacted ? NULL : reading->process_names));
+                        describe_processes(reading->processes, reading->process_names));
     if (condition_is_slowed(&reading->condition))
         text = text_join(slowdown_text(&reading->condition), "; ", text);
     pane_text(pane,

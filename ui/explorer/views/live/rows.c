@@ -180,8 +180,7 @@ void live_row(const Screen *screen, Pane pane, int device, bool selected)
     row.x++;
     if (row.wide && !is_nic)
         put_left(&row, pane.width, ROLE_TEXT,
-                 describe_processes(activity->latest.processes,
-                                    screen->redacted ? NULL : activity->latest.process_names));
+                 describe_processes(activity->latest.processes, activity->latest.process_names));
 }
 
 const char *live_summary(const Reading *reading)
