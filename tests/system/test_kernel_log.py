@@ -187,6 +187,18 @@ class Merging(LogTest):
             self.assertEqual(merged.finding(name)["devices"], ["gpu5"])
             self.assertEqual(merged["devices"], node["devices"])
 
+    def test_copies_through_a_switch_clear_its_old_fault(self):
+        node = self.json("check --demo hgx-h100")
+        node["host"]["time"] = "2031-02-04T00:00:00Z"
+        node.device("nvswitch0")["pci"], node.device("pci-switch0")["pci"] = "0000:f1:00.0", "0000:f2:00.0"
+        measured = self.write("measured.json", node)
+        untested = self.write("untested.json", {**node, "results": []})
+        for line in ("nvidia-nvswitch0: SXid (PCI:0000:f1:00.0): 20034, Fatal, Link 3 LTSSM Fault Up",
+                     "pcieport 0000:f2:00.0: PCIe Bus Error: severity=Uncorrected (Fatal)"):
+            self.check(0, measured, self.log(f"2031-02-03T23:00:00Z {line}")).finding("log-past")
+            self.check(2, untested, self.log(f"2031-02-03T23:00:00Z {line}"))
+            self.check(2, measured, self.log(f"2031-02-04T01:00:00Z {line}"))
+
     def test_a_saved_merge_merges_again(self):
         node = self.json("check --demo hgx-h100")
         plain = self.write("plain.json", node)

@@ -61,6 +61,11 @@ class Nvidia(Ring, NvidiaTest):
         self.boot(pcie_gpus(1, free_mib=200), (HOUR, xid(119)))
         self.assertEqual(logged(self.json(PROVING)), [("info", "log-past", "gpu0")])
 
+    def test_host_copies_end_the_iommu_fault_of_a_gpu_without_peers(self):
+        self.boot(pcie_gpus(1, free_mib=200), (HOUR, "DMAR: [DMA Read] Request device [1a:00.0] fault addr"))
+        self.assertEqual(logged(self.check(2, "--passive")), [("critical", "log-iommu", "gpu0")])
+        self.assertEqual(logged(self.json(PROVING)), [("info", "log-past", "gpu0")])
+
     def test_bad_memory_needs_a_reset_too(self):
         self.boot(pcie_gpus(1, free_mib=200), (HOUR, xid(48)))
         self.assertEqual(logged(self.json(PROVING, 2)), [("critical", "log-gpu", "gpu0")])

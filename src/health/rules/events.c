@@ -93,6 +93,31 @@ static bool was_reset(const Machine *machine, const Entry *entry)
            machine->devices[entry->device].condition.uncorrectable_ecc == 0;
 }
 
+static bool is_at_or_below(const Machine *machine, int device, int top)
+{
+    const Link *uplink;
+    for (int i = 0;
+         i < MAX_TREE_DEPTH && device != top && (uplink = machine_uplink(machine, device)); i++)
+        device = uplink->a;
+    return device == top;
+}
+
+/* Whether the data of a copy's end goes through the device. Fabric copies use every switch. */
+static bool relies_on(const Machine *machine, int end, int device)
+{
+    return machine_is(machine, end, IS_ACCELERATOR) &&
+           (machine_is(machine, device, IS_FABRIC_SWITCH) || is_at_or_below(machine, end, device));
+}
+
+static bool has_peer(const Judge *judge, int device)
+{
+    for (int i = 0; i < judge->cards.count; i++)
+        if (judge->cards.items[i] != device &&
+            machine_path(judge->machine, device, judge->cards.items[i])->peer_access == ANSWER_YES)
+            return true;
+    return false;
+}
+
 /* Whether verified copies of a later time went in and out, and nothing is wrong with them. */
 static bool proved_good_since(const Judge *judge, const Entry *entry)
 {
@@ -103,18 +128,21 @@ static bool proved_good_since(const Judge *judge, const Entry *entry)
     if (entry->meaning.needs_reset && !was_reset(judge->machine, entry))
         return false;
     bool in = false, out = false;
+    bool needs_peer = entry->meaning.area == AREA_IOMMU && has_peer(judge, entry->group);
     for (const Cell *cell = judge->cells; cell < judge->cells + judge->cell_count; cell++) {
         const CellKey *key = &cell->result->key;
-        if (!key_involves(key, entry->group))
+        bool enters = key->dst == entry->group || relies_on(judge->machine, key->dst, entry->group),
+             leaves = key->src == entry->group || relies_on(judge->machine, key->src, entry->group);
+        if (!enters && !leaves)
             continue;
         if (cell_is_slow(cell))
             return false;
-        bool bears = entry->meaning.area == AREA_FABRIC  ? cell_is_on_fabric(cell)
-                     : entry->meaning.area == AREA_IOMMU ? key->peer == ANSWER_YES
-                                                         : cell_is_of_host(cell);
+        bool bears = entry->meaning.area == AREA_FABRIC ? cell_is_on_fabric(cell)
+                     : needs_peer                       ? key->peer == ANSWER_YES
+                                                        : cell_is_of_host(cell);
         if (bears && cell->result->verified == ANSWER_YES && !cell->like.bytes) {
-            in |= key->dst == entry->group;
-            out |= key->src == entry->group;
+            in |= enters;
+            out |= leaves;
         }
     }
     return in && out;
@@ -131,15 +159,6 @@ static bool is_elsewhere(const Machine *machine, const Entry *entry)
     return is_unidentified(machine, entry) &&
            (entry->event->unrelated ||
             (entry->meaning.area == AREA_IOMMU && starts_with(entry->event->pci, "0000:00:")));
-}
-
-static bool is_at_or_below(const Machine *machine, int device, int top)
-{
-    const Link *uplink;
-    for (int i = 0;
-         i < MAX_TREE_DEPTH && device != top && (uplink = machine_uplink(machine, device)); i++)
-        device = uplink->a;
-    return device == top;
 }
 
 /* Whether all GPUs at or below it are another job's. One that has left the bus is not this job's.
