@@ -6,6 +6,7 @@
 #include "bench/host/stream.h"
 #include "bench/kinds/method.h"
 #include "bench/rdma/backend.h"
+#include "model/series.h"
 
 #include <stdlib.h>
 
@@ -106,7 +107,8 @@ Measurement measure_prepare(Areas *areas, Job job, uint64_t seed, void (*heartbe
 {
     const CellRequest *first = job.cells;
     const BenchBackend *lender = backend_for(areas->machine, first->key.src, first->key.dst);
-    bool by_nic = first->rdma.name && lender && !lender->moves_no_data;
+    bool with_nic = category_of(areas->machine, first->key.src, first->key.dst) == THROUGH_NIC;
+    bool by_nic = with_nic && lender && !lender->moves_no_data;
     Measurement measurement = {
         .job = job,
         .results = NEW(Result, job.count),
@@ -114,7 +116,7 @@ Measurement measure_prepare(Areas *areas, Job job, uint64_t seed, void (*heartbe
         .transfer = {.key = first->key,
                      .threads = first->threads,
                      .blocks = first->blocks,
-                     .note = first->rdma.name ? LOOPBACK_NOTE : NULL,
+                     .note = with_nic ? LOOPBACK_NOTE : NULL,
                      .request = first,
                      .flows = NEW(Flow, job.count + 1),
                      .seed = seed,

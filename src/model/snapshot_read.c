@@ -42,7 +42,7 @@ static Problem read_device(Machine *machine, const json_t *item, size_t position
 static Problem read_link(Machine *machine, const json_t *item, size_t position, json_t *indexes)
 {
     (void)position;
-    Link link;
+    Link link = {0};
     Problem problem = record_from_json(link_fields, &link, item, indexes);
     if (!problem && link.a == link.b)
         problem = "it joins a device to itself";
@@ -54,7 +54,7 @@ static Problem read_link(Machine *machine, const json_t *item, size_t position, 
 static Problem read_port(Machine *machine, const json_t *item, size_t position, json_t *indexes)
 {
     (void)position;
-    Port port;
+    Port port = {0};
     Problem problem = record_from_json(port_fields, &port, item, indexes);
     return problem ? problem : machine_add_port(machine, &port);
 }
@@ -97,7 +97,7 @@ static Problem read_result(Machine *machine, const json_t *item, size_t position
         KEY_FIELDS(Result), WORD_FIELD(Result, status, status_names, ALWAYS), {0}};
     if (is_foreign(machine, telling, item, "results"))
         return NULL;
-    Result result;
+    Result result = {0};
     Problem problem = result_from_json(&result, item, indexes);
     if (problem)
         return problem;
@@ -112,7 +112,7 @@ static Problem read_event(Machine *machine, const json_t *item, size_t position,
     static const Field telling[] = {WORD_FIELD(Event, kind, event_kind_names, REQUIRED), {0}};
     if (is_foreign(machine, telling, item, "events"))
         return NULL;
-    Event event;
+    Event event = {0};
     Problem problem = record_from_json(event_fields, &event, item, indexes);
     if (problem || !event.devices)
         return text_or(problem, "\"devices\" is empty");
@@ -148,7 +148,7 @@ static Problem read_proof(Machine *machine, const json_t *item, size_t position,
     (void)position;
     if (record_foreign_field(proof_fields, item))
         return NULL;
-    Proof proof;
+    Proof proof = {0};
     Problem problem = record_from_json(proof_fields, &proof, item, indexes);
     if (!problem && proof.devices)
         APPEND(machine->proofs, machine->proof_count, proof);
@@ -158,7 +158,7 @@ static Problem read_proof(Machine *machine, const json_t *item, size_t position,
 static Problem read_backend(Machine *machine, const json_t *item, size_t position, json_t *indexes)
 {
     (void)position;
-    Backend backend;
+    Backend backend = {0};
     Problem problem = record_from_json(backend_fields, &backend, item, indexes);
     if (!problem)
         machine_add_backend(machine, backend);

@@ -77,6 +77,7 @@ class Nvidia(WithNics, NvidiaTest):
             node = self.bench("gpu0:nic0 --timeout 1", 1)
             self.assertEqual(len(node.results(status=status)), 2)
             self.assertEqual(node.faults(), [(code, "gpu0", "nic0")])
+            self.assertIn("NIC", node.finding(code)["cause"])
 
     def test_a_thorough_check(self):
         self.with_nics(nvswitch_gpus(3, dma_buf=True, reduce_rate=270))

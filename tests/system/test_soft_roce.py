@@ -15,17 +15,18 @@ bench() { gputopo bench --format json "$@"; }
 counters=/sys/class/infiniband/rxe0/ports/1/hw_counters
 packets() { cat $counters/rcvd_pkts; }
 step doctor gputopo doctor --format json
-step unnamed bench --size 64K --samples 1
+# An emulated CPU on a busy host can take longer to pin a buffer than a real copy may stall.
+step unnamed bench --size 64K --samples 1 --timeout 300
 step packets_before packets
-step usual bench numa0:nic0
+step usual bench numa0:nic0 --timeout 300
 step packets_after packets
-step odd bench numa0:nic0 --size 1000000 --samples 2
+step odd bench numa0:nic0 --size 1000000 --samples 2 --timeout 300
 step deadline bench numa0:nic0 --size 8M --samples 1000 --timeout 1
 step processes ps
 step sent cat /sys/class/net/dummy0/statistics/tx_bytes
 before=$(packets)
 (while [ $(packets) = $before ]; do sleep 0.2; done; ip link set dummy0 down) &
-step dropped bench numa0:nic0 --size 64K --samples 100000 --timeout 20
+step dropped bench numa0:nic0 --size 64K --samples 100000 --timeout 60
 step down bench numa0:nic0
 find /lib /usr/lib -name 'libibverbs.so*' -exec rm {} +
 ip link set dummy0 up
@@ -52,7 +53,8 @@ class SoftRoce(unittest.TestCase):
 
     def test_writes_and_reads_arrive_whole(self):
         for step in ("usual", "odd"):
-            self.assertEqual(self.outcomes(step, 0), [("numa0", "nic0", "ok", True), ("nic0", "numa0", "ok", True)])
+            self.assertEqual(self.outcomes(step, 0),
+                             [("numa0", "nic0", "ok", True), ("nic0", "numa0", "ok", True)])
             self.assertEqual(self.node(step, 0).faults(), [])
 
     def test_the_data_went_through_the_nic(self):

@@ -28,6 +28,10 @@ static const FindingKind kinds[] = {
     {0},
 };
 
+static const Advice through_nic = {
+    "A fault of the NIC or its port; with a GPU's memory, often a translating IOMMU or ACS.",
+    "Look at the port's state and the NIC's lines in the kernel log, and try host memory alone."};
+
 static Failure failure_of(const Machine *machine, const Result *result)
 {
     if (machine->devices[result->key.src].state == STATE_LOST ||
@@ -102,13 +106,15 @@ static void judge_failure(Judge *judge, Failure failure, const char *what)
     const Machine *machine = judge->machine;
     const Result **bad = NULL;
     int count = 0;
-    bool only_peers = true;
+    bool only_peers = true, only_nics = true;
     unsigned claims = 0;
     for (int i = 0; i < machine->result_count; i++) {
         if (failure_of(machine, &machine->results[i]) != failure)
             continue;
         APPEND(bad, count, &machine->results[i]);
-        only_peers &= machine->results[i].key.peer == ANSWER_YES;
+        const CellKey *key = &machine->results[i].key;
+        only_peers &= key->peer == ANSWER_YES;
+        only_nics &= category_of(machine, key->src, key->dst) == THROUGH_NIC;
         claims |= claims_of(machine, &machine->results[i]);
     }
     if (count == 0)
@@ -120,10 +126,13 @@ static void judge_failure(Judge *judge, Failure failure, const char *what)
     if (only_peers)
         evidence = text_join(textf("%s. Only peer copies do so", evidence), "; ",
                              peer_evidence(machine, culprits));
-    disprove(judge,
-             report(judge, &kinds[failure], SEVERITY_CRITICAL, culprits,
-                    textf("%s: %s", names_of(judge, culprits), what), evidence),
-             claims);
+    Finding *finding = report(judge, &kinds[failure], SEVERITY_CRITICAL, culprits,
+                              textf("%s: %s", names_of(judge, culprits), what), evidence);
+    if (only_nics) {
+        finding->cause = through_nic.cause;
+        finding->action = through_nic.action;
+    }
+    disprove(judge, finding, claims);
     free(bad);
 }
 
