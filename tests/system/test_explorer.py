@@ -124,7 +124,7 @@ class Explorer(ProductTest):
     def test_the_best_set_is_that_of_place(self):
         terminal = self.demo("dgx1-v100")
         terminal.keys("P", "P")
-        named = terminal.wait_for(r"The best 4 are (.*)\. All-reduce: about ([\d.]+)")
+        named = terminal.wait_for(r"The best 4 are (.*); for all-reduce, about ([\d.]+)")
         placement = self.json("place 4 --demo dgx1-v100")["placement"]
         self.assertEqual(named[1], "gpu0-3")
         self.assertEqual(sorted(placement["gpus"]), ["gpu0", "gpu1", "gpu2", "gpu3"])

@@ -327,6 +327,8 @@ Map map_layout(const Machine *machine, MapLook look, int width, int height)
     const MapStyle smallest = styles[COUNT_OF(styles) - 1];
     Route route;
     Tree tree = tree_of(machine);
+    Machine *sketch = stated_fabric_new(machine);
+    machine = sketch ? sketch : machine;
     MapPlan plan = {.machine = machine,
                     .look = look,
                     .route = runs_over_fabric(machine, look, &route) ? &route : NULL,
@@ -346,6 +348,7 @@ Map map_layout(const Machine *machine, MapLook look, int width, int height)
     free(plan.nodes);
     free(plan.node_of);
     free(plan.faults);
+    stated_fabric_free(sketch);
     return plan.map;
 }
 

@@ -74,9 +74,14 @@ static void infer_switches(MapPlan *plan)
     for (int i = 0; i < count; i++) {
         for (int j = 0; j < count && node_is(plan, found[i], IS_ACCELERATOR); j++) {
             int a = found[i], b = found[j];
-            if (a == b || plan->nodes[b].parent >= ends ||
-                !shares_a_switch(plan, &plan->nodes[a], &plan->nodes[b]))
+            if (a == b || !shares_a_switch(plan, &plan->nodes[a], &plan->nodes[b]))
                 continue;
+            /* A fabric hides that two GPUs share a switch, but their NIC shows it. */
+            if (plan->nodes[b].parent >= ends) {
+                if (plan->nodes[a].parent < ends)
+                    plan->nodes[a].parent = plan->nodes[b].parent;
+                continue;
+            }
             if (plan->nodes[a].parent < ends) {
                 int added = add_node(plan, NO_DEVICE, plan->nodes[a].parent, NULL);
                 plan->nodes[added].name = device_kind_title(DEVICE_PCI_SWITCH);
@@ -221,7 +226,7 @@ static void settle_the_rest(MapPlan *plan)
 static void light_tree(MapPlan *plan)
 {
     int ends[] = {plan->look.src, plan->look.dst};
-    if (plan->route || ends[0] == NO_DEVICE || ends[1] == NO_DEVICE ||
+    if (!plan->nodes || plan->route || ends[0] == NO_DEVICE || ends[1] == NO_DEVICE ||
         card_of(plan->machine, ends[0]) == card_of(plan->machine, ends[1]))
         return;
     for (int i = 0; i < COUNT_OF(ends); i++)

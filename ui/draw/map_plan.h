@@ -51,6 +51,10 @@ bool node_is(const MapPlan *plan, int node, DeviceTraits traits);
 /* Whether it has a box in the tree. */
 bool node_is_drawn(const MapNode *node);
 
+/* map_stated.c: the machine with the links that only its path classes state; NULL for none. */
+Machine *stated_fabric_new(const Machine *machine);
+void stated_fabric_free(Machine *sketch);
+
 /* map_boxes.c */
 void plan_add_box(MapPlan *plan, int node, BoxShape shape);
 /* The rows of a framed box of that width. */

@@ -78,7 +78,7 @@ static const char *proposal_text(const Machine *machine, const Placement *best)
     const char *left_out = NULL;
     for (int i = 0; i < best->left_out_count; i++)
         left_out = text_join(left_out, ", ", ids_of(machine, best->left_out[i].gpus));
-    const char *text = textf("The best %d are %s. All-reduce: %s.", size,
+    const char *text = textf("The best %d are %s; for all-reduce, %s.", size,
                              ids_of(machine, best->gpus), estimate_text(machine, &best->estimate));
     text = text_join(text, " ", left_out ? textf("Busy or faulty: %s.", left_out) : NULL);
     return text_join(text, " ", next == size ? NULL : textf("P again for %d.", next));

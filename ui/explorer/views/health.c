@@ -156,6 +156,20 @@ static void show_finding(Screen *screen, int key)
         screen_say(screen, ROLE_MUTED, "this finding is about no cell in particular");
 }
 
+/* A kernel log alone has findings, and no path for a matrix to show. */
+static Bid bid(const Screen *screen)
+{
+    const Machine *machine = screen->machine;
+    if (screen_can_measure(screen) || machine->event_count == 0)
+        return NO_BID;
+    for (int src = 0; src < machine->device_count; src++)
+        for (int dst = 0; dst < machine->device_count; dst++)
+            if (machine_path(machine, src, dst)->class_name ||
+                machine_path(machine, src, dst)->peer_access)
+                return NO_BID;
+    return SHOWS_ALL_THAT_IS_KNOWN;
+}
+
 static const KeyBinding open_key = {
     {'\n'}, "enter", "open", "in a list, open the line", KEYS_TO_CHOOSE, .act = show_finding};
 
@@ -166,6 +180,7 @@ const View health_view = {
     .panes = PANE_DEVICE | PANE_MAP,
     .keys = KEYS(&open_key),
     .state_size = sizeof(List),
+    .bid = bid,
     .enter = list_enter,
     .draw = draw,
     .rows_needed = rows_needed,
