@@ -104,12 +104,14 @@ static Problem take_setting(void *context, const char *section, const char *key,
 {
     Theme *theme = context;
     int version;
-    if (text_equal(section, "roles"))
-        return set_role(theme, key, value);
-    if (text_equal(section, "ramps"))
-        return set_ramp(theme, key, value);
+    if (strcasecmp(section, "roles") == 0)
+        return key ? set_role(theme, key, value) : NULL;
+    if (strcasecmp(section, "ramps") == 0)
+        return key ? set_ramp(theme, key, value) : NULL;
     if (*section)
         return textf("unknown section [%s]; use [roles] or [ramps]", section);
+    if (!key)
+        return NULL;
     if (text_equal(key, "base"))
         return apply_built_in(theme, value);
     if (text_equal(key, "version"))

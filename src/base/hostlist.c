@@ -40,7 +40,7 @@ static bool expand_item(const char *prefix, const char *rest, Hostlist *list)
         return false;
     for (const char *at = open; at < close;) {
         int first, last, width, unused;
-        at++;
+        at += 1 + strspn(at + 1, " ");
         if (!read_number(&at, &first, &width))
             return false;
         last = first;

@@ -5,13 +5,14 @@
 #include "base/memory.h"
 #include "base/number.h"
 
+#include <ctype.h>
 #include <ini.h>
 #include <stdlib.h>
 #include <string.h>
 
 typedef struct {
     const char *rest, *section;
-    int line;
+    int line, section_line; /* the second is 0 once the handler has been told of the section */
     Problem problem;
     SettingHandler *handle;
     void *context;
@@ -21,11 +22,14 @@ typedef struct {
 static uint32_t plain(uint32_t character)
 {
     enum { NO_BREAK_SPACE = 0xa0, ZERO_WIDTH_SPACE = 0x200b, BYTE_ORDER_MARK = 0xfeff };
+    enum { FIRST_DASH = 0x2010, LAST_DASH = 0x2015 };
     if (character == NO_BREAK_SPACE || character == ZERO_WIDTH_SPACE ||
         character == BYTE_ORDER_MARK || character == '\t')
         return ' ';
     if (character == 0x2018 || character == 0x2019)
         return '\'';
+    if (character >= FIRST_DASH && character <= LAST_DASH)
+        return '-';
     return character == 0x201c || character == 0x201d ? '"' : character;
 }
 
@@ -77,6 +81,7 @@ static Problem take_section(Reader *reader, char *line)
     if (strcspn(end, "=") < strcspn(end, "#;"))
         return "put the setting on a line of its own, below the section's name";
     reader->section = text_or(text_share(trim(line + 1)), "");
+    reader->section_line = reader->line;
     return NULL;
 }
 
@@ -101,8 +106,18 @@ static int take_pair(void *user, const char *section, const char *key, const cha
 {
     (void)section;
     Reader *reader = user;
-    char *copy = allocated(strdup(text_or(value, "")));
-    reader->problem = reader->handle(reader->context, reader->section, key, bare_value(copy));
+    if (reader->section_line)
+        reader->problem = reader->handle(reader->context, reader->section, NULL, NULL);
+    if (reader->problem) {
+        reader->line = reader->section_line;
+        return 1;
+    }
+    reader->section_line = 0;
+    char *name = allocated(strdup(key)), *copy = allocated(strdup(text_or(value, "")));
+    for (char *at = name; *at; at++)
+        *at = (char)(*at == '-' ? '_' : tolower((unsigned char)*at));
+    reader->problem = reader->handle(reader->context, reader->section, name, bare_value(copy));
+    free(name);
     free(copy);
     return 1;
 }

@@ -3,7 +3,10 @@
 
 #include "base/text.h"
 
-/* `section` is "" before the first one. A problem ends the reading. */
+/*
+ * `section` is "" before the first one, and each is announced with a NULL key and value. Keys are
+ * in lower case, with '_' for '-'. A problem ends the reading.
+ */
 typedef Problem SettingHandler(void *context, const char *section, const char *key,
                                const char *value);
 

@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "base/hostlist.h"
+#include "base/memory.h"
 #include "base/number.h"
 #include "base/settings.h"
 #include "health/rule.h"
@@ -15,8 +16,7 @@ typedef struct {
     Policy *policy;
     const Machine *const *machines;
     int count;
-    const char *section; /* the last one, which `applies` is about */
-    bool applies;
+    bool applies; /* the last section does */
     const char *unmatched;
 } Target;
 
@@ -71,8 +71,14 @@ static const char *pattern_after(const char *section, const char *word)
 {
     if (strncasecmp(section, word, strlen(word)) != 0 || section[strlen(word)] != ' ')
         return NULL;
-    const char *pattern = section + strlen(word) + strspn(section + strlen(word), " \"'");
-    return textf("%.*s", (int)strcspn(pattern, "\"'"), pattern);
+    char *pattern = allocated(strdup(section + strlen(word))), *out = pattern;
+    for (const char *at = pattern; *at; at++)
+        if (!strchr("\"'", *at))
+            *out++ = *at;
+    *out = '\0';
+    const char *bare = textf("%s", trim(pattern));
+    free(pattern);
+    return bare;
 }
 
 static Problem enter_section(Target *target, const char *section)
@@ -80,7 +86,6 @@ static Problem enter_section(Target *target, const char *section)
     const char *hosts = pattern_after(section, "host"), *gpu = pattern_after(section, "gpu");
     if (!hosts && !gpu && *section && strcasecmp(section, "all") != 0)
         return textf("unknown section [%s]; use [all], [host PATTERN] or [gpu PATTERN]", section);
-    target->section = section;
     target->applies = target->count > 0;
     if (target->applies && (hosts || gpu))
         target->applies = hosts ? has_any_host(target, hosts) : has_gpu(target, gpu);
@@ -111,9 +116,11 @@ static Problem take_setting(void *context, const char *section, const char *key,
                                        "silence",
                                        NULL};
     Target *target = context;
-    Problem problem = text_equal(section, target->section) ? NULL : enter_section(target, section);
-    if (problem)
-        return problem;
+    if (!key)
+        return enter_section(target, section);
+    /* The reader keeps a comment that looks like a colour, such as "#1234". */
+    const char *comment = strstr(value, " #");
+    value = comment ? textf("%.*s", (int)(comment - value), value) : value;
     Policy unused = DEFAULT_POLICY, *policy = target->applies ? target->policy : &unused;
     double *shares[] = {&policy->sibling_share, &policy->baseline_share, &policy->expected_share};
     int index = word_index(keys, key);
@@ -131,15 +138,21 @@ static Problem take_setting(void *context, const char *section, const char *key,
                : textf("%s must be a whole number from 0, not '%s'", key, value);
 }
 
+static Problem read_file(Target *target, const char *path)
+{
+    target->applies = target->count > 0;
+    return settings_read_file(path, take_setting, target);
+}
+
 static Problem read_files(Target *target, const char *path)
 {
     if (path)
-        return settings_read_file(path, take_setting, target);
+        return read_file(target, path);
     const char *const usual[] = {"/etc/gputopo/health.conf", config_path("health.conf")};
     Problem problem = NULL;
     for (int i = 0; i < 2 && !problem; i++)
         if (usual[i] && access(usual[i], F_OK) == 0)
-            problem = settings_read_file(usual[i], take_setting, target);
+            problem = read_file(target, usual[i]);
     return problem;
 }
 
