@@ -38,6 +38,7 @@ spec:
                 wait
               done
           env:
+            - {name: GPUTOPO_NODE_NAME, valueFrom: {fieldRef: {fieldPath: spec.nodeName}}}
             - {name: NVIDIA_VISIBLE_DEVICES, value: all}
             - {name: NVIDIA_DRIVER_CAPABILITIES, value: "compute,utility"}
           resources:

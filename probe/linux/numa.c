@@ -80,10 +80,12 @@ static void add_distances(Machine *machine)
     hwloc_distances_release(topology(), table);
 }
 
+/* In a pod, the kernel gives the pod's. */
 static const char *host_name(void)
 {
     struct utsname system;
-    return uname(&system) == 0 ? text_share(system.nodename) : NULL;
+    return text_or(text_share(getenv("GPUTOPO_NODE_NAME")),
+                   uname(&system) == 0 ? text_share(system.nodename) : NULL);
 }
 
 static const char *kernel_release(void)

@@ -21,7 +21,8 @@ typedef enum {
     HIDES_OTHERS_LINKS = 1 << 2,    /* those to accelerators of another container or job */
     HAS_NO_SOUND_RATES = 1 << 3,    /* none are published, so nothing is expected of it */
     HAS_COLLECTIVES = 1 << 4,       /* its back end runs an all-reduce */
-    LISTS_MUST_RISE = 1 << 5, /* its visibility variable takes only indexes, in rising order */
+    LISTS_MUST_RISE = 1 << 5,  /* its visibility variable takes only indexes, in rising order */
+    SHOWS_PARTITIONS = 1 << 6, /* a card may be several GPUs, once its driver has started */
 } VendorTraits;
 
 /* The columns: id, name in JSON, probe, back end, the host's two version fields, the facts. */
@@ -38,7 +39,7 @@ typedef enum {
         .visibility_variable = "ROCR_VISIBLE_DEVICES",                                             \
         .later_filters = {"HIP_VISIBLE_DEVICES", "CUDA_VISIBLE_DEVICES", "GPU_DEVICE_ORDINAL"},    \
         .device_file = "/dev/dri/renderD", .first_minor = 128, .topology_file_version = 2,         \
-        .traits = HIDES_OTHERS_LINKS)                                                              \
+        .traits = HIDES_OTHERS_LINKS | SHOWS_PARTITIONS)                                           \
     ROW(VENDOR_HUAWEI, "huawei", ascend_probe, acl_backend, "ascend_driver", "ascend_runtime",     \
         .title = "Ascend", .pci_id = 0x19e5, .kind = DEVICE_NPU, .runtime = "AscendCL",            \
         .unit = "AI core", .capabilities = CAN_DMA,                                                \

@@ -36,6 +36,12 @@ class Monitor(NvidiaTest):
         self.assertIn("2 GPUs found", self.gputopo(rule["args"], 1).stdout)
         self.assertEqual(self.opened_gpus(), [])
 
+    def test_settings_go_by_the_name_that_the_pod_is_given(self):
+        self.node(pcie_gpus(2))
+        self.write(".config/gputopo/health.conf", "[host gpu[01-16]]\nexpect_gpus = 3")
+        node = self.json("check --passive", 2, GPUTOPO_NODE_NAME="gpu07")
+        self.assertEqual((node["host"]["name"], node.faults()), ("gpu07", [("gpu-count",)]))
+
 
 @needs("kube-apiserver", "kubectl", "etcd", "openssl")
 class ApiServer(NvidiaTest, DaemonTest):

@@ -1,14 +1,13 @@
 """--redact: a marker in every identifying field, looked for in every output of every command."""
 import json
 import re
-import socket
 
 from support.fake_node import DOUBLES, NvidiaTest, pcie_gpus
 from support.product import FIXTURES, ROOT, ProductTest, Snapshot, needs, wait_until
 from support.terminal import Terminal
 
 SCHEMA = json.loads((ROOT / "docs/snapshot.schema.json").read_text())
-MARKER, HOST = "zq", socket.gethostname()
+MARKER = "zq"
 
 # Every other text of the schema counts as identifying. A new one fails the tests until it is
 # removed in src/model/redact.c, or listed here.
@@ -37,7 +36,7 @@ POSITIONS = {"module": 917, "tray": 918}
 # What no field holds, and a driver's or the kernel's words may.
 STRAYS = ("/home/zq/lib.so", "GPU-5ec2e7aa-1111-2222-3333-444455556666", "5e:c2:e7:00:11:22",
           "enx5ec2e7001122", "a088:5ec2:e700:1122")
-LEAK = re.compile(rf"(?i){MARKER}|5e:?c2:?e7|(module|tray)\W{{1,3}}\d|(on |host |\"){re.escape(HOST)}[ \]\"]")
+LEAK = re.compile(rf"(?i){MARKER}|5e:?c2:?e7|(module|tray)\W{{1,3}}\d")
 
 
 def texts_of(section):
@@ -219,13 +218,14 @@ class Live(RedactionTest, NvidiaTest):
         gpus[1].update(uuid="GPU-zq1", processes=1, width=8)
         self.node(gpus)
         self.write(".config/gputopo/health.conf",
-                   f"[host {HOST}]\nexpect_gpus = 3\n[host zq-login]\nexpect_gpus = 0")
+                   "[host zq-host]\nexpect_gpus = 3\n[host zq-login]\nexpect_gpus = 0")
         self.sysfs.put("proc", uptime="5000.00 1.00")
+        self.env["GPUTOPO_NODE_NAME"] = "zq-host.zq.example"
         self.sysfs.put("proc/4000", comm="zq-job")
         self.sysfs.put("sys/class/dmi/id", sys_vendor="zq-maker", product_name="zq-chassis")
         self.sysfs.put("sys/bus/pci/slots/zq-slot", address="0000:1a:00")
         self.sysfs.put("dev", kmsg="4,0,9000000,-;NVRM: Xid (PCI:0000:1a:00): 31, pid=4242, name=zq-model, "
-                                   f"on {HOST} with zq-serial")
+                                   "on zq-host with zq-serial")
         nic = self.sysfs.add_endpoint({"pci": "0000:b1:00.0", "switch": 1, "numa": 0}, "0x020700")
         self.sysfs.put(f"{nic}/net/enx5ec2e7001122")
         guid = "a088:5ec2:e700:1122"

@@ -3,14 +3,14 @@ import re
 import subprocess
 
 from support.daemons import DaemonTest
-from support.fake_node import NvidiaTest, pcie_gpus
+from support.fake_node import AmdTest, NvidiaTest, amd_gpus, partitioned, pcie_gpus
 from support.product import ROOT
 
 RECIPE = re.search(r"(?s)```sh\n(#!.*?)```", (ROOT / "docs/check.md").read_text())[1]
 
 
-class Recipe(NvidiaTest, DaemonTest):
-    def drained(self, gres="gpu:2", uptime=86400, options=""):
+class Recipe(DaemonTest):
+    def drained(self, gres="gpu:2", uptime=86400, options="", **variables):
         """The reason that scontrol is given; empty where it is not called."""
         self.sysfs.put("proc", uptime=f"{uptime}.00 0.00")
         self.write(".config/gputopo/health.conf", "")
@@ -18,8 +18,10 @@ class Recipe(NvidiaTest, DaemonTest):
         self.script("bin/sinfo", f"#!/bin/sh\necho '{gres}'\necho '{gres}'\n")
         self.script("bin/scontrol", '#!/bin/sh\necho "$4"\n')
         return subprocess.check_output([self.script("health", RECIPE)], text=True, env={
-            **self.env, "PATH": f"{self.folder}/bin:/usr/bin:/bin", "SLURMD_NODENAME": "n1"})
+            **self.env, "PATH": f"{self.folder}/bin:/usr/bin:/bin", "SLURMD_NODENAME": "n1", **variables})
 
+
+class Nvidia(Recipe, NvidiaTest):
     def test_a_whole_node_stays(self):
         self.node(pcie_gpus(2))
         for gres in ("gpu:2", "gpu:a100:2(S:0,1),shard:16", "(null)", "gpu:nvidia_a100_1g.10gb:14"):
@@ -40,3 +42,20 @@ class Recipe(NvidiaTest, DaemonTest):
     def test_a_slow_start_does_not_drain(self):
         self.node(pcie_gpus(2), cuda_start_seconds=30)
         self.assertEqual(self.drained(options="--timeout 3"), "")
+
+    def test_after_a_job_that_had_one_of_the_gpus(self):
+        job = {"SLURM_JOB_ID": "7", "SLURM_JOB_GPUS": "1", "CUDA_VISIBLE_DEVICES": "1"}
+        self.node(pcie_gpus(2))
+        self.assertEqual(self.drained(**job), "")
+        self.assertEqual(self.opened_gpus(), [1])
+        self.assertIn("2 GPUs found where 3", self.drained("gpu:3", **job))
+
+
+class Amd(Recipe, AmdTest):
+    def test_partitions_count_once_the_driver_has_made_them(self):
+        self.node([{**gpu, "driver": None} for gpu in amd_gpus(2)])
+        self.assertEqual(self.drained("gpu:8", uptime=40), "")
+        self.assertIn("2 GPUs found where 3", self.drained("gpu:3", uptime=40))
+        self.node(partitioned(amd_gpus(2), 4))
+        self.assertEqual(self.drained("gpu:8", uptime=40, options="--passive"), "")
+        self.assertIn("where 12", self.drained("gpu:12", uptime=40, options="--passive"))

@@ -68,6 +68,17 @@ static void judge_boards(Judge *judge)
     }
 }
 
+/* A scheduler counts partitions, and PCI shows only the cards. */
+static bool may_yet_show_partitions(const Judge *judge, int expected)
+{
+    bool waits = false;
+    for (int i = 0; i < judge->cards.count; i++) {
+        const Device *card = &judge->machine->devices[judge->cards.items[i]];
+        waits |= card->state == STATE_NO_DRIVER && vendor_has(card, SHOWS_PARTITIONS);
+    }
+    return waits && is_booting(judge->machine) && expected % judge->cards.count == 0;
+}
+
 static void judge_total(Judge *judge)
 {
     const FleetReference *fleet = judge->criteria.fleet;
@@ -84,7 +95,7 @@ static void judge_total(Judge *judge)
     }
     if (expected == UNKNOWN)
         judge_boards(judge);
-    if (count >= expected)
+    if (count >= expected || may_yet_show_partitions(judge, expected))
         return;
     const char *title =
         accelerator_title(judge->baseline && !count ? judge->baseline : judge->machine);
