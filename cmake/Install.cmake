@@ -4,6 +4,13 @@ install(TARGETS gputopo)
 install(FILES README.md LICENSE NOTICE TYPE DOC)
 install(DIRECTORY docs TYPE DOC PATTERN gputopo.1 EXCLUDE)
 
+# The script that the manual shows is the one that is shipped.
+file(READ docs/check.md page)
+string(REGEX MATCH "#!/bin/sh[^`]*" script "${page}")
+file(CONFIGURE OUTPUT slurm-health-check CONTENT "@script@" @ONLY)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS docs/check.md)
+install(PROGRAMS ${PROJECT_BINARY_DIR}/slurm-health-check DESTINATION ${CMAKE_INSTALL_DATADIR}/gputopo)
+
 # gputopo prints its own completions, so a cross build has them only if it can be run.
 if(NOT CMAKE_CROSSCOMPILING OR CMAKE_CROSSCOMPILING_EMULATOR)
     foreach(place bash-completion/completions/gputopo zsh/site-functions/_gputopo
@@ -25,8 +32,8 @@ set(CPACK_STRIP_FILES ON)
 set(CPACK_PACKAGE_CONTACT "The gputopo project <maintainers@gputopo.invalid>" CACHE STRING
     "The Debian package's maintainer")
 set(CPACK_PACKAGE_DESCRIPTION "gputopo shows how a node's GPUs, NUMA nodes and NICs are linked,
-measures the links, and names any that is faulty. It works on NVIDIA, AMD
-and GPU-less nodes, and on whole clusters.")
+measures the links, and names any that is faulty. It works on NVIDIA, AMD,
+Ascend and GPU-less nodes, and on whole clusters.")
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION admin)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)

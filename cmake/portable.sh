@@ -103,11 +103,11 @@ for library in "${libraries[@]}"; do
     touch "$work/$library.built"
 done
 
-# Only HSA's headers may come from this system, not its C library's.
-mkdir -p "$work/hsa" && ln -sfn /usr/include/hsa "$work/hsa/hsa"
+# Only the headers of HSA and libibverbs may come from this system, not its C library's.
+mkdir -p "$work/headers" && ln -sf -t "$work/headers" /usr/include/{hsa,infiniband,rdma}
 cmake -S "$root" -B "$work/build" -DCMAKE_BUILD_TYPE=Release -DCMAKE_SKIP_RPATH=ON -DGPUTOPO_STATIC=ON \
-    -DGPUTOPO_TESTS=OFF -DGPUTOPO_NVCC="$tools/bin/nvcc" -DGPUTOPO_HSA_INCLUDE="$work/hsa" \
-    -DGPUTOPO_NVCC_FLAGS="-ccbin=${CC%gcc}g++"
+    -DGPUTOPO_TESTS=OFF -DGPUTOPO_NVCC="$tools/bin/nvcc" -DGPUTOPO_HSA_INCLUDE="$work/headers" \
+    -DCMAKE_C_FLAGS="$CFLAGS -isystem $work/headers" -DGPUTOPO_NVCC_FLAGS="-ccbin=${CC%gcc}g++"
 cmake --build "$work/build"
 
 name=$("$work/build/gputopo" --version | tr ' ' -)-linux-$(uname -m)
@@ -129,4 +129,5 @@ cuda_package=$(sed -n 's/.*"extracted_package_dir": "\(.*\)".*/\1/p' \
     "$tools"/conda-meta/cuda-cudart-static_linux-64-*.json)
 cp "$cuda_package/info/licenses/LICENSE" "$licences/cuda-runtime"
 tar -C "$work" --owner=0 --group=0 -czf "$out/$name.tar.gz" "$name"
+"$root/tests/package.sh" "$out/$name.tar.gz"
 echo "wrote $out/$name.tar.gz"
