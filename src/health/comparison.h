@@ -22,6 +22,7 @@ typedef struct {
 typedef struct {
     const Machine *machine;
     Verdict verdict;
+    const char *file; /* may be NULL */
 } Judged;
 
 enum { NO_CAUSE = -1 };

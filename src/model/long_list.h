@@ -1,5 +1,5 @@
 /*
- * A list at the top of a JSON document in the layout that gputopo writes, read an item at a time.
+ * A list at the top of a JSON document read an item at a time.
  * Parsed whole, the results of 256 GPUs take ten times the memory of their text.
  */
 #pragma once
@@ -11,7 +11,7 @@ typedef struct {
     const char *start, *end; /* between its brackets; NULL if it was not found */
 } LongList;
 
-/* Finds the lists, which must be in the order given, and parses the document with them emptied. */
+/* Finds the lists, and parses the document with them emptied. */
 Problem long_lists_set_aside(const char *text, size_t size, LongList *lists, int count,
                              json_t **outline);
 /* The caller releases `item`, which is NULL after the last and after a failure. */

@@ -2,6 +2,7 @@
 import csv
 import html
 import io
+import json
 import struct
 
 from support import browser
@@ -63,6 +64,7 @@ class Brief(ReportTest):
         self.write("log.txt", f"[100.0] {line}\n")
         text = self.text("brief.txt", "--brief --from log.txt")
         self.assertRegex(text, r"Faulty parts\n +gpu0 +GPU, PCI 0000:3b:00.0\n")
+        self.assertIn("go by the PCI address", text)
         self.assertEqual(text.count(line), 1)
         self.assertNotIn("Map", text)
 
@@ -93,6 +95,27 @@ class LargeMachines(ReportTest):
         picture = self.text("node.svg", "--from node.json")
         self.assertRegex(picture, r"(?s)>Devices<.*>gpu200<.*x8 of x16.*more rows")
         self.assertNotIn("GPU-00000199", picture)
+
+    def test_a_long_list_of_devices_wraps(self):
+        node = self.json("topo --demo fabric-256")
+        for number in range(0, 256, 3):
+            node.links(f"gpu{number}", "pcie")[0]["width"] = 8
+        self.write("node.json", node)
+        self.assertLessEqual(self.pixels("--brief --from node.json")[0], 1100)
+        self.assertLessEqual(max(self.pixels("--from node.json")), 8000)
+
+    def test_a_large_snapshot_reads_alike_however_a_script_laid_it_out(self):
+        node = self.json("bench --demo mi300x-cpx")
+        node["notes"] = ['"results": [ \\"]} \\']
+        for layout in ({"separators": (",", ":")}, {"indent": "\t", "sort_keys": True}):
+            self.assertGreater(self.write("node.json", json.dumps(node, **layout)).stat().st_size, 2 << 20)
+            again = self.json("bench --from node.json")
+            for key in ("results", "paths", "notes"):
+                self.assertEqual(again[key], node[key])
+
+    def test_many_sweeps_do_not_stretch_the_picture(self):
+        self.gputopo("bench --demo fabric-256 --test sweep --mode uni gpu0-19:gpu0-19 -o node.json")
+        self.assertLessEqual(max(self.pixels("--from node.json")), 8000)
 
     def test_rows_that_are_alike_share_one(self):
         self.assertIn(">gpu32 to gpu63<", self.text("node.svg", "--demo fabric-256 --passive"))

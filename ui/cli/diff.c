@@ -13,15 +13,16 @@ static void describe(Document *document, const Content *content, Extent extent)
 }
 
 /* Both are judged afresh, so that a fault cannot come or go with the release that saved one. */
-static Judged judge(Session *session)
+static Judged judge(const Options *options, Session *session, int operand)
 {
     session_judge(session);
-    return (Judged){session_machine(session), session_verdict(session)};
+    return (Judged){session_machine(session), session_verdict(session),
+                    options->redact ? NULL : text_share(options->operands.items[operand])};
 }
 
 static int show(const Options *options, Session *before, Session *after)
 {
-    Comparison comparison = comparison_new(judge(before), judge(after));
+    Comparison comparison = comparison_new(judge(options, before, 0), judge(options, after, 1));
     bool written = output_write(
         options, &(Content){.kind = CONTENT_DIFF, .describe = describe, .comparison = &comparison});
     comparison_free(&comparison);

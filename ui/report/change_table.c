@@ -51,8 +51,10 @@ static const char *value_text(Run run, bool old)
     }
     if (isnan(least))
         return old ? first->before : first->after;
-    return textf("%s %s", range_text(figure_text(least), figure_text(most)),
-                 series_unit(series_of(&first->old_result->key)));
+    /* A row of ranges has room for the unit only once. */
+    return text_join(range_text(figure_text(least), figure_text(most)), " ",
+                     old || run.count == 1 ? series_unit(series_of(&first->old_result->key))
+                                           : NULL);
 }
 
 static const char *ratio_text(Run run)

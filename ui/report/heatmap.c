@@ -50,21 +50,22 @@ Grid grid_of_results(const Machine *machine, Series series)
     return grid;
 }
 
-/* Each of the first `most_alone` faulty devices is a band of its own. */
+/* Each of the first `most_alone` faulty devices is a band of its own, and so are two sockets. */
 static BandList bands_of(const Grid *grid, int length, int most_alone)
 {
     const Machine *machine = grid->machine;
     const int *devices = grid->devices.items;
     BandList bands = {0};
-    bool after_fault = false;
+    bool after_lone = false, few_hosts = machine_count(machine, IS_HOST) <= 2;
     for (int i = 0, of_kind = 0; i < grid->devices.count; i++, of_kind++) {
         if (i > 0 && machine->devices[devices[i]].kind != machine->devices[devices[i - 1]].kind)
             of_kind = 0;
-        bool alone = part_is_faulty(machine, devices[i]) && most_alone-- > 0;
-        if (alone || after_fault || of_kind % length == 0)
+        bool alone = (part_is_faulty(machine, devices[i]) && most_alone-- > 0) ||
+                     (few_hosts && machine_is(machine, devices[i], IS_HOST));
+        if (alone || after_lone || of_kind % length == 0)
             APPEND(bands.items, bands.count, (Band){&devices[i], 0});
         bands.items[bands.count - 1].count++;
-        after_fault = alone;
+        after_lone = alone;
     }
     return bands;
 }
@@ -140,7 +141,9 @@ static void fill(Block *heatmap, const Grid *grid, BandList bands)
 {
     block_add(heatmap, ROLE_MUTED, "from\\to");
     for (int column = 0; column < bands.count; column++)
-        block_add(heatmap, ROLE_TEXT, machine_id(grid->machine, bands.items[column].devices[0]));
+        block_add(heatmap, ROLE_TEXT,
+                  textf("%s%s", machine_id(grid->machine, bands.items[column].devices[0]),
+                        bands.items[column].count > 1 ? "+" : ""));
     for (const Band *row = bands.items; row && row < bands.items + bands.count; row++) {
         block_add(heatmap, ROLE_TEXT, machine_ids_text(grid->machine, row->devices, row->count));
         for (int column = 0; column < bands.count; column++) {

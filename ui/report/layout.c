@@ -16,6 +16,7 @@ enum {
     TEXT_MAP_WIDTH = 100,
     LEGEND_WIDTH = 80,
     NARROWEST_WRAP = 30,
+    WIDEST_INNER_COLUMN = 60,
     MOST_READABLE_COLUMNS = 42,
     LABEL_EVERY = 8
 };
@@ -48,13 +49,56 @@ static int column_width(const Block *block, int column)
     return width;
 }
 
+/* A list of devices can be of any length, so no column may take the others' room. */
+static int inner_column_width(const Block *block, int column, Layout layout)
+{
+    int most = block->kind == BLOCK_FACTS ? GREATER(layout.width / 3, 1) : WIDEST_INNER_COLUMN;
+    return layout.width ? LESSER(column_width(block, column), most) : column_width(block, column);
+}
+
+/* Each returns the row below what it wrote. A pane without a canvas only counts. */
+static int put_wrapped(Pane pane, int x, int y, int width, const GridCell *cell)
+{
+    if (utf8_length(cell->text) <= width) {
+        if (pane.canvas)
+            pane_text(pane, x, y, cell->role, cell->text);
+        return y + 1;
+    }
+    if (pane.canvas)
+        pane_wrap(pane_part(pane, x, y, width, pane.height - y), 0, 0, cell->role, cell->text);
+    return y + rows_when_wrapped(cell->text, width);
+}
+
+static int put_rows(Pane pane, const Block *block, const int *starts, const int *widths,
+                    bool own_line)
+{
+    int last = block->columns - 1, y = 0;
+    for (int row = 0; row < block_rows(block); row++) {
+        const GridCell *cells = block_cell(block, row, 0);
+        int below = y;
+        for (int column = 0; column < last; column++) {
+            int end = put_wrapped(pane, starts[column], y, widths[column], &cells[column]);
+            below = GREATER(below, end);
+        }
+        bool is_header = row == 0 && block->kind == BLOCK_TABLE;
+        int end = own_line && is_header ? below
+                                        : put_wrapped(pane, starts[last], own_line ? below : y,
+                                                      widths[last], &cells[last]);
+        y = GREATER(below, end);
+    }
+    return y;
+}
+
 /* The last column wraps; where it would be too narrow, it gets a line of its own. */
 static Canvas layout_table(const Block *block, Layout layout)
 {
-    int last = block->columns - 1, *starts = NEW(int, block->columns), height = 0;
+    int last = block->columns - 1, *starts = NEW(int, block->columns),
+        *widths = NEW(int, block->columns);
     starts[0] = block->kind == BLOCK_FACTS ? GAP : 0;
-    for (int column = 1; column <= last; column++)
-        starts[column] = starts[column - 1] + column_width(block, column - 1) + GAP;
+    for (int column = 0; column < last; column++) {
+        widths[column] = inner_column_width(block, column, layout);
+        starts[column + 1] = starts[column] + widths[column] + GAP;
+    }
     int width = starts[last] + column_width(block, last), fixed = starts[last];
     bool own_line = layout.width && width > layout.width && layout.width - fixed < NARROWEST_WRAP &&
                     width - fixed > NARROWEST_WRAP;
@@ -62,22 +106,12 @@ static Canvas layout_table(const Block *block, Layout layout)
         starts[last] = starts[1];
     if (layout.width && (own_line || layout.width - fixed >= NARROWEST_WRAP))
         width = LESSER(width, layout.width);
-    int wrap = GREATER(width - starts[last], 1);
-    for (int row = 0; row < block_rows(block); row++)
-        height += own_line + rows_when_wrapped(block_cell(block, row, last)->text, wrap);
-    Canvas canvas = blank(GREATER(width, fixed), height, layout);
-    Pane pane = canvas_pane(&canvas);
-    for (int row = 0, y = 0; row < block_rows(block); row++) {
-        const GridCell *cells = block_cell(block, row, 0);
-        for (int column = 0; column < last; column++)
-            pane_text(pane, starts[column], y, cells[column].role, cells[column].text);
-        y += own_line;
-        if (!own_line || row > 0)
-            y += GREATER(1, pane_wrap(pane_part(pane, 0, 0, starts[last] + wrap, height),
-                                      starts[last], y, cells[last].role, cells[last].text));
-        canvas.height = y;
-    }
+    widths[last] = GREATER(width - starts[last], 1);
+    Canvas canvas =
+        blank(GREATER(width, fixed), put_rows((Pane){0}, block, starts, widths, own_line), layout);
+    put_rows(canvas_pane(&canvas), block, starts, widths, own_line);
     free(starts);
+    free(widths);
     return canvas;
 }
 

@@ -4,7 +4,7 @@
 #include "ui/report/document.h"
 
 /* The room in characters on one page, and in a picture that fits a window of 1,280 pixels. */
-enum { PAGE_COLUMNS = 112, PAGE_MAP_ROWS = 22, PICTURE_COLUMNS = 132, PICTURE_MAP_ROWS = 48 };
+enum { PAGE_COLUMNS = 112, PAGE_MAP_ROWS = 22, PICTURE_COLUMNS = 136, PICTURE_MAP_ROWS = 48 };
 
 typedef struct {
     int width; /* text wraps here, and wider matrices are cut into parts; 0 for no limit */

@@ -1,5 +1,6 @@
 #include "ui/report/parts.h"
 
+#include "model/design.h"
 #include "model/identity.h"
 #include "model/nic.h"
 #include "model/route.h"
@@ -77,10 +78,11 @@ static void add_part(Block *facts, const Machine *machine, int index)
 {
     const Device *device = &machine->devices[index];
     block_add(facts, ROLE_ACCENT, device->id);
+    const char *identity = identity_text(&machine->devices[card_of(machine, index)]);
     const char *what = text_join(text_or(device->name, device_kind_title(device->kind)), ", ",
-                                 identity_text(device)),
+                                 identity),
                *where = text_join(part_position(machine, index), ", ", device->uuid);
-    bool is_long = identity_text(device) || device->uuid;
+    bool is_long = identity || device->uuid;
     block_add(facts, ROLE_TEXT, text_join(what, ", ", is_long ? NULL : where));
     block_add_fact(facts, "", is_long ? where : NULL);
     block_add_fact(facts, "", trouble_text(device));
@@ -90,6 +92,20 @@ static void add_part(Block *facts, const Machine *machine, int index)
         text = text_join(text, ", ", labelled("GUID", port->guid));
         block_add_fact(facts, "", text_join(text, "; ", port_errors_text(port)));
     }
+}
+
+/* Whoever pulls a card must not trust a number that gputopo made up. */
+static const char *caveat_text(const Machine *machine, const int *parts, int count)
+{
+    bool made_up = false, no_serial = false;
+    for (int i = 0; i < count; i++) {
+        const Device *device = &machine->devices[parts[i]];
+        made_up |= device->only_in_log;
+        no_serial |= device_is(device, IS_ACCELERATOR) &&
+                     !machine->devices[card_of(machine, parts[i])].serial;
+    }
+    return text_join(made_up ? "The log gives no device numbers, so go by the PCI address." : NULL,
+                     " ", no_serial ? "Where no serial is given, none is known." : NULL);
 }
 
 void add_faulty_parts(Document *document, const Machine *machine)
@@ -108,5 +124,6 @@ void add_faulty_parts(Document *document, const Machine *machine)
     if (count > most)
         document_say(document, ROLE_MUTED,
                      textf("And %s.", machine_ids_text(machine, parts.items + most, count - most)));
+    document_say(document, ROLE_MUTED, caveat_text(machine, parts.items, count));
     free(parts.items);
 }

@@ -154,7 +154,7 @@ void add_changes(Document *document, const Comparison *comparison)
     add_matrices(document, comparison);
     document_add(document, BLOCK_HEADING, "Compared");
     Block *facts = document_add(document, BLOCK_FACTS, NULL);
-    block_add_fact(facts, "old", snapshot_name(before));
-    block_add_fact(facts, "new", snapshot_name(after));
+    block_add_fact(facts, "old", text_join(comparison->before.file, ": ", snapshot_name(before)));
+    block_add_fact(facts, "new", text_join(comparison->after.file, ": ", snapshot_name(after)));
     add_caveats(facts, before, after);
 }

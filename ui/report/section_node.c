@@ -93,12 +93,11 @@ void add_facts_in_brief(Document *document, const Machine *machine)
                          labelled(textf("%s driver", vendors[id].title), software_text(host, id)));
     text = text_join(text, "; ", labelled("IOMMU", setting_text(machine, iommu_of)));
     text = text_join(text, "; ", labelled("ACS", setting_text(machine, acs_of)));
-    document_say(
-        document, ROLE_MUTED,
-        text_join(text, "; ",
-                  host->time
-                      ? textf("seen by gputopo " GPUTOPO_VERSION " at %s", host->time)
-                      : textf("written by gputopo " GPUTOPO_VERSION " at %s", time_text_now())));
+    document_say(document, ROLE_MUTED,
+                 text_join(text, "; ",
+                           textf("gputopo " GPUTOPO_VERSION ", %s at %s",
+                                 host->time ? "node read" : "page written",
+                                 text_or(host->time, time_text_now()))));
 }
 
 void add_notes(Document *document, const Machine *machine)

@@ -9,7 +9,12 @@
 #include <math.h>
 #include <stdlib.h>
 
-enum { MOST_PLOTS = 8, MOST_PAIRS_NAMED = 3, MOST_PAIRS_SPELT_OUT = 12 };
+enum {
+    MOST_PLOTS = 8,
+    MOST_SWEEPS_IN_A_PICTURE = 100,
+    MOST_PAIRS_NAMED = 3,
+    MOST_PAIRS_SPELT_OUT = 12
+};
 
 typedef struct {
     const Result **items;
@@ -64,7 +69,9 @@ static void add_directions(Document *document, const Machine *machine, ResultLis
 
 static void add_sweeps(Document *document, const Grid *grid, ResultList results)
 {
-    for (int i = 0; i < results.count; i++) {
+    int shown = document->extent & WITH_PICTURES ? LESSER(results.count, MOST_SWEEPS_IN_A_PICTURE)
+                                                 : results.count;
+    for (int i = 0; i < shown; i++) {
         Sweep sweep = series_sweep(grid->machine, grid->series, results.items[i]->key.src,
                                    results.items[i]->key.dst);
         document_say(document, ROLE_TEXT,
@@ -73,6 +80,9 @@ static void add_sweeps(Document *document, const Grid *grid, ResultList results)
         if (i < MOST_PLOTS)
             document_add(document, BLOCK_PLOT, NULL)->sweep = sweep;
     }
+    if (shown < results.count)
+        document_say(document, ROLE_MUTED,
+                     textf("And %d more, which a report as .txt lists.", results.count - shown));
 }
 
 static void add_totals(Document *document, const Machine *machine, ResultList flows)

@@ -117,6 +117,7 @@ static bool knows_a_class(const Grid *grid)
 void add_paths(Document *document, const Machine *machine)
 {
     Grid grid = grid_new(machine, GRID_CLASSES, (Series){0}, NULL);
+    grid.annotated = document->extent & WITH_PICTURES;
     if (knows_a_class(&grid)) {
         document_add_grid(document, &grid);
         explain_classes(document, machine, grid.devices);

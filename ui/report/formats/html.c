@@ -6,7 +6,7 @@
 
 extern const EmbeddedFile style_files[];
 
-enum { FEWEST_SECTIONS_FOR_CONTENTS = 4, MOST_ROOMY_COLUMNS = 15 };
+enum { FEWEST_SECTIONS_FOR_CONTENTS = 4, MOST_ROOMY_COLUMNS = 15, LONGEST_UNBROKEN_NAME = 40 };
 
 typedef struct {
     FILE *out;
@@ -55,7 +55,11 @@ static void put_cell(FILE *out, const Block *block, int row, int column)
     bool is_label =
         block->kind != BLOCK_FACTS && (row == 0 || (column == 0 && block->kind == BLOCK_HEATMAP));
     const char *tag = is_label ? "th" : "td";
-    fprintf(out, "<%s class=\"r%u%s", tag, cell->role, cell->mark == '!' ? " blamed" : "");
+    bool is_long = column == 0 && utf8_length(cell->text) > LONGEST_UNBROKEN_NAME;
+    fprintf(out, "<%s class=\"r%u%s", tag, cell->role,
+            cell->mark == '!' ? " blamed"
+            : is_long         ? " long"
+                              : "");
     if (details) {
         fputs("\" title=\"", out);
         write_xml_text(out, details);
