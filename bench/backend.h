@@ -121,6 +121,12 @@ static inline Area *flow_driver(const Transfer *transfer, const Flow *flow)
     return transfer->key.initiator == INITIATOR_DST ? flow->dst : flow->src;
 }
 
+/* Flows to and from the host may run beside peer copies, and peer access is nothing to them. */
+static inline Answer flow_peer(const Transfer *transfer, const Flow *flow)
+{
+    return area_is_host(flow->src) || area_is_host(flow->dst) ? ANSWER_UNKNOWN : transfer->key.peer;
+}
+
 static inline Area *flow_passenger(const Transfer *transfer, const Flow *flow)
 {
     return flow_driver(transfer, flow) == flow->src ? flow->dst : flow->src;

@@ -53,19 +53,30 @@ static bool takes_part(const Machine *machine, Selection checked, int device)
            machine->devices[device].state == STATE_READY;
 }
 
+/* Of the checked pairs, those of two accelerators that take part, or of one and the host. */
+static Selection loaded_pairs(const Machine *machine, Selection checked)
+{
+    Selection loaded = selection_new(machine);
+    for (int gpu = 0; gpu < machine->device_count; gpu++) {
+        if (!takes_part(machine, checked, gpu))
+            continue;
+        for (int other = 0; other < machine->device_count; other++)
+            if (machine_is(machine, other, IS_HOST) || takes_part(machine, checked, other))
+                *selection_at(loaded, gpu, other) = *selection_at(loaded, other, gpu) =
+                    *selection_at(checked, gpu, other);
+    }
+    return loaded;
+}
+
 static void add_thorough_cells(const Machine *machine, BenchOptions options, Selection checked,
                                CellList *cells)
 {
-    Selection loaded = selection_new(machine), with_nics = selection_new(machine);
+    Selection loaded = loaded_pairs(machine, checked), with_nics = selection_new(machine);
     int gpus = 0;
     for (int gpu = 0; gpu < machine->device_count; gpu++) {
         if (!takes_part(machine, checked, gpu))
             continue;
         gpus++;
-        for (int other = 0; other < machine->device_count; other++)
-            if (machine_is(machine, other, IS_HOST) || takes_part(machine, checked, other))
-                *selection_at(loaded, gpu, other) = *selection_at(loaded, other, gpu) =
-                    *selection_at(checked, gpu, other);
         int nic = machine->devices[gpu].closest_nic;
         if (nic != NO_DEVICE)
             *selection_at(with_nics, gpu, nic) = *selection_at(with_nics, nic, gpu) = true;
@@ -83,6 +94,22 @@ static void add_thorough_cells(const Machine *machine, BenchOptions options, Sel
     }
     free(loaded.cells);
     free(with_nics.cells);
+}
+
+/* A copy through the host would only cross the host links once more. */
+static void add_load_cells(const Machine *machine, BenchOptions options, Selection checked,
+                           CellList *cells)
+{
+    Selection loaded = loaded_pairs(machine, checked);
+    CellList flows = {0};
+    options.test = TEST_CONCURRENT;
+    options.pattern = PATTERN_ALL_LINKS;
+    expand_cells(machine, &options, loaded, &flows);
+    for (int i = 0; i < flows.count; i++)
+        if (!flows.items[i].objection.status && flows.items[i].key.peer != ANSWER_NO)
+            APPEND(cells->items, cells->count, flows.items[i]);
+    free(flows.items);
+    free(loaded.cells);
 }
 
 /* Pairs that have peer access over PCIe are tried without it too, to see whether it helps. */
@@ -111,6 +138,8 @@ CellList expand_check(const Machine *machine, BenchOptions options)
     expand_cells(machine, &options, all, &cells);
     if (options.thorough)
         add_thorough_cells(machine, options, all, &cells);
+    if (options.burns_in)
+        add_load_cells(machine, options, all, &cells);
     options.no_peer = true;
     options.modes = BIT(MODE_UNI);
     expand_cells(machine, &options, pcie_peers, &cells);

@@ -123,6 +123,8 @@ Measurement measure_prepare(Areas *areas, Job job, uint64_t seed, void (*heartbe
                      .lender = lender},
         .heartbeat = heartbeat,
     };
+    /* Where a job has both, the host's flows come before the peers'. */
+    measurement.transfer.key.peer = job.cells[job.count - 1].key.peer;
     for (int i = 0; i < job.count; i++)
         measurement.results[i] = request_result(areas->machine, &job.cells[i]);
     const TestMethod *method = test_method(first->key.test);
@@ -143,7 +145,7 @@ void measure_run(Measurement *measurement)
         measurement->outcome = test_method(transfer->key.test)->measure(measurement);
     for (int i = 0; i < measurement->job.count; i++) {
         Result *result = &measurement->results[i];
-        result->key.peer = transfer->key.peer;
+        result->key.peer = result->key.peer ? transfer->key.peer : ANSWER_UNKNOWN;
         result->threads = transfer->key.engine == ENGINE_CPU ? transfer->threads : UNKNOWN;
         result->blocks = transfer->key.engine == ENGINE_KERNEL ? transfer->blocks : UNKNOWN;
         result->note = transfer->note;

@@ -38,5 +38,5 @@ const char *options_text(const BenchOptions *options)
 
 bool options_run_flows_together(const BenchOptions *options)
 {
-    return options->thorough || test_is(options->test, FLOWS_RUN_TOGETHER);
+    return options->thorough || options->burns_in || test_is(options->test, FLOWS_RUN_TOGETHER);
 }

@@ -20,6 +20,7 @@ typedef struct {
     bool cpu_stands_in;   /* between NUMA nodes, even when only other engines were asked for */
     bool spare_busy_gpus; /* skip those that other processes use */
     bool thorough;        /* a check also takes all flows at once, an all-reduce and the NICs */
+    bool burns_in;        /* a check is followed by a load on all links at once */
     double cell_seconds;  /* the limit for one cell; by default only a stall ends it */
 } BenchOptions;
 

@@ -145,7 +145,7 @@ static cudaError_t queue_copy(const Transfer *transfer, const Lane *lane, bool w
         return launch_copy(copy, transfer->blocks, lane->stream);
     ptrdiff_t offset = (char *)copy.to - (char *)lane->to;
     int64_t bytes = copy.bytes;
-    if (transfer->key.peer)
+    if (flow_peer(transfer, flow))
         return cudaMemcpyPeerAsync(flow->to + offset, cuda_gpu(flow->dst)->ordinal,
                                    flow->from + offset, cuda_gpu(flow->src)->ordinal, (size_t)bytes,
                                    lane->stream);

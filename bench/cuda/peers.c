@@ -25,6 +25,8 @@ static cudaError_t grant(Grants *grants, int from, int to)
 Outcome peers_enable(Transfer *transfer, Grants *grants)
 {
     for (int i = 0; i < transfer->flow_count && transfer->key.peer == ANSWER_YES; i++) {
+        if (!flow_peer(transfer, &transfer->flows[i]))
+            continue;
         const Area *driver = flow_driver(transfer, &transfer->flows[i]),
                    *other = flow_passenger(transfer, &transfer->flows[i]);
         cudaError_t error = grant(grants, cuda_gpu(driver)->ordinal, cuda_gpu(other)->ordinal);

@@ -21,7 +21,7 @@ Outcome lane_open(HsaLane *lane, const Transfer *transfer, Flow *flow, Latch *la
                       .driver = hsa_agent_of(flow_driver(transfer, flow)->device),
                       .src = hsa_agent_of(flow->src->device),
                       .dst = hsa_agent_of(flow->dst->device)};
-    if (transfer->key.peer == ANSWER_NO)
+    if (flow_peer(transfer, flow) == ANSWER_NO)
         return failed_if(
             pool_allocate_staging(lane->src, lane->dst, 2 * STAGING_PIECE, &lane->staging));
     if (!queues)

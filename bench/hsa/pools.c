@@ -119,7 +119,7 @@ static void add_agent(AgentList *list, const HsaAgent *agent)
 /* A CPU is let into GPU memory only when its threads copy: without a large BAR it cannot be. */
 static bool needs_access(const Transfer *transfer, const Flow *flow, const Area *visitor)
 {
-    if (transfer->key.peer == ANSWER_NO)
+    if (flow_peer(transfer, flow) == ANSWER_NO)
         return false;
     if (flow_driver(transfer, flow) == visitor)
         return true;

@@ -33,6 +33,8 @@ static void add_flows(const Expansion *expansion, CellKey cell)
         first = PATTERN_ALL_TO_ALL;
     else if (category != GPU_TO_GPU)
         return;
+    if (expansion->options->pattern == PATTERN_ALL_LINKS)
+        first = last = PATTERN_ALL_LINKS;
     for (cell.pattern = first; cell.pattern <= last; cell.pattern++)
         if (!expansion->options->pattern || cell.pattern == expansion->options->pattern)
             expansion_add(expansion, cell);

@@ -42,6 +42,9 @@ void readings_take(Session *session, const Reading *readings, int count)
         Device *device = &machine->devices[reading->device];
         Device before = *device;
         machine_apply_reading(machine, reading, session->loaded_when_asked[reading->device]);
+        if (session->ledger)
+            ledger_take_reading(session->ledger, reading,
+                                session->loaded_when_asked[reading->device]);
         if (others_only && reading->processes != UNKNOWN) {
             session->activity[reading->device].other_processes = reading->processes;
             session->activity[reading->device].other_names = reading->process_names;

@@ -39,12 +39,47 @@ static void begin_plan(Session *session, SessionPhase phase, CellList cells, boo
     runner_begin(&session->runner, plan_make(session->machine, cells, serial));
 }
 
-static void begin_cells(Session *session)
+static bool is_of_load(const CellKey *key)
+{
+    return key->pattern == PATTERN_ALL_LINKS;
+}
+
+/* The cells of a load have a phase of their own. */
+static void begin_cells(Session *session, SessionPhase phase)
 {
     CellList copy = {0};
     for (int i = 0; i < session->cells.count; i++)
-        APPEND(copy.items, copy.count, session->cells.items[i]);
-    begin_plan(session, PHASE_MEASURING, copy, session->run.options.serial);
+        if (is_of_load(&session->cells.items[i].key) == (phase == PHASE_LOADING))
+            APPEND(copy.items, copy.count, session->cells.items[i]);
+    begin_plan(session, phase, copy, session->run.options.serial);
+}
+
+/* It lasts as long as the check before it did, and is no part of that check's time limit. */
+static void begin_load(Session *session)
+{
+    double now = now_seconds(),
+           seconds = CLAMP(session->burn_in_end - now, 0, now - session->measuring_since);
+    session->load_end = now + seconds;
+    session->run.deadline += seconds;
+    session->reading_due = true;
+    begin_cells(session, PHASE_LOADING);
+}
+
+/* Another round would take the place of a failure. */
+static bool load_goes_on(const Session *session)
+{
+    const Machine *machine = session->machine;
+    for (int i = 0; i < machine->result_count; i++)
+        if (is_of_load(&machine->results[i].key) && machine->results[i].status != STATUS_OK)
+            return false;
+    return session->runner.plan.runnable > 0 && now_seconds() < session->load_end;
+}
+
+static void begin_last_reading(Session *session)
+{
+    session->phase = PHASE_LAST_READING;
+    session->reading_due = true;
+    session->reading_deadline = now_seconds() + LAST_READING_SECONDS;
 }
 
 /* The cell as it was asked for in this run; NULL for a result of an earlier one. */
@@ -60,6 +95,8 @@ static const CellRequest *request_of(const Session *session, const CellKey *key)
 
 static void begin_retests(Session *session)
 {
+    if (session->ledger)
+        ledger_take_first_figures(session->ledger);
     KeyList suspects = health_suspects(session->machine, run_criteria(session));
     CellList again = {0};
     for (int i = 0; i < LESSER(suspects.count, MOST_RETESTS); i++) {
@@ -95,8 +132,11 @@ static bool was_controlled(const Session *session, const CellKey *key)
 static bool begin_controls(Session *session)
 {
     Machine *machine = session->machine;
+    /* To choose them, the judge words findings that nobody will read. */
+    text_scope_begin();
     KeyList wanted =
         session->run.runs_controls ? health_controls(machine, run_criteria(session)) : (KeyList){0};
+    text_scope_end();
     CellList cells = {0};
     Expansion expansion = {.machine = machine, .options = &(BenchOptions){0}, .cells = &cells};
     if (wanted.count && !session->controls.count && !machine->simulated)
@@ -133,8 +173,10 @@ void run_advance(Session *session)
 {
     Runner *runner = &session->runner;
     bool moves_data = session->machine->measurable && !session->machine->simulated;
-    if (session->phase == PHASE_QUEUED && (!moves_data || node_lock_try(&session->lock)))
-        begin_cells(session);
+    if (session->phase == PHASE_QUEUED && (!moves_data || node_lock_try(&session->lock))) {
+        session->measuring_since = now_seconds();
+        begin_cells(session, PHASE_MEASURING);
+    }
     runner_step(runner);
     if (now_seconds() >= session->run.deadline)
         session_cancel(session, out_of_time(session));
@@ -142,13 +184,15 @@ void run_advance(Session *session)
         return;
     if (session->phase == PHASE_MEASURING && session->run.repeating && runner->plan.runnable > 0 &&
         (session->run.most_runs <= 0 || --session->run.most_runs > 0)) {
-        begin_cells(session);
+        begin_cells(session, PHASE_MEASURING);
     } else if (session->phase == PHASE_MEASURING) {
         begin_retests(session);
     } else if (session->phase == PHASE_RETESTING && !begin_controls(session)) {
-        session->phase = PHASE_LAST_READING;
-        session->reading_due = true;
-        session->reading_deadline = now_seconds() + LAST_READING_SECONDS;
+        (session->run.options.burns_in ? begin_load : begin_last_reading)(session);
+    } else if (session->phase == PHASE_LOADING && load_goes_on(session)) {
+        begin_cells(session, PHASE_LOADING);
+    } else if (session->phase == PHASE_LOADING) {
+        begin_last_reading(session);
     } else if (session->phase == PHASE_LAST_READING &&
                (!readings_are_pending(session) || now_seconds() > session->reading_deadline)) {
         session->phase = PHASE_CLOSING;
@@ -205,7 +249,9 @@ bool session_run(Session *session, const Run *run)
     session->runner.limits = limits_of(&session->run);
     session->runner.many_flows = options_run_flows_together(&run->options);
     machine->host.settings = options_text(&run->options);
-    machine->host.time = time_text_now();
+    if (!session->ledger)
+        machine->host.time = time_text_now();
+    session->cut_short = false;
     session->phase = PHASE_QUEUED;
     session->changed = true;
     return true;
@@ -227,5 +273,5 @@ void session_cancel(Session *session, Outcome outcome)
         session->phase == PHASE_MEASURING && !(session->run.repeating && session->history.count);
     runner_cancel(&session->runner, first_time ? outcome : SUCCEEDED);
     session->phase = PHASE_CLOSING;
-    session->changed = true;
+    session->changed = session->cut_short = true;
 }

@@ -159,7 +159,7 @@ bool session_step(Session *session)
         run_advance(session);
         session->changed |= session->phase != before;
     } while (session->phase != before);
-    if (session->verdict_stale && session->phase == PHASE_IDLE)
+    if (session->verdict_stale && session->phase == PHASE_IDLE && !session->ledger)
         session_judge(session);
     bool changed = session->changed;
     if (changed)

@@ -34,6 +34,7 @@ typedef enum {
     PHASE_QUEUED, /* another gputopo is measuring */
     PHASE_MEASURING,
     PHASE_RETESTING,    /* and then measuring the controls */
+    PHASE_LOADING,      /* all links at once, in a burn-in */
     PHASE_LAST_READING, /* of links and error counters, while the GPUs are still awake */
     PHASE_CLOSING,      /* the worker is on its way out */
 } SessionPhase;

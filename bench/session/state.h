@@ -4,6 +4,7 @@
 #include "bench/runner.h"
 #include "bench/session/lock.h"
 #include "bench/session/session.h"
+#include "health/burn_in_ledger.h"
 #include "probe/probe.h"
 
 struct Session {
@@ -22,6 +23,10 @@ struct Session {
     Runner runner;
     NodeLock lock;
     HistoryList history;
+    bool cut_short; /* the run was cancelled */
+
+    Ledger *ledger; /* during a burn-in */
+    double burn_in_start, burn_in_end, measuring_since, load_end;
 
     Probe probe;
     Activity *activity; /* by device */

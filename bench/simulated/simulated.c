@@ -19,6 +19,11 @@ static const double OTHER_SOCKET_SHARE = 0.93, STAGED_SHARE = 0.66, COPY_START_S
 /* 390 Gb/s on a port of 400, as in Azure's limits. */
 static const double PORT_GB_PER_GBIT = 0.975 / 8;
 
+static bool fault_is_due(const Machine *machine, const Fault *fault)
+{
+    return fault->in_pass <= 0 || fault->in_pass == machine->earlier_passes + 1;
+}
+
 static bool fault_applies(const Fault *fault, const Route *route, const CellKey *cell)
 {
     int src = cell->src, dst = cell->dst;
@@ -101,7 +106,7 @@ static double one_way_rate(const Machine *machine, Script *script, CellKey direc
     script->latency_ns = latency_ns(machine, &direction, &route);
     for (const Fault *fault = machine->faults;
          fault && fault < machine->faults + machine->fault_count; fault++) {
-        if (!fault_applies(fault, &route, &direction))
+        if (!fault_is_due(machine, fault) || !fault_applies(fault, &route, &direction))
             continue;
         /* A route is as slow as its slowest part, so two faults do not multiply. */
         if (fault->kind == FAULT_SLOW)

@@ -19,13 +19,21 @@ enum { MOST_ATTEMPTS = 4 };
 
 typedef enum { RANK_SILENT, RANK_STARTED, RANK_DONE } RankState;
 
+/* What is known of a node until its last record arrives. */
+typedef struct {
+    bool started;
+    Machine *latest; /* of a burn-in that is under way */
+    double heard_at;
+} Contact;
+
 typedef struct {
     Fleet *fleet;
     const Launch *launch;
     ProgressHandler *progress;
     const void *context;
     Inbox inbox;
-    bool *started; /* by node */
+    Contact *contacts; /* by node */
+    double started_at;
     int arrived, named;
     RankState *ranks;
     int rank_count, ranks_done;
@@ -39,15 +47,15 @@ static int find_node(Collection *collection, const char *name)
     for (int i = 0; i < fleet->count; i++)
         if (same_host(fleet->nodes[i].name, name))
             return i;
-    collection->started = array_grow(collection->started, fleet->count, sizeof(bool));
-    collection->started[fleet->count] = false;
+    collection->contacts = array_grow(collection->contacts, fleet->count, sizeof(Contact));
+    collection->contacts[fleet->count] = (Contact){0};
     fleet_add(fleet, text_share(name), NULL, NULL);
     return fleet->count - 1;
 }
 
 static bool has_started(const Collection *collection, int node)
 {
-    return collection->started && collection->started[node];
+    return collection->contacts && collection->contacts[node].started;
 }
 
 static void expect_nodes(Collection *collection, Hostlist nodes)
@@ -67,6 +75,33 @@ static void count_rank(Collection *collection, const Greeting *greeting, bool do
         return;
     collection->ranks[greeting->rank] = done ? RANK_DONE : RANK_STARTED;
     collection->ranks_done += done;
+}
+
+static bool is_last_record(const Machine *machine)
+{
+    return machine && !(machine->burn_in && machine->burn_in->state == BURN_IN_RUNNING);
+}
+
+/* Takes over `machine`. */
+static void take_record(Collection *collection, int index, Machine *machine)
+{
+    Node *node = &collection->fleet->nodes[index];
+    Contact *contact = &collection->contacts[index];
+    if (!machine || node->machine) {
+        machine_free(machine);
+        return;
+    }
+    machine->host.name = node->name;
+    node->reason = NULL;
+    machine_free(contact->latest);
+    contact->latest = is_last_record(machine) ? NULL : machine;
+    contact->heard_at = now_seconds();
+    if (contact->latest)
+        return;
+    node->machine = machine;
+    collection->arrived++;
+    if (machine->burn_in && machine->burn_in->state == BURN_IN_INTERRUPTED && !interrupt_signal())
+        burn_in_break_off(machine->burn_in, "a signal stopped it on the node");
 }
 
 static void take_line(Collection *collection, const char *line)
@@ -100,20 +135,13 @@ static void take_line(Collection *collection, const char *line)
         free(nodes.names);
     }
     if (!over_ssh)
-        count_rank(collection, &greeting, machine || greeting.bystander);
+        count_rank(collection, &greeting, is_last_record(machine) || greeting.bystander);
     int index = find_node(collection, greeting.name);
     Node *node = &collection->fleet->nodes[index];
-    collection->started[index] = collection->anyone_started = true;
+    collection->contacts[index].started = collection->anyone_started = true;
     if (problem)
         node->reason = textf("its record cannot be read: %s", problem);
-    if (!machine || node->machine) {
-        machine_free(machine);
-        return;
-    }
-    machine->host.name = node->name;
-    node->machine = machine;
-    node->reason = NULL;
-    collection->arrived++;
+    take_record(collection, index, machine);
 }
 
 static bool is_name_character(char c)
@@ -198,6 +226,29 @@ static bool is_complete(const Collection *collection)
                      collection->launch->kind == LAUNCHER_SSH;
 }
 
+/* A node sends its news between passes, and a pass with its load may take two time limits. */
+static bool is_answering(const Collection *collection, int node)
+{
+    const Launch *launch = collection->launch;
+    return collection->contacts[node].latest && !collection->fleet->nodes[node].reason &&
+           now_seconds() - collection->contacts[node].heard_at <
+               BURN_IN_NEWS_SECONDS + 2 * (launch->seconds - launch->burn_in_seconds);
+}
+
+static Progress progress_of(const Collection *collection)
+{
+    Progress progress = {.arrived = collection->arrived,
+                         .expected = expected_count(collection),
+                         .seconds = now_seconds() - collection->started_at};
+    for (int i = 0; collection->contacts && i < collection->fleet->count; i++) {
+        const Machine *last = collection->fleet->nodes[i].machine,
+                      *latest = last ? last : collection->contacts[i].latest;
+        progress.answering += last || is_answering(collection, i);
+        progress.faulty += latest && machine_fault_count(latest) > 0;
+    }
+    return progress;
+}
+
 /* Returns false if time ran out or the user interrupted. */
 static bool listen_to(Collection *collection, Child *launcher)
 {
@@ -207,6 +258,7 @@ static bool listen_to(Collection *collection, Child *launcher)
     double deadline = now_seconds() + (fan_out ? waves * (launch->seconds + EXIT_SECONDS)
                                                : fmin(QUEUE_SECONDS, 2 * launch->seconds));
     collection->anyone_started = false;
+    collection->started_at = NAN;
     while (!launcher->ended && !is_complete(collection)) {
         if (interrupt_signal() || now_seconds() > deadline)
             return false;
@@ -214,9 +266,11 @@ static bool listen_to(Collection *collection, Child *launcher)
         bool had_started = collection->anyone_started, exited = child_has_exited(launcher);
         for (const char *line; (line = child_next_line(launcher));)
             take_line(collection, line);
+        if (collection->anyone_started && !had_started)
+            collection->started_at = now_seconds();
         if (!fan_out && collection->anyone_started && !had_started)
             deadline = now_seconds() + launch->seconds + EXIT_SECONDS;
-        collection->progress(collection->context, collection->arrived, expected_count(collection));
+        collection->progress(collection->context, progress_of(collection));
         if (exited)
             break;
     }
@@ -263,12 +317,14 @@ static void note_unavailable(void *context, const char *name, const char *state)
     collection->fleet->nodes[index].reason = textf("Slurm has it as %s", state);
 }
 
-static Hostlist nodes_to_try(const Fleet *fleet)
+/* A burn-in that has begun is not begun again. */
+static Hostlist nodes_to_try(const Collection *collection)
 {
+    const Fleet *fleet = collection->fleet;
     Hostlist nodes = {0};
     for (int i = 0; i < fleet->count; i++)
         if (!fleet->nodes[i].machine && !fleet->nodes[i].reason &&
-            is_host_name(fleet->nodes[i].name))
+            !collection->contacts[i].latest && is_host_name(fleet->nodes[i].name))
             APPEND(nodes.names, nodes.count, fleet->nodes[i].name);
     return nodes;
 }
@@ -281,6 +337,23 @@ static bool silent_names_are_aliases(const Collection *collection)
     for (int i = 0; i < collection->named; i++)
         silent += !fleet->nodes[i].machine && !fleet->nodes[i].reason;
     return silent <= fleet->count - collection->named;
+}
+
+/* What a node found before it fell silent still stands. */
+static void take_unfinished_burn_ins(const Collection *collection)
+{
+    for (int i = 0; collection->contacts && i < collection->fleet->count; i++) {
+        Node *node = &collection->fleet->nodes[i];
+        Machine *latest = collection->contacts[i].latest;
+        if (!latest)
+            continue;
+        if (interrupt_signal() && is_answering(collection, i))
+            latest->burn_in->state = BURN_IN_INTERRUPTED;
+        else
+            burn_in_break_off(latest->burn_in, text_or(node->reason, "it stopped answering"));
+        node->machine = latest;
+        node->reason = NULL;
+    }
 }
 
 static void explain_silence(Collection *collection)
@@ -330,18 +403,19 @@ Problem fleet_collect(Fleet *fleet, const Launch *launch, ProgressHandler *progr
     free(named.names);
     bool again = true;
     for (int attempts = 0; !problem && again && attempts < MOST_ATTEMPTS; attempts++) {
-        Hostlist rest = nodes_to_try(fleet);
+        Hostlist rest = nodes_to_try(&collection);
         bool as_given = attempts == 0 && rest.count == fleet->count;
         again = false;
         if (as_given || rest.count)
             problem = attempt(&collection, as_given ? NULL : &rest, &again);
         free(rest.names);
     }
+    take_unfinished_burn_ins(&collection);
     explain_silence(&collection);
     if (!problem && fleet->count == 0)
         problem = text_join("no node answered", ": ", collection.last_words);
     inbox_free(&collection.inbox);
-    free(collection.started);
+    free(collection.contacts);
     free(collection.ranks);
     return problem;
 }

@@ -4,7 +4,13 @@
 #include "health/fleet.h"
 #include "probe/fleet/launchers.h"
 
-typedef void ProgressHandler(const void *context, int arrived, int expected);
+typedef struct {
+    int arrived, expected;
+    int answering, faulty; /* by their latest records, where they burn in */
+    double seconds;        /* since the first node started; NAN until then */
+} Progress;
+
+typedef void ProgressHandler(const void *context, Progress progress);
 
 /* Every node that is known of ends up in the fleet, with its snapshot or the reason for none. */
 Problem fleet_collect(Fleet *fleet, const Launch *launch, ProgressHandler *progress,

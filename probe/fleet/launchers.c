@@ -5,6 +5,7 @@
 #include "base/memory.h"
 #include "base/number.h"
 
+#include <math.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
@@ -235,6 +236,10 @@ static void slurm_command(const Launch *launch, const Hostlist *only, Arguments 
     add_all(command, (const char *[]){"srun", "--job-name=gputopo", "--ntasks-per-node=1",
                                       "--kill-on-bad-exit=0", "--wait=0", "--no-kill",
                                       "--cpu-bind=none", "--input=none", NULL});
+    /* A partition's default limit would end a burn-in early. The user's own comes later, and wins.
+     */
+    if (launch->burn_in_seconds > 0)
+        arguments_add(command, textf("--time=%.0f", ceil(launch->seconds / 60) + 1));
     add_site_arguments(launch, only != NULL, command);
     if (only)
         add_all(command, (const char *[]){textf("--nodelist=%s", hostlist_fold(*only)),

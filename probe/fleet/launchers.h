@@ -12,10 +12,11 @@ typedef struct {
 
 typedef struct {
     LauncherKind kind;
-    const char *node_set; /* for ssh */
-    Arguments site;       /* the user's own arguments for the launcher */
-    Arguments remote;     /* the command to run on each node */
-    double seconds;       /* the most that one node may take */
+    const char *node_set;   /* for ssh */
+    Arguments site;         /* the user's own arguments for the launcher */
+    Arguments remote;       /* the command to run on each node */
+    double seconds;         /* the most that one node may take */
+    double burn_in_seconds; /* of those, what its burn-in takes; 0 for a single check */
 } Launch;
 
 void arguments_add(Arguments *arguments, const char *argument);

@@ -1,7 +1,11 @@
 #include "base/interrupt.h"
 
+#include <poll.h>
 #include <signal.h>
+#include <stdbool.h>
 #include <stddef.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 static volatile sig_atomic_t caught;
 
@@ -10,15 +14,18 @@ static void remember(int number)
     caught = number;
 }
 
-static void catch_unless_ignored(int number)
+/* nohup asks for a run to survive a hang-up. */
+static bool ignores_hang_up(void)
 {
     struct sigaction action;
-    sigaction(number, NULL, &action);
-    /* nohup asks for a run to survive a hang-up. */
-    if (number == SIGHUP && action.sa_handler == SIG_IGN)
-        return;
-    action = (struct sigaction){.sa_handler = remember};
-    sigaction(number, &action, NULL);
+    sigaction(SIGHUP, NULL, &action);
+    return action.sa_handler == SIG_IGN;
+}
+
+static void catch_unless_ignored(int number)
+{
+    if (number != SIGHUP || !ignores_hang_up())
+        sigaction(number, &(struct sigaction){.sa_handler = remember}, NULL);
 }
 
 void interrupt_catch(void)
@@ -32,6 +39,21 @@ void interrupt_catch(void)
 int interrupt_signal(void)
 {
     return caught;
+}
+
+void interrupt_if_unheard(void)
+{
+    struct pollfd output = {.fd = STDOUT_FILENO};
+    struct stat status;
+    /* A terminal sends its own signal, unless the job was disowned so that it would go on. */
+    if (!caught && poll(&output, 1, 0) > 0 && fstat(STDOUT_FILENO, &status) == 0 &&
+        !S_ISCHR(status.st_mode) && !ignores_hang_up())
+        caught = SIGHUP;
+}
+
+void interrupt_forget(void)
+{
+    caught = 0;
 }
 
 void interrupt_reraise(void)

@@ -64,13 +64,17 @@ const char *size_text(int64_t bytes)
     return textf("%.*f %s", whole ? 0 : 1, value, units[unit]);
 }
 
-const char *time_text_now(void)
+const char *time_text(time_t moment)
 {
     char text[32];
-    time_t now = time(NULL);
     struct tm parts;
-    strftime(text, sizeof text, "%Y-%m-%dT%H:%M:%SZ", gmtime_r(&now, &parts));
+    strftime(text, sizeof text, TIME_FORMAT, gmtime_r(&moment, &parts));
     return text_share(text);
+}
+
+const char *time_text_now(void)
+{
+    return time_text(time(NULL));
 }
 
 const char *figure_text(double value)

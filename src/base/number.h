@@ -3,6 +3,7 @@
 
 #include <stdbool.h>
 #include <stdint.h>
+#include <time.h>
 
 #define KIB ((int64_t)1 << 10)
 #define MIB ((int64_t)1 << 20)
@@ -27,7 +28,9 @@ bool parse_size(const char *text, int64_t *bytes);
 /* "512 MiB", "1.5 GiB". */
 const char *size_text(int64_t bytes);
 
-/* The time in UTC, as "2026-01-31T09:30:00Z". */
+/* A time in UTC, as "2026-01-31T09:30:00Z". */
+#define TIME_FORMAT "%Y-%m-%dT%H:%M:%SZ"
+const char *time_text(time_t moment);
 const char *time_text_now(void);
 /* A figure to three or four digits, as in "0.82", "55.3" and "2093"; "-" for NAN. */
 const char *figure_text(double value);

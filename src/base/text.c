@@ -98,6 +98,15 @@ void text_scope_end(void)
     passing_strings = NULL;
 }
 
+const char *text_keep(const char *text)
+{
+    int depth = scope_depth;
+    scope_depth = 0;
+    const char *kept = text_share(text);
+    scope_depth = depth;
+    return kept;
+}
+
 void text_forget_all(void)
 {
     tdestroy(shared_strings, free);

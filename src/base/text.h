@@ -25,6 +25,8 @@ const char *text_join(const char *list, const char *separator, const char *item)
  */
 void text_scope_begin(void);
 void text_scope_end(void);
+/* A shared copy that outlives the scope. */
+const char *text_keep(const char *text);
 /* Frees every shared string. For loops, such as a fuzzer's, that keep none. */
 void text_forget_all(void);
 

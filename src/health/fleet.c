@@ -40,6 +40,9 @@ static Node read_node(const char *path)
     /* That is how fleet_save() keeps a node that never answered. */
     if (!problem && machine->device_count == 0 && machine->note_count)
         problem = machine->notes[0];
+    /* It may be all that a node left when it crashed. */
+    if (!problem && machine->burn_in && machine->burn_in->state == BURN_IN_RUNNING)
+        burn_in_break_off(machine->burn_in, "its file was written before the end");
     if (problem)
         machine_free(machine);
     else

@@ -25,7 +25,8 @@
     ROW(gpudirect_rule)                                                                            \
     ROW(fleet_ports_rule)                                                                          \
     ROW(fleet_rule)                                                                                \
-    ROW(events_rule)
+    ROW(events_rule)                                                                               \
+    ROW(burn_in_rule)
 
 #define ROW_DECLARE(rule) extern const Rule rule;
 #define ROW_RULE(rule) &(rule),

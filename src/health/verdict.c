@@ -126,6 +126,27 @@ static const char *why_unknown(const Machine *machine, int cards, int figures)
     return open ? textf("not proven: %s", open) : NULL;
 }
 
+/* One that the user stopped is judged as far as it came. */
+static const char *burn_in_shortfall(const BurnIn *burn_in)
+{
+    if (burn_in && burn_in->state == BURN_IN_BROKEN_OFF)
+        return text_join(
+            textf("not proven: the burn-in broke off after %s", burn_in_extent_text(burn_in)), ": ",
+            burn_in->reason);
+    if (burn_in && 2 * burn_in->untested_seconds > burn_in->seconds)
+        return textf("not proven: cells were left out for most of the burn-in, in %d of its %s",
+                     burn_in->untested_passes, burn_in_extent_text(burn_in));
+    return NULL;
+}
+
+static const char *burn_in_text(const BurnIn *burn_in)
+{
+    return textf("no fault in a burn-in of %s%s", burn_in_extent_text(burn_in),
+                 burn_in->state == BURN_IN_RUNNING       ? ", which had not ended"
+                 : burn_in->state == BURN_IN_INTERRUPTED ? ", which was interrupted"
+                                                         : "");
+}
+
 static const char *log_text(const Machine *machine)
 {
     if (machine->host.kernel_log_gap)
@@ -161,12 +182,15 @@ Verdict health_verdict(const Machine *machine, const Policy *policy)
         figures += !isnan(result_figure(&machine->results[i]));
         skipped_cells += result_is_untested(&machine->results[i]);
     }
-    const char *unknown = why_unknown(machine, cards, figures);
+    const char *unknown =
+        text_or(why_unknown(machine, cards, figures), burn_in_shortfall(machine->burn_in));
     if (unknown)
         return (Verdict){VERDICT_UNKNOWN, unknown};
     const char *found = figures ? textf("no fault in %d result%s%s", figures, plural(figures),
                                         skipped_cells ? textf(", %d skipped", skipped_cells) : "")
                                 : "no fault in the topology; no speed was tested";
+    if (machine->burn_in)
+        found = burn_in_text(machine->burn_in);
     int unmeasured = health_unmeasured_gpus(machine);
     if (figures && unmeasured)
         found = textf("%s; %d %s%s not measured", found, unmeasured, accelerator_title(machine),

@@ -10,7 +10,7 @@ const char *const engine_names[] = {"dma", "kernel", "cpu", NULL};
 const char *const initiator_names[] = {"", "src", "dst", NULL};
 const char *const grain_names[] = {"", "coarse", "fine", NULL};
 const char *const pattern_names[] = {"",           "host-to-all", "all-to-host", "one-to-all",
-                                     "all-to-one", "all-to-all",  NULL};
+                                     "all-to-one", "all-to-all",  "all-links",   NULL};
 
 int key_compare(const CellKey *a, const CellKey *b, Ignored ignored)
 {
@@ -92,7 +92,8 @@ bool key_involves(const CellKey *key, int device)
 
 bool flows_run_together(const CellKey *a, const CellKey *b)
 {
-    return test_is(a->test, FLOWS_RUN_TOGETHER) && key_compare(a, b, IGNORE_DEVICES) == 0 &&
+    Ignored ignored = IGNORE_DEVICES | (a->pattern == PATTERN_ALL_LINKS ? IGNORE_ROUTE : 0);
+    return test_is(a->test, FLOWS_RUN_TOGETHER) && key_compare(a, b, ignored) == 0 &&
            (a->pattern != PATTERN_ONE_TO_ALL || a->src == b->src) &&
            (a->pattern != PATTERN_ALL_TO_ONE || a->dst == b->dst);
 }

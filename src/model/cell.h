@@ -18,6 +18,7 @@ typedef enum {
     PATTERN_ONE_TO_ALL,
     PATTERN_ALL_TO_ONE,
     PATTERN_ALL_TO_ALL,
+    PATTERN_ALL_LINKS, /* to and from the host and between peers: a burn-in's load */
 } Pattern;
 
 extern const char *const mode_names[];

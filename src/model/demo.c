@@ -156,6 +156,7 @@ static Problem add_fault(Machine *machine, const json_t *entry)
                                    FIELD(Fault, partner, DEVICE, WHEN_KNOWN),
                                    FIELD(Fault, outward_only, FLAG, WHEN_KNOWN),
                                    FIELD(Fault, factor, REAL, WHEN_KNOWN),
+                                   FIELD(Fault, in_pass, INT, WHEN_KNOWN),
                                    WORD_FIELD(Fault, over, link_kind_names, WHEN_KNOWN),
                                    {0}};
     Fault fault;

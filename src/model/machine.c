@@ -47,6 +47,7 @@ void machine_free(Machine *machine)
     free(machine->faults);
     free(machine->simulated_rates);
     free(machine->proofs);
+    burn_in_free(machine->burn_in);
     free(machine);
 }
 
@@ -327,6 +328,14 @@ void machine_put_result(Machine *machine, const Result *result)
     machine->older_result[machine->result_count] = pair->newest_result;
     pair->newest_result = machine->result_count;
     APPEND(machine->results, machine->result_count, copy);
+}
+
+void machine_clear_results(Machine *machine)
+{
+    for (int i = 0; i < machine->result_count; i++)
+        edit_pair(machine, machine->results[i].key.src, machine->results[i].key.dst)
+            ->newest_result = UNKNOWN;
+    machine->result_count = 0;
 }
 
 Problem check_event_count(int count)

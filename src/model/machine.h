@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/text.h"
+#include "model/burn_in.h"
 #include "model/coverage.h"
 #include "model/event.h"
 #include "model/finding.h"
@@ -62,6 +63,7 @@ typedef struct {
     bool outward_only; /* and leaves `device` */
     double factor;     /* of the healthy rate */
     LinkKind over;     /* and crosses a link of this kind, unless that is LINK_OTHER */
+    int in_pass;       /* if above 0, it shows only in this pass of a burn-in */
 } Fault;
 
 /* What a simulated machine's links of one kind give: published figures, for each direction. */
@@ -112,6 +114,8 @@ typedef struct {
     const char **notes;
     int note_count;
     const char *left_out; /* the first note on what its file held and this release cannot read */
+    BurnIn *burn_in;      /* NULL unless it has been through one */
+    int earlier_passes;   /* of a burn-in that is under way */
     Fault *faults;
     int fault_count;
     SimulatedRate *simulated_rates;
@@ -173,6 +177,7 @@ bool path_is_known(const Path *path);
 
 /* Stores a result in place of any earlier one of its cell, but never of corruption or a hang. */
 void machine_put_result(Machine *machine, const Result *result);
+void machine_clear_results(Machine *machine);
 /* A pair's results one by one: pass NULL for the first. NULL after the last. */
 const Result *machine_next_result(const Machine *machine, int src, int dst, const Result *after);
 /* The stored result of a cell, or NULL. */

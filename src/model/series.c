@@ -130,8 +130,8 @@ const char *engine_title(Engine engine)
 
 const char *pattern_title(Pattern pattern)
 {
-    return (const char *[]){"",           "host to all", "all to host",
-                            "one to all", "all to one",  "all to all"}[pattern];
+    return (const char *[]){"",           "host to all", "all to host",      "one to all",
+                            "all to one", "all to all",  "all links at once"}[pattern];
 }
 
 const char *series_title(Series series)

@@ -243,6 +243,9 @@ static Problem read_document(Machine *machine, const json_t *document, const Lon
             if (text_equal(aside[j].key, lists[i].key))
                 problem = read_long_list(machine, aside[j], lists[i].read, indexes);
     }
+    const json_t *burn_in = json_object_get(document, "burn_in");
+    if (!problem && burn_in && !json_is_null(burn_in))
+        problem = burn_in_from_json(machine->burn_in = NEW(BurnIn, 1), burn_in, indexes);
     json_decref(indexes);
     if (!problem)
         migrate_findings(machine);

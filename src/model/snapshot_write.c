@@ -106,6 +106,10 @@ static void put_lists(Writer *writer, const Machine *machine)
                 sizeof(Result), ids);
     put_records(writer, "events", event_fields, machine->events, machine->event_count,
                 sizeof(Event), ids);
+    if (machine->burn_in) {
+        put_key(writer, "burn_in");
+        put_value(writer, burn_in_to_json(machine->burn_in, ids));
+    }
     begin_list(writer, "findings");
     for (int i = 0; i < machine->finding_count; i++)
         put_item(writer, finding_to_json(&machine->findings[i], ids));

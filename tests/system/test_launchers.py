@@ -21,6 +21,8 @@ case $name in
 hung) exec sleep 60 ;;
 bare) exec /nonexistent/gputopo ;;
 half) {GPUTOPO} "$@" | head -n 3; exit ;;
+dying) echo $$ $PPID >"$(dirname "$0")/dying.pids"
+    {GPUTOPO} "$@" | tee "$(dirname "$0")/dying.sent"; exit ;;
 slow) set -- "$@" --demo hgx-h100-degraded ;;
 esac
 {GPUTOPO} "$@"
@@ -42,9 +44,9 @@ class LauncherTest(DaemonTest):
 
 @needs("slurmctld", "slurmd", "srun", "munged", "mungekey")
 class Slurm(LauncherTest):
-    def test_nodes_that_are_down_or_fail_do_not_hide_the_others(self):
-        running = ["n1", "n2", "slow", "bare"]
-        *ports, control = free_ports(6)
+    def start_cluster(self, running):
+        """Gives each node's daemon. One more node, "down", has none."""
+        *ports, control = free_ports(len(running) + 2)
         user, here = getpass.getuser(), self.folder
         nodes = "".join(f"NodeName={name} NodeHostname=localhost NodeAddr=127.0.0.1 Port={port}\n"
                         for name, port in zip([*running, "down"], ports))
@@ -71,12 +73,33 @@ class Slurm(LauncherTest):
                     f"--socket={here}/munge", f"--pid-file={here}/munge.pid", f"--seed-file={here}/seed")
         self.wait_for_daemons((here / "munge").exists)
         self.daemon("slurmctld", "-D")
-        for name in running:
-            self.daemon("slurmd", "-D", "-N", name)
+        daemons = {name: self.daemon("slurmd", "-D", "-N", name) for name in running}
         self.wait_for_daemons(lambda: subprocess.run(
             ["sinfo", "-hN", "-o%T"], env=self.env, capture_output=True,
             text=True).stdout.split().count("idle") == len(running))
+        return daemons
 
+    def test_a_burn_in_survives_a_node_that_dies_midway(self):
+        daemons = self.start_cluster(["n1", "slow", "dying"])
+        fleet = self.start(self.arguments(["--demo", "gh200", "--duration", "10s", "--save", "kept",
+                                           "--slurm", "--", "-w", "n1,slow,dying"], 12))
+        sent = self.folder / "dying.sent"
+        # Its greeting and a record are out once a third message has begun.
+        wait_until(lambda: sent.exists() and len(set(re.findall(r"@gputopo1 (\w+) ", sent.read_text()))) > 2,
+                   "the node's first record")
+        task, step = map(int, (self.folder / "dying.pids").read_text().split())
+        daemons["dying"].kill()
+        os.kill(step, signal.SIGKILL)
+        os.killpg(task, signal.SIGKILL)
+        nodes = {node["name"]: node for node in json.loads(fleet.communicate()[0])["nodes"]}
+        self.assertEqual({name: node["status"] for name, node in nodes.items()},
+                         {"n1": "ok", "slow": "warning", "dying": "unknown"})
+        self.assertRegex(nodes["dying"]["reason"], r"broke off after \d+ pass.* of 10 s")
+        self.assertEqual({name: json.loads((self.folder / f"kept/{name}.json").read_text())["burn_in"]["state"]
+                          for name in nodes}, {"n1": "finished", "slow": "finished", "dying": "broken-off"})
+
+    def test_nodes_that_are_down_or_fail_do_not_hide_the_others(self):
+        self.start_cluster(["n1", "n2", "slow", "bare"])
         self.assertEqual(self.fleet(["--slurm", "--", "-p", "gpu", "-w", "n[1-2],slow,bare,down"], 1),
                          {"n1": "ok", "n2": "ok", "slow": "warning", "bare": "unknown",
                           "down": "unknown"})
@@ -114,6 +137,13 @@ class SlurmStates(LauncherTest):
         nodes = json.loads(self.gputopo(self.arguments(["--slurm", "--", "-w", "n[1-6]"]), None).stdout)
         self.assertEqual([node["name"] for node in nodes["nodes"] if "Slurm has it as" in node["reason"]],
                          ["n4", "n5", "n6"])
+
+    def test_a_burn_in_asks_for_its_time_and_passes_its_flags_on(self):
+        self.script("bin/srun", f'#!/bin/sh\necho "$@" >{self.folder}/asked\n')
+        self.env["PATH"] = f"{self.folder}/bin"
+        self.gputopo("fleet --duration 8h --thorough --slurm -- -w n1", 3)
+        self.assertRegex((self.folder / "asked").read_text(),
+                         "--time=487 .* --timeout 300 --duration 28800 --thorough")
 
     def test_a_count_that_cannot_be_met_is_refused_with_the_cause(self):
         self.script("bin/sinfo", "#!/bin/sh\nprintf '%s\\n' 'cpu c1 idle' 'gpu* n1 idle' "
@@ -242,6 +272,15 @@ class Ssh(LauncherTest):
         self.assertEqual({node["name"]: node["status"] for node in nodes},
                          {"n1": "ok", "hung": "unknown"})
         self.assertEqual(self.gputopo("fleet kept --format hostlist", 3).stdout, "hung\n")
+
+    def test_an_interrupted_burn_in_gives_each_verdict_so_far(self):
+        fleet = self.start(self.arguments(["--duration", "100s", "--ssh", "n1,slow"]))
+        while "2 of 2 nodes are reporting, 1 with a fault" not in (line := fleet.stderr.readline()):
+            self.assertIn("left", line)
+        fleet.send_signal(signal.SIGINT)
+        nodes = json.loads(fleet.communicate()[0])["nodes"]
+        self.assertEqual({node["name"]: node["status"] for node in nodes}, {"n1": "ok", "slow": "warning"})
+        self.assertEqual(fleet.returncode, 1)
 
     def test_names_never_reach_a_shell(self):
         self.gputopo(["fleet", "--ssh", "n1;touch made"], None)

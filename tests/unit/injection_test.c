@@ -83,13 +83,13 @@ static double slowing(const Machine *machine)
 
 static const char *slow_gpu(Machine *machine, int gpu)
 {
-    add_fault(machine, (Fault){FAULT_SLOW, gpu, NO_DEVICE, false, slowing(machine), LINK_OTHER});
+    add_fault(machine, (Fault){FAULT_SLOW, gpu, NO_DEVICE, false, slowing(machine), LINK_OTHER, 0});
     return naming_one(machine, "slow-gpu", gpu);
 }
 
 static const char *slow_direction(Machine *machine, int gpu)
 {
-    add_fault(machine, (Fault){FAULT_SLOW, gpu, NO_DEVICE, true, slowing(machine), LINK_OTHER});
+    add_fault(machine, (Fault){FAULT_SLOW, gpu, NO_DEVICE, true, slowing(machine), LINK_OTHER, 0});
     return naming_one(machine, "slow-direction", gpu);
 }
 
@@ -110,7 +110,7 @@ static const char *slow_pair(Machine *machine, int gpu)
     int pair[] = {gpu, partner_of(machine, gpu)};
     if (pair[1] == NO_DEVICE)
         return NULL;
-    add_fault(machine, (Fault){FAULT_SLOW, gpu, pair[1], false, 0.55, LINK_OTHER});
+    add_fault(machine, (Fault){FAULT_SLOW, gpu, pair[1], false, 0.55, LINK_OTHER, 0});
     return naming(machine, "slow-pair", (DeviceList){pair, 2});
 }
 
@@ -119,7 +119,7 @@ static const char *slow_uplink(Machine *machine, int gpu)
     int above = host_fabric_link(machine, gpu) ? NO_DEVICE : machine_uplink(machine, gpu)->a;
     if (!machine_is(machine, above, IS_PCI_SWITCH))
         return NULL;
-    add_fault(machine, (Fault){FAULT_SLOW, above, NO_DEVICE, false, 0.5, LINK_OTHER});
+    add_fault(machine, (Fault){FAULT_SLOW, above, NO_DEVICE, false, 0.5, LINK_OTHER, 0});
     DeviceList below = gpus_below(machine, machine_uplink(machine, above));
     const char *finding = naming(machine, below.count > 1 ? "slow-uplink" : "slow-gpu", below);
     free(below.items);
@@ -130,7 +130,8 @@ static const char *slow_node(Machine *machine, int gpu)
 {
     DeviceList gpus = machine_list_kind(machine, machine->devices[gpu].kind);
     for (int i = 0; i < gpus.count; i++)
-        add_fault(machine, (Fault){FAULT_SLOW, gpus.items[i], NO_DEVICE, false, 0.5, LINK_OTHER});
+        add_fault(machine,
+                  (Fault){FAULT_SLOW, gpus.items[i], NO_DEVICE, false, 0.5, LINK_OTHER, 0});
     const char *finding = naming(machine, gpus.count > 1 ? "slow-node" : "slow-gpu", gpus);
     free(gpus.items);
     return finding;
@@ -141,7 +142,7 @@ static const char *too_fast(Machine *machine, int gpu)
     int pair[] = {gpu, partner_of(machine, gpu)};
     if (pair[1] == NO_DEVICE)
         return NULL;
-    add_fault(machine, (Fault){FAULT_SLOW, gpu, pair[1], false, 6, LINK_OTHER});
+    add_fault(machine, (Fault){FAULT_SLOW, gpu, pair[1], false, 6, LINK_OTHER, 0});
     return naming(machine, "above-link-limit", (DeviceList){pair, 2});
 }
 
@@ -167,13 +168,13 @@ static const char *no_access(Machine *machine, int gpu)
 
 static const char *corruption(Machine *machine, int gpu)
 {
-    add_fault(machine, (Fault){FAULT_CORRUPT, gpu, NO_DEVICE, false, 1, LINK_OTHER});
+    add_fault(machine, (Fault){FAULT_CORRUPT, gpu, NO_DEVICE, false, 1, LINK_OTHER, 0});
     return naming_one(machine, "data-corruption", gpu);
 }
 
 static const char *hang(Machine *machine, int gpu)
 {
-    add_fault(machine, (Fault){FAULT_HANG, gpu, NO_DEVICE, false, 1, LINK_OTHER});
+    add_fault(machine, (Fault){FAULT_HANG, gpu, NO_DEVICE, false, 1, LINK_OTHER, 0});
     return naming_one(machine, "hang", gpu);
 }
 

@@ -2,6 +2,7 @@
 #include "model/derive.h"
 #include "model/design.h"
 #include "probe/fleet/messages.h"
+#include "ui/cli/burn_in.h"
 #include "ui/cli/commands.h"
 #include "ui/cli/subject.h"
 #include "ui/report/check_for_person.h"
@@ -14,7 +15,7 @@
 #include <string.h>
 #include <unistd.h>
 
-static void measure(Subject *subject)
+static void measure(Subject *subject, Publisher publisher)
 {
     const Options *options = subject->options;
     const Machine *machine = session_machine(subject->session);
@@ -24,7 +25,11 @@ static void measure(Subject *subject)
         return;
     BenchOptions bench = options->bench;
     bench.spare_busy_gpus = !options->force;
-    subject_measure(subject, (Run){.options = bench, .is_check = true, .runs_controls = true});
+    Run run = {.options = bench, .is_check = true, .runs_controls = true};
+    if (options->duration > 0)
+        burn_in_measure(subject, run, publisher);
+    else
+        subject_measure(subject, run);
 }
 
 /* Nagios takes all that follows a bar, on any line, for figures. */
@@ -55,6 +60,7 @@ static void describe(Document *document, const Content *content, Extent extent)
     add_title(document, machine);
     add_findings_without_bars(document, machine);
     add_coverage(document, machine);
+    add_burn_in(document, machine);
     add_notes(document, machine);
     if (health_unmeasured_gpus(machine) < machine_card_count(machine) ||
         machine_card_count(machine) == 0)
@@ -87,6 +93,19 @@ static int judge_and_show(Subject *subject)
     return format_exit_code(options->format, shown ? check.verdict.status : VERDICT_UNKNOWN);
 }
 
+static void update_file(Subject *subject, const void *context)
+{
+    (void)context;
+    Content check = subject_conclude(subject, describe);
+    output_write(subject->options, &check);
+}
+
+static void send_record(Subject *subject, const void *greeting)
+{
+    subject_conclude(subject, describe);
+    send_snapshot(greeting, session_machine(subject->session));
+}
+
 /* The record carries the verdict. A failing exit would make some launchers end the other nodes. */
 static int run_for_fleet(const Options *options)
 {
@@ -97,9 +116,8 @@ static int run_for_fleet(const Options *options)
     Subject subject;
     Problem problem = subject_open(&subject, options, !options->passive);
     if (!problem) {
-        measure(&subject);
-        subject_conclude(&subject, describe);
-        send_snapshot(&greeting, session_machine(subject.session));
+        measure(&subject, (Publisher){send_record, &greeting});
+        send_record(&subject, &greeting);
     }
     complain(problem ? textf("%s: %s", greeting.name, problem) : NULL);
     subject_close(&subject);
@@ -112,8 +130,9 @@ int run_check(const Options *options)
         return run_for_fleet(options);
     Subject subject;
     Problem problem = subject_open(&subject, options, !options->passive);
+    bool can_update = options->output && !file_is_stream(options->output);
     if (!problem)
-        measure(&subject);
+        measure(&subject, (Publisher){.publish = can_update ? update_file : NULL});
     int status = problem ? refuse(options, problem) : judge_and_show(&subject);
     subject_close(&subject);
     return status;

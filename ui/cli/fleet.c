@@ -4,6 +4,7 @@
 #include "health/fleet_redact.h"
 #include "model/demo.h"
 #include "probe/fleet/collect.h"
+#include "ui/cli/burn_in.h"
 #include "ui/cli/commands.h"
 #include "ui/cli/explore.h"
 #include "ui/cli/input.h"
@@ -33,6 +34,8 @@ static Arguments node_command(const Options *options, double seconds)
         text_or(options->remote, realpath("/proc/self/exe", self) ? text_share(self) : "gputopo"));
     add_pair(&command, "check", "--record");
     add_pair(&command, "--timeout", textf("%g", seconds * 5 / 6));
+    add_pair(&command, "--duration",
+             options->duration > 0 ? textf("%.10g", options->duration) : NULL);
     add_pair(&command, "--demo", options->demo);
     add_pair(&command, "--expect-gpus",
              options->expected_gpus == UNKNOWN ? NULL : textf("%d", options->expected_gpus));
@@ -49,21 +52,35 @@ static Arguments node_command(const Options *options, double seconds)
     return command;
 }
 
-static void show_progress(const void *options, int arrived, int expected)
+static void show_progress(const void *context, Progress progress)
 {
-    progress_show(options, expected ? "nodes have answered" : "waiting for the launcher", arrived,
-                  expected);
+    const Options *options = context;
+    text_scope_begin();
+    if (options->duration > 0 && progress.seconds >= 0)
+        burn_in_show_progress(options, options->duration - progress.seconds,
+                              textf("%d of %d nodes are reporting, %d with a fault",
+                                    progress.answering, progress.expected, progress.faulty),
+                              false);
+    else
+        progress_show(options,
+                      progress.expected ? "nodes have answered" : "waiting for the launcher",
+                      progress.arrived, progress.expected);
+    text_scope_end();
 }
 
 static Problem launch(Fleet *fleet, const Options *options)
 {
     Launch plan = options->launch;
-    plan.seconds =
+    double check_seconds =
         options->timeout > 0 ? options->timeout : USUAL_NODE_SECONDS * options_time_factor(options);
-    plan.remote = node_command(options, plan.seconds);
+    plan.burn_in_seconds = options->duration;
+    plan.seconds = options->duration + check_seconds;
+    plan.remote = node_command(options, check_seconds);
     interrupt_catch();
     Problem problem = fleet_collect(fleet, &plan, show_progress, options);
     progress_clear();
+    if (options->duration > 0)
+        interrupt_forget();
     free(plan.remote.items);
     return problem;
 }

@@ -1,5 +1,6 @@
 #include "ui/cli/options.h"
 
+#include "base/duration.h"
 #include "ui/cli/format_choice.h"
 #include "ui/report/formats.h"
 
@@ -89,6 +90,15 @@ static Problem set_seconds(Options *options, const Option *option, const char *v
                : "a number of seconds above 0 and up to 86400";
 }
 
+static Problem set_duration(Options *options, const Option *option, const char *value)
+{
+    double *seconds = member(options, option);
+    options->bench.burns_in = true;
+    return parse_duration(value, seconds) && *seconds > 0 && *seconds <= 30 * 86400
+               ? NULL
+               : "a time such as 90s, 30m, 8h or 1h30m, above 0 and up to 30d";
+}
+
 static Problem add_file(Options *options, const Option *option, const char *value)
 {
     arguments_add(member(options, option), value);
@@ -150,6 +160,8 @@ const Option option_table[] = {
      "use busy GPUs too; for place, faulty ones as well"},
     {"--thorough", NULL, NULL, FOR(CHECK) | FOR(FLEET), set_flag, AT(bench.thorough),
      "also all flows at once, all-reduce and the NICs"},
+    {"--duration", "TIME", NULL, FOR(CHECK) | FOR(FLEET), set_duration, AT(duration),
+     "a burn-in: check and load for so long, such as 8h"},
     {"--passive", NULL, NULL, FOR(CHECK) | FOR(REPORT) | FOR(FLEET), set_flag, AT(passive),
      "move no data"},
     {"--expect-gpus", "N", NULL, JUDGES, set_count, AT(expected_gpus),

@@ -93,9 +93,24 @@ static Problem check_operands(const Options *options)
                : NULL;
 }
 
+static Problem check_burn_in(const Options *options)
+{
+    if (options->duration <= 0)
+        return NULL;
+    if (options->passive)
+        return "--duration loads the links, and --passive moves no data; give one of them";
+    if (options->from.count)
+        return "--duration measures, and --from only reads a file; a saved burn-in needs only "
+               "--from";
+    return options->command == COMMAND_FLEET && !options->launch.kind
+               ? "--duration needs a launcher (--slurm, --mpi or --ssh NODESET) to run the burn-in"
+               : NULL;
+}
+
 static Problem settle(Options *options)
 {
-    Problem problem = text_or(check_operands(options), settle_format(options));
+    Problem problem =
+        text_or(text_or(check_operands(options), check_burn_in(options)), settle_format(options));
     if (!problem && options->theme_name)
         problem = theme_load(&options->theme, options->theme_name);
     else if (!problem)

@@ -4,6 +4,7 @@
 #include "ui/explorer/terminal.h"
 
 #include <errno.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/ioctl.h>
@@ -80,7 +81,7 @@ int refuse(const Options *options, Problem problem)
 
 static int progress_width;
 
-void progress_show(const Options *options, const char *label, int done, int total)
+void progress_show_share(const Options *options, const char *label, double share)
 {
     enum { BAR_WIDTH = 24, USUAL_WIDTH = 80 };
     static double shown_at;
@@ -91,17 +92,21 @@ void progress_show(const Options *options, const char *label, int done, int tota
     Canvas canvas = canvas_new(CLAMP(width ? width : USUAL_WIDTH, 2, USUAL_WIDTH) - 1, 1,
                                options->ascii || !locale_is_utf8(), true);
     Pane pane = canvas_pane(&canvas);
-    if (total)
-        pane_progress(pane_part(pane, 0, 0, BAR_WIDTH, 1), (double)done / total, ROLE_TEXT);
-    pane_text(pane,
-              total ? pane_print(pane, BAR_WIDTH + 1, 0, ROLE_TEXT, "%d/%d ", done, total) : 0, 0,
-              ROLE_TEXT, label);
+    if (!isnan(share))
+        pane_progress(pane_part(pane, 0, 0, BAR_WIDTH, 1), fmin(share, 1), ROLE_TEXT);
+    pane_text(pane, isnan(share) ? 0 : BAR_WIDTH + 1, 0, ROLE_TEXT, label);
     char line[USUAL_WIDTH * 4 + 1] = "";
     for (int x = 0, length = 0; x < canvas.width; x++)
         length += utf8_put(canvas_at(&canvas, x, 0)->character, line + length);
     fprintf(stderr, "\r%s", line);
     progress_width = canvas.width;
     canvas_free(&canvas);
+}
+
+void progress_show(const Options *options, const char *label, int done, int total)
+{
+    progress_show_share(options, total ? textf("%d/%d %s", done, total, label) : label,
+                        total ? (double)done / total : NAN);
 }
 
 void progress_clear(void)

@@ -15,4 +15,6 @@ int refuse(const Options *options, Problem problem);
 
 /* A bar on standard error, if that is a terminal. A total of 0 shows the label alone. */
 void progress_show(const Options *options, const char *label, int done, int total);
+/* The same without a count. A share of NAN shows no bar. */
+void progress_show_share(const Options *options, const char *label, double share);
 void progress_clear(void);

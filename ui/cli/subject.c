@@ -43,14 +43,17 @@ static Problem read_files(const Options *options, Machine **machine)
     return problem;
 }
 
+double subject_check_seconds(const Options *options)
+{
+    return options->timeout > 0 ? options->timeout
+                                : USUAL_CHECK_SECONDS * options_time_factor(options);
+}
+
 Problem subject_begin(Subject *subject, const Options *options, bool to_measure)
 {
     *subject = (Subject){.options = options, .started = now_seconds(), .deadline = INFINITY};
     if (options->command == COMMAND_CHECK)
-        subject->deadline =
-            subject->started + (options->timeout > 0
-                                    ? options->timeout
-                                    : USUAL_CHECK_SECONDS * options_time_factor(options));
+        subject->deadline = subject->started + subject_check_seconds(options);
     Machine *machine = NULL;
     Problem problem =
         options->baseline ? input_read(&options->baseline, 1, &subject->baseline) : NULL;

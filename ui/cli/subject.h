@@ -11,6 +11,9 @@ typedef struct {
     double started, deadline;
 } Subject;
 
+/* The most that a check, or one pass of a burn-in, may take. */
+double subject_check_seconds(const Options *options);
+
 /* Reads the files or starts the probe. subject_close() always follows. */
 Problem subject_begin(Subject *subject, const Options *options, bool to_measure);
 /* The same, and then waits for the probe. */

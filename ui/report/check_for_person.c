@@ -132,7 +132,8 @@ void describe_check_for_person(Document *document, const Content *content, Exten
         return;
     }
     int faults = machine_fault_count(machine);
-    const char *plain = verdict.status == VERDICT_OK ? one_card_text(machine) : NULL;
+    const char *plain =
+        verdict.status == VERDICT_OK && !machine->burn_in ? one_card_text(machine) : NULL;
     add_headline(document, machine, verdict,
                  faults > 1 ? textf("%d faults", faults) : text_or(plain, verdict.summary));
     if (faults > 1)
@@ -142,6 +143,7 @@ void describe_check_for_person(Document *document, const Content *content, Exten
     add_coverage_in_brief(document, machine);
     if (!plain)
         add_rates(document, machine);
+    add_burn_in(document, machine);
     add_actions(document, machine);
     add_remarks(document, machine, verdict);
     if (faults) {

@@ -22,6 +22,7 @@ typedef enum {
     BLOCK_HEATMAP, /* its first row and first column are labels */
     BLOCK_DIAGRAM,
     BLOCK_PLOT,
+    BLOCK_HISTORY, /* of a burn-in */
 } BlockKind;
 
 typedef struct {
@@ -34,7 +35,8 @@ typedef struct {
     int cell_count, columns;
     const char **details; /* of a heatmap, by cell; may be NULL, and so may each */
     Legend legend;
-    const Machine *machine; /* of a diagram */
+    const Machine *machine; /* of a diagram or a history */
+    int most_tracks;        /* of a history */
     Sweep sweep;
 } Block;
 

@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "base/number.h"
+#include "ui/draw/burn_in_plot.h"
 #include "ui/draw/map.h"
 #include "ui/draw/plot.h"
 #include "ui/draw/tree.h"
@@ -195,6 +196,9 @@ Canvas layout_block(const Block *block, Layout layout)
         return layout_heatmap(block, layout);
     if (block->kind == BLOCK_DIAGRAM)
         return (layout.on_one_page ? layout_map : layout_tree)(block->machine, layout);
+    if (block->kind == BLOCK_HISTORY)
+        return burn_in_plot(block->machine, block->most_tracks, layout.width, layout.ascii,
+                            layout.colourless);
     if (block->kind != BLOCK_PLOT)
         return layout_table(block, layout);
     Canvas canvas =
@@ -210,6 +214,6 @@ bool block_stands_apart(const Document *document, int index)
     BlockKind kind = document->blocks[index].kind, before = document->blocks[index - 1].kind;
     if (kind == BLOCK_HEADING && before == BLOCK_HEADING && document->blocks[index].minor)
         return false;
-    return kind <= BLOCK_HEADING || before == BLOCK_PLOT ||
+    return kind <= BLOCK_HEADING || before >= BLOCK_PLOT || kind == BLOCK_HISTORY ||
            (kind == BLOCK_TABLE && before != BLOCK_HEADING);
 }

@@ -20,6 +20,7 @@ void describe_report(Document *document, const Content *content, Extent extent)
     add_findings_section(document, machine);
     add_faulty_parts(document, machine);
     add_coverage(document, machine);
+    add_burn_in(document, machine);
     add_diagram(document, machine);
     add_results(document, machine, content->statistics);
     add_averages(document, machine);
@@ -109,6 +110,7 @@ static void describe_brief(Document *document, const Content *content, Extent ex
     add_faults_in_brief(document, machine);
     add_events(document, machine);
     add_coverage_in_brief(document, machine);
+    add_burn_in(document, machine);
     add_telling_matrix(document, machine);
     add_diagram(document, machine);
 }

@@ -30,6 +30,8 @@ void add_classes_in_brief(Document *document, const Machine *machine);
 void add_results(Document *document, const Machine *machine, bool statistics);
 /* A plot for each set's all-reduce, and its peak against the estimate. */
 void add_collectives(Document *document, const Machine *machine, bool statistics);
+/* The history of a burn-in, if there was one. */
+void add_burn_in(Document *document, const Machine *machine);
 /* What was skipped or failed, and why. */
 void add_gaps(Document *document, const Machine *machine);
 void add_averages(Document *document, const Machine *machine);

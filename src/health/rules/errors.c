@@ -1,4 +1,5 @@
 /* Error counters that rose while the links were watched. */
+#include "base/duration.h"
 #include "base/number.h"
 #include "health/rule.h"
 #include "model/link_errors.h"
@@ -56,7 +57,7 @@ static void judge_errors(Judge *judge)
                           textf("%lld new %s error%s", (long long)device->new_fabric_errors,
                                 fabrics_of(machine, i), device->new_fabric_errors == 1 ? "" : "s"));
         if (evidence && machine->host.watched_seconds > 0)
-            evidence = textf("%s in %.2g s", evidence, machine->host.watched_seconds);
+            evidence = textf("%s in %s", evidence, duration_text(machine->host.watched_seconds));
         if (evidence)
             evidence =
                 text_join(evidence, ": ", worst_links_text(machine, i, device->new_link_errors));

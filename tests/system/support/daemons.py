@@ -25,6 +25,7 @@ class DaemonTest(ProductTest):
                                        stderr=log, cwd=self.folder)
         self.addCleanup(process.wait)
         self.addCleanup(process.terminate)
+        return process
 
     def wait_for_daemons(self, condition):
         try:

@@ -1,0 +1,51 @@
+#include "bench/session/burn_in.h"
+
+#include "base/number.h"
+#include "bench/session/run.h"
+
+static double elapsed(const Session *session)
+{
+    return now_seconds() - session->burn_in_start;
+}
+
+void session_begin_burn_in(Session *session, double seconds)
+{
+    session->ledger = ledger_open(session->machine, seconds);
+    session->burn_in_start = now_seconds();
+    session->burn_in_end = session->burn_in_start + seconds;
+}
+
+void session_begin_pass(Session *session)
+{
+    ledger_begin_pass(session->ledger, elapsed(session));
+    session->watched_since = now_seconds();
+    session_refresh(session);
+}
+
+bool session_end_pass(Session *session, bool interrupted)
+{
+    const Machine *machine = session->machine;
+    bool measured = false;
+    for (int i = 0; i < machine->result_count; i++)
+        measured |= machine->results[i].status != STATUS_SKIPPED;
+    PassEnding ending = session->cut_short ? PASS_OUT_OF_TIME : PASS_WHOLE;
+    ledger_end_pass(session->ledger, run_criteria(session), interrupted ? PASS_INTERRUPTED : ending,
+                    elapsed(session));
+    return measured;
+}
+
+const BurnIn *session_burn_in(const Session *session)
+{
+    return ledger_burn_in(session->ledger);
+}
+
+double session_burn_in_seconds_left(const Session *session)
+{
+    return session->burn_in_end - now_seconds();
+}
+
+void session_end_burn_in(Session *session, BurnInState state)
+{
+    ledger_close(session->ledger, run_criteria(session), state, elapsed(session));
+    session->ledger = NULL;
+}

@@ -1,0 +1,135 @@
+/* What the passes of a burn-in showed, beyond the one whose results the machine has. */
+#include "base/duration.h"
+#include "base/memory.h"
+#include "base/number.h"
+#include "health/rule.h"
+
+enum { DIP, CHANGE, UNTESTED };
+enum { MOST_QUOTED = 3 };
+
+static const FindingKind kinds[] = {
+    [DIP] = {.code = "passing-dip",
+             SCOPE_NO_CELLS,
+             0,
+             {"Other work disturbed one measurement.",
+              "Nothing, unless one link dips again and again: then look at its error counters."}},
+    [CHANGE] = {.code = "link-changed",
+                SCOPE_NO_CELLS,
+                0,
+                {"A link retrained, or its other end was reset.",
+                 "Look in the kernel log at that time."}},
+    [UNTESTED] = {.code = "passes-untested",
+                  SCOPE_NO_CELLS,
+                  0,
+                  {"Other work took a GPU or its memory, or a pass ran out of time.",
+                   "Keep jobs off the node, or raise --timeout."}},
+    {0},
+};
+
+static bool names_all(const Finding *finding, const DeviceSet *devices)
+{
+    return device_set_share(finding->devices, finding->device_count) == devices;
+}
+
+static Finding *find_again(const Judge *judge, const Episode *episode)
+{
+    for (int i = 0; i < judge->finding_count; i++)
+        if (text_equal(judge->findings[i].code, episode->finding.code) &&
+            names_all(&judge->findings[i], episode->devices))
+            return &judge->findings[i];
+    return NULL;
+}
+
+static Finding *report_again(Judge *judge, const Episode *episode)
+{
+    DeviceList devices = {0};
+    for (int i = 0; episode->devices && i < episode->devices->count; i++)
+        APPEND(devices.items, devices.count, episode->devices->items[i]);
+    machine_sort(judge->machine, devices);
+    return report(judge, &(FindingKind){.code = episode->finding.code}, SEVERITY_INFO, devices,
+                  NULL, NULL);
+}
+
+static void recall(Judge *judge, const Episode *episode)
+{
+    const BurnIn *burn_in = judge->machine->burn_in;
+    const Finding *then = &episode->finding;
+    Finding *finding = find_again(judge, episode);
+    /* The other rules have just seen its facts, perhaps under other settings. */
+    if (!finding && episode->in_results)
+        return;
+    if (!finding || (finding->severity < then->severity && !episode->in_results)) {
+        finding = finding ? finding : report_again(judge, episode);
+        finding->severity = then->severity;
+        finding->message = text_or(then->message, then->code);
+        finding->evidence = then->evidence;
+        finding->cause = then->cause;
+        finding->action = then->action;
+        disprove(judge, finding, episode->disproves);
+    }
+    Span span = episode->span;
+    if (span.passes == burn_in->passes)
+        return;
+    finding->message = textf("%s, %s", finding->message, span_text(burn_in, span));
+    if (span.passes > 1)
+        finding->evidence = text_join(finding->evidence, "; ",
+                                      textf("last seen at %s", moment_text(burn_in, span.last)));
+}
+
+static void report_dips(Judge *judge, const BurnIn *burn_in)
+{
+    DeviceList devices = {0};
+    const char *evidence = NULL;
+    int cells = 0;
+    for (int i = 0; i < burn_in->track_count; i++) {
+        const Track *track = &burn_in->tracks[i];
+        if (track->dips.passes <= 0)
+            continue;
+        add_device_once(&devices, track->key.src);
+        add_device_once(&devices, track->key.dst);
+        if (cells++ < MOST_QUOTED)
+            evidence =
+                text_join(evidence, "; ",
+                          textf("%s fell from %s to %s GB/s %s",
+                                key_text(judge->machine, &track->key), figure_text(track->typical),
+                                figure_text(track->lowest_dip), span_text(burn_in, track->dips)));
+    }
+    if (cells)
+        report(judge, &kinds[DIP], SEVERITY_INFO, devices,
+               textf("%s: %d cell%s dipped, and recovered when measured again",
+                     names_of(judge, devices), cells, plural(cells)),
+               evidence);
+}
+
+/* A change for the worse is also a fault of its pass. */
+static void report_changes(Judge *judge, const BurnIn *burn_in)
+{
+    if (!burn_in->change_count)
+        return;
+    DeviceList devices = {0};
+    for (int i = 0; i < burn_in->change_count; i++)
+        add_device_once(&devices, burn_in->changes[i].device);
+    const LinkChange *first = burn_in->changes;
+    report(judge, &kinds[CHANGE], SEVERITY_INFO, devices,
+           textf("%s: links changed state during the burn-in", names_of(judge, devices)),
+           textf("first %s, from %s to %s at %s", machine_id(judge->machine, first->device),
+                 first->before, first->after, moment_text(burn_in, first->at)));
+}
+
+static void judge_burn_in(Judge *judge)
+{
+    const BurnIn *burn_in = judge->machine->burn_in;
+    if (!burn_in)
+        return;
+    for (int i = 0; i < burn_in->episode_count; i++)
+        recall(judge, &burn_in->episodes[i]);
+    report_dips(judge, burn_in);
+    report_changes(judge, burn_in);
+    if (burn_in->untested_passes > 0 && burn_in->passes > 1)
+        report(judge, &kinds[UNTESTED], SEVERITY_INFO, (DeviceList){0},
+               textf("%d of %d passes left cells out", burn_in->untested_passes, burn_in->passes),
+               textf("they took %s of %s", duration_text(burn_in->untested_seconds),
+                     duration_text(burn_in->seconds)));
+}
+
+const Rule burn_in_rule = {.kinds = kinds, .judge = judge_burn_in};

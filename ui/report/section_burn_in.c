@@ -1,0 +1,91 @@
+/* The history of a burn-in. */
+#include "ui/report/sections.h"
+
+#include "base/number.h"
+
+static int most_rows(const Document *document)
+{
+    enum { ON_A_PAGE = 4, USUAL = 8, IN_A_PICTURE = 16, IN_A_LONG_LIST = 512 };
+    if (document->extent & ON_ONE_PAGE)
+        return ON_A_PAGE;
+    if (document->extent & WITH_LONG_LISTS)
+        return IN_A_LONG_LIST;
+    return document->extent & WITH_PICTURES ? IN_A_PICTURE : USUAL;
+}
+
+static void say_rest(Document *document, long long rest)
+{
+    if (rest > 0)
+        document_say(document, ROLE_MUTED, textf("And %lld more.", rest));
+}
+
+static void add_rates(Document *document, const Machine *machine)
+{
+    int tracks = machine->burn_in->track_count, rows = most_rows(document);
+    if (!tracks)
+        return;
+    Block *plot = document_add(document, BLOCK_HISTORY, NULL);
+    plot->machine = machine;
+    plot->most_tracks = rows;
+    document_say(document, ROLE_MUTED,
+                 textf("%s. A bar is the worst rate of its time; ! marks a fault, and x a failed "
+                       "copy.",
+                       tracks > rows ? textf("The %d of %d cells that fell furthest", rows, tracks)
+                                     : "Every cell"));
+}
+
+static void add_link_changes(Document *document, const Machine *machine)
+{
+    const BurnIn *burn_in = machine->burn_in;
+    int rows = LESSER(burn_in->change_count, most_rows(document));
+    if (!rows)
+        return;
+    Block *table = document_add_table(document, (const char *[]){"time", "device", "change", NULL});
+    for (const LinkChange *change = burn_in->changes; change < burn_in->changes + rows; change++) {
+        block_add(table, ROLE_TEXT, moment_text(burn_in, change->at));
+        block_add(table, ROLE_TEXT, machine_id(machine, change->device));
+        block_add(table, ROLE_TEXT, textf("%s -> %s", change->before, change->after));
+    }
+    say_rest(document,
+             (long long)burn_in->change_count - rows + GREATER(burn_in->unlisted_changes, 0));
+}
+
+static void add_rises(Document *document, const Machine *machine)
+{
+    const BurnIn *burn_in = machine->burn_in;
+    int rows = LESSER(burn_in->rise_count, most_rows(document));
+    if (!rows)
+        return;
+    Block *table =
+        document_add_table(document, (const char *[]){"device", "counter", "rise", "when", NULL});
+    for (const CounterRise *rise = burn_in->rises; rise < burn_in->rises + rows; rise++) {
+        block_add(table, ROLE_TEXT, machine_id(machine, rise->device));
+        block_add(table, ROLE_TEXT, rise->counter);
+        block_add(table, ROLE_TEXT, textf("%lld", (long long)rise->rise));
+        block_add(table, ROLE_TEXT, span_text(burn_in, rise->span));
+    }
+    say_rest(document, burn_in->rise_count - rows);
+}
+
+void add_burn_in(Document *document, const Machine *machine)
+{
+    static const char *const endings[] = {[BURN_IN_RUNNING] = "it had not ended",
+                                          [BURN_IN_INTERRUPTED] = "it was interrupted",
+                                          [BURN_IN_BROKEN_OFF] = "it broke off"};
+    const BurnIn *burn_in = machine->burn_in;
+    if (!burn_in)
+        return;
+    document_add(document, BLOCK_HEADING, marked_if_simulated(machine, "Burn-in"));
+    Block *facts = document_add(document, BLOCK_FACTS, NULL);
+    block_add_fact(facts, "started", burn_in->started);
+    block_add_fact(facts, "ran",
+                   text_join(text_join(burn_in_extent_text(burn_in), "; ", endings[burn_in->state]),
+                             ": ", burn_in->reason));
+    block_add_fact(facts, "links", burn_in->change_count ? NULL : "no change of state was seen");
+    block_add_fact(facts, "counters", burn_in->rise_count ? NULL : "no rise was seen");
+    if (burn_in->passes > 1)
+        block_add_fact(facts, "other figures", textf("those of pass %d", burn_in->shown_pass));
+    add_rates(document, machine);
+    add_link_changes(document, machine);
+    add_rises(document, machine);
+}
