@@ -75,7 +75,8 @@ class Simulated(BurnInTest):
     def test_a_reader_that_goes_away_ends_it_unless_under_nohup(self):
         for wrapper, state in (((), "interrupted"), (("nohup",), "running")):
             self.file = self.folder / f"{state}.json"
-            with subprocess.Popen([*wrapper, *self.command(f"check --demo gh200 --duration 8h -o {self.file}")],
+            command = self.command(f"check --demo gh200 --duration 8h -o {self.file}")
+            with subprocess.Popen([*wrapper, *command],
                                   env=self.env, stdout=subprocess.PIPE, stderr=subprocess.STDOUT) as process:
                 self.addCleanup(process.kill)
                 passes = self.passes(1)

@@ -1,17 +1,14 @@
 """gputopo fleet through a real Slurm, Open MPI and sshd, all on loopback."""
-import getpass
 import json
 import os
 import re
 import shutil
 import signal
-import socket
 import subprocess
 
 from support.daemons import DaemonTest, free_ports
 from support.product import GPUTOPO, ROOT, ProductTest, is_running, needs, wait_until
-
-os.environ["PATH"] += ":/usr/sbin"
+from support.slurm import SlurmTest
 
 # What the nodes run: a noisy login, and a fault for some of the names.
 REMOTE = f"""#!/bin/sh
@@ -42,43 +39,7 @@ class LauncherTest(DaemonTest):
         return {name: node["status"] for name, node in self.nodes.items()}
 
 
-@needs("slurmctld", "slurmd", "srun", "munged", "mungekey")
-class Slurm(LauncherTest):
-    def start_cluster(self, running):
-        """Gives each node's daemon. One more node, "down", has none."""
-        *ports, control = free_ports(len(running) + 2)
-        user, here = getpass.getuser(), self.folder
-        nodes = "".join(f"NodeName={name} NodeHostname=localhost NodeAddr=127.0.0.1 Port={port}\n"
-                        for name, port in zip([*running, "down"], ports))
-        self.env["SLURM_CONF"] = str(self.write("slurm.conf", f"""
-            ClusterName=test
-            SlurmctldHost={socket.gethostname().split('.')[0]}(127.0.0.1)
-            SlurmctldPort={control}
-            SlurmUser={user}
-            SlurmdUser={user}
-            AuthInfo=socket={here}/munge
-            CommunicationParameters=NoCtldInAddrAny,NoInAddrAny
-            StateSaveLocation={here}
-            SlurmdSpoolDir={here}/%n
-            SlurmctldPidFile={here}/control.pid
-            SlurmdPidFile={here}/%n.pid
-            ProctrackType=proctrack/pgid
-            MpiDefault=none
-            SlurmdParameters=config_overrides
-            {nodes}
-            PartitionName=gpu Nodes=ALL Default=YES
-            """))
-        subprocess.run(["mungekey", "--keyfile", here / "key"], check=True)
-        self.daemon("munged", "--foreground", "--force", f"--key-file={here}/key",
-                    f"--socket={here}/munge", f"--pid-file={here}/munge.pid", f"--seed-file={here}/seed")
-        self.wait_for_daemons((here / "munge").exists)
-        self.daemon("slurmctld", "-D")
-        daemons = {name: self.daemon("slurmd", "-D", "-N", name) for name in running}
-        self.wait_for_daemons(lambda: subprocess.run(
-            ["sinfo", "-hN", "-o%T"], env=self.env, capture_output=True,
-            text=True).stdout.split().count("idle") == len(running))
-        return daemons
-
+class Slurm(SlurmTest, LauncherTest):
     def test_a_burn_in_survives_a_node_that_dies_midway(self):
         daemons = self.start_cluster(["n1", "slow", "dying"])
         fleet = self.start(self.arguments(["--demo", "gh200", "--duration", "10s", "--save", "kept",
@@ -95,8 +56,9 @@ class Slurm(LauncherTest):
         self.assertEqual({name: node["status"] for name, node in nodes.items()},
                          {"n1": "ok", "slow": "warning", "dying": "unknown"})
         self.assertRegex(nodes["dying"]["reason"], r"broke off after \d+ pass.* of 10 s")
-        self.assertEqual({name: json.loads((self.folder / f"kept/{name}.json").read_text())["burn_in"]["state"]
-                          for name in nodes}, {"n1": "finished", "slow": "finished", "dying": "broken-off"})
+        kept = {path.stem: json.loads(path.read_text()) for path in self.folder.glob("kept/*.json")}
+        self.assertEqual({name: kept[name]["burn_in"]["state"] for name in nodes},
+                         {"n1": "finished", "slow": "finished", "dying": "broken-off"})
 
     def test_nodes_that_are_down_or_fail_do_not_hide_the_others(self):
         self.start_cluster(["n1", "n2", "slow", "bare"])

@@ -34,7 +34,8 @@ class Nvidia(WithNics, NvidiaTest):
             self.assertCountEqual([(result["src"], result["dst"]) for result in node["results"]],
                                   [("gpu1", "nic0"), ("nic0", "gpu1"), ("numa0", "nic1"), ("nic1", "numa0")])
             self.assertCountEqual(self.trace("mlx5"),
-                                  ["mlx5_0 writes 1", "mlx5_0 reads 1", "mlx5_1 writes -1", "mlx5_1 reads -1"])
+                                  ["mlx5_0 writes 1", "mlx5_0 reads 1",
+                                   "mlx5_1 writes -1", "mlx5_1 reads -1"])
             self.assertEqual((self.opened_gpus(), self.trace("clean exit")), ([1], ["clean exit"]))
 
     def test_a_nic_is_measured_only_when_named(self):
@@ -132,7 +133,8 @@ class Simulated(ProductTest):
         self.assertEqual(self.judged("gpu2:nic2", 360, 0).state("rdma", "gpu2"), "proven")
         self.assertEqual(self.judged("gpu2:nic2", 200, 1).faults(), [("slow-rdma", "gpu2", "nic2")])
         self.assertEqual(self.judged("numa0:nic2", 20, 2).faults(), [("slow-rdma", "numa0", "nic2")])
-        self.assertEqual(self.judged("gpu2:nic7", 20, 0).finding("rdma-through-cpu")["devices"], ["gpu2", "nic7"])
+        self.assertEqual(self.judged("gpu2:nic7", 20, 0).finding("rdma-through-cpu")["devices"],
+                         ["gpu2", "nic7"])
 
     def test_a_narrow_link_is_blamed_once(self):
         node = self.json("check --thorough --demo hgx-h100-degraded", 1)

@@ -77,7 +77,8 @@ class SoftRoce(unittest.TestCase):
     def test_a_port_that_goes_down_under_load(self):
         first, second = self.node("dropped", 1)["results"]
         self.assertIn(first["status"], ("failed", "timeout"))
-        self.assertEqual((second["status"], second["reason"]), ("skipped", "port 1 of rxe0 is no longer active"))
+        self.assertEqual((second["status"], second["reason"]),
+                         ("skipped", "port 1 of rxe0 is no longer active"))
 
     def test_a_port_that_is_down(self):
         for result in self.node("down", 1)["results"]:

@@ -46,7 +46,7 @@ class NvidiaState(NvidiaTest):
         self.gputopo("record --redact -o node.rec")
         texts = [(self.folder / "node.rec").read_text()] + [
             self.gputopo(f"check --passive --redact --format {form}").stdout
-                                                            for form in ("json", "prometheus")]
+            for form in ("json", "prometheus")]
         for secret in ("96.00.74", "2G520", "1820425", "1650042", "Acme", "Riser2", '"module"', "ModuleId 0",
                        '"tray"'):
             for text in texts:
@@ -64,11 +64,11 @@ class NvidiaState(NvidiaTest):
                 ({"reasons": HARDWARE | HARDWARE_THERMAL}, 1, "gpu-overheating"),
                 ({"reasons": THERMAL, "memory_temperature": 94}, 1, "gpu-overheating"),
                 ({"reasons": HARDWARE}, 1, "gpu-slowdown"),
-                                     ({"reasons": HARDWARE | BRAKE}, 1, "gpu-slowdown"),
+                ({"reasons": HARDWARE | BRAKE}, 1, "gpu-slowdown"),
                 ({"ecc": 1}, 2, "memory-errors"), ({"remap_failed": 1}, 2, "memory-repair-failed"),
                 ({"lifetime_ecc": 5, "sram_worn": 1}, 2, "memory-repair-failed"),
                 ({"remap_pending": 1}, 1, "memory-repair-pending"),
-                                     ({"channel_pending": 1}, 1, "memory-repair-pending"),
+                ({"channel_pending": 1}, 1, "memory-repair-pending"),
                 ({"remapped_rows": None, "pages_pending": 1}, 1, "memory-repair-pending")):
             with self.subTest(facts):
                 gpus = pcie_gpus(2, **HEALTHY)
@@ -166,11 +166,10 @@ class AmdState(AmdTest):
     def test_heat_and_memory(self):
         self.card(junction=101)
         self.assertEqual(self.check(1, "--passive").faults(), [("gpu-overheating", "gpu1")])
-        for files, code, finding in (({"umc_err_count": "ue: 1\nce: 0"}, 2, "memory-errors"),
-                                     ({"gpu_vram_bad_pages": "0x02 : 0x1000 : P"}, 1,
-                                      "memory-repair-pending"),
-                                     ({"gpu_vram_bad_pages": "0x02 : 0x1000 : F"}, 2,
-                                      "memory-repair-failed")):
+        for files, code, finding in (
+                ({"umc_err_count": "ue: 1\nce: 0"}, 2, "memory-errors"),
+                ({"gpu_vram_bad_pages": "0x02 : 0x1000 : P"}, 1, "memory-repair-pending"),
+                ({"gpu_vram_bad_pages": "0x02 : 0x1000 : F"}, 2, "memory-repair-failed")):
             self.card()
             self.sysfs.put(f"{self.folder_of_card}/ras", **files)
             self.assertEqual(self.check(code, "--passive").faults(), [(finding, "gpu1")])

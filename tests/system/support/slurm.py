@@ -1,0 +1,48 @@
+"""A real Slurm on loopback."""
+import getpass
+import os
+import socket
+import subprocess
+
+from .daemons import DaemonTest, free_ports
+from .product import needs
+
+os.environ["PATH"] += ":/usr/sbin"
+
+
+@needs("slurmctld", "slurmd", "srun", "munged", "mungekey")
+class SlurmTest(DaemonTest):
+    def start_cluster(self, running):
+        """Gives each node's daemon. One more node, "down", has none."""
+        *ports, control = free_ports(len(running) + 2)
+        user, here = getpass.getuser(), self.folder
+        nodes = "".join(f"NodeName={name} NodeHostname=localhost NodeAddr=127.0.0.1 Port={port}\n"
+                        for name, port in zip([*running, "down"], ports))
+        self.env["SLURM_CONF"] = str(self.write("slurm.conf", f"""
+            ClusterName=test
+            SlurmctldHost={socket.gethostname().split('.')[0]}(127.0.0.1)
+            SlurmctldPort={control}
+            SlurmUser={user}
+            SlurmdUser={user}
+            AuthInfo=socket={here}/munge
+            CommunicationParameters=NoCtldInAddrAny,NoInAddrAny
+            StateSaveLocation={here}
+            SlurmdSpoolDir={here}/%n
+            SlurmctldPidFile={here}/control.pid
+            SlurmdPidFile={here}/%n.pid
+            ProctrackType=proctrack/pgid
+            MpiDefault=none
+            SlurmdParameters=config_overrides
+            {nodes}
+            PartitionName=gpu Nodes=ALL Default=YES
+            """))
+        subprocess.run(["mungekey", "--keyfile", here / "key"], check=True)
+        self.daemon("munged", "--foreground", "--force", f"--key-file={here}/key",
+                    f"--socket={here}/munge", f"--pid-file={here}/munge.pid", f"--seed-file={here}/seed")
+        self.wait_for_daemons((here / "munge").exists)
+        self.daemon("slurmctld", "-D")
+        daemons = {name: self.daemon("slurmd", "-D", "-N", name) for name in running}
+        self.wait_for_daemons(lambda: subprocess.run(
+            ["sinfo", "-hN", "-o%T"], env=self.env, capture_output=True,
+            text=True).stdout.split().count("idle") == len(running))
+        return daemons
