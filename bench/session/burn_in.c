@@ -1,5 +1,3 @@
-#include "bench/session/burn_in.h"
-
 #include "base/number.h"
 #include "bench/session/run.h"
 

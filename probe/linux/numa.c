@@ -84,7 +84,7 @@ static void add_distances(Machine *machine)
 static const char *host_name(void)
 {
     struct utsname system;
-    return text_or(text_share(getenv("GPUTOPO_NODE_NAME")),
+    return text_or(text_share(source_variable("GPUTOPO_NODE_NAME")),
                    uname(&system) == 0 ? text_share(system.nodename) : NULL);
 }
 

@@ -120,6 +120,8 @@ static Problem take_setting(void *context, const char *section, const char *key,
         return enter_section(target, section);
     /* The reader keeps a comment that looks like a colour, such as "#1234". */
     const char *comment = strstr(value, " #");
+    while (comment && comment > value && comment[-1] == ' ')
+        comment--;
     value = comment ? textf("%.*s", (int)(comment - value), value) : value;
     Policy unused = DEFAULT_POLICY, *policy = target->applies ? target->policy : &unused;
     double *shares[] = {&policy->sibling_share, &policy->baseline_share, &policy->expected_share};

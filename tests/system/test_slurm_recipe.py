@@ -44,7 +44,8 @@ class Nvidia(Recipe, NvidiaTest):
         self.assertEqual(self.drained(options="--timeout 3"), "")
 
     def test_after_a_job_that_had_one_of_the_gpus(self):
-        job = {"SLURM_JOB_ID": "7", "SLURM_JOB_GPUS": "1", "CUDA_VISIBLE_DEVICES": "1"}
+        job = {"SLURM_JOB_ID": "7", "SLURM_JOB_GPUS": "1", "CUDA_VISIBLE_DEVICES": "1",
+               "CUDA_DEVICE_ORDER": "PCI_BUS_ID"}
         self.node(pcie_gpus(2))
         self.assertEqual(self.drained(**job), "")
         self.assertEqual(self.opened_gpus(), [1])

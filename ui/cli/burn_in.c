@@ -2,7 +2,7 @@
 
 #include "base/duration.h"
 #include "base/interrupt.h"
-#include "bench/session/burn_in.h"
+#include "bench/session/session.h"
 
 #include <errno.h>
 #include <math.h>

@@ -40,15 +40,18 @@ void device_identity(Sheet *sheet, const Screen *screen, int index)
                          machine_id(machine, device->closest_nic)));
 }
 
-static void add_link(Sheet *sheet, const Machine *machine, const Link *link, int far_end)
+static const char *far_end_text(const Machine *machine, int far_end)
 {
-    enum { FAR_END_WIDTH = 17, LINK_WIDTH = 20 };
-    const Device *other = &machine->devices[far_end];
+    return machine_is(machine, far_end, IS_FABRIC_SWITCH) ? machine_id(machine, far_end)
+                                                          : device_place(machine, far_end);
+}
+
+static void add_link(Sheet *sheet, const Link *link, const char *far_end, int far_end_width)
+{
+    enum { LINK_WIDTH = 20 };
     bool degraded = link_is_degraded(link);
     int y = sheet_next_row(sheet);
-    int x =
-        pane_print(sheet->pane, 0, y, ROLE_TEXT, "to %-*s", FAR_END_WIDTH - 3,
-                   device_is(other, IS_FABRIC_SWITCH) ? other->id : device_place(machine, far_end));
+    int x = pane_print(sheet->pane, 0, y, ROLE_TEXT, "to %-*s", far_end_width, far_end);
     x = pane_print(sheet->pane, x + 1, y, degraded ? ROLE_WARNING | BOLD : ROLE_GOOD, "%-*s",
                    LINK_WIDTH, textf("%s%s", link_text(link), degraded ? "!" : ""));
     const char *rate = textf("%4s GB/s", figure_text(link_limit_now(link)));
@@ -92,10 +95,13 @@ void device_links(Sheet *sheet, const Screen *screen, int index)
     int card = card_of(machine, index);
     const Link *link;
     sheet->heading = "Links";
+    int width = 14;
+    for (int i = 0; (link = machine_link_at(machine, card, i)); i++)
+        width = GREATER(width, utf8_length(far_end_text(machine, link_other_end(link, card))));
     for (int i = 0; (link = machine_link_at(machine, card, i)); i++) {
         int far_end = link_other_end(link, card);
         if (card_of(machine, far_end) == far_end)
-            add_link(sheet, machine, link, far_end);
+            add_link(sheet, link, far_end_text(machine, far_end), width);
     }
     Link fabric = fabric_total(machine, index);
     if (fabric.count != UNKNOWN && device_is(device, IS_ACCELERATOR))
