@@ -5,14 +5,12 @@
 
 #include <infiniband/verbs.h>
 
-#define VERBS_FUNCTIONS(X)                                                                         \
-    X(get_device_list)                                                                             \
-    X(free_device_list)                                                                            \
-    X(get_device_name)                                                                             \
-    X(open_device)                                                                                 \
-    X(close_device) X(query_device) X(query_port) X(query_gid) X(alloc_pd) X(dealloc_pd) X(reg_mr) \
-        X(dereg_mr) X(create_cq) X(destroy_cq) X(create_qp) X(modify_qp) X(destroy_qp)             \
-            X(wc_status_str)
+/* clang-format off */
+#define VERBS_FUNCTIONS(X) \
+    X(get_device_list) X(free_device_list) X(get_device_name) X(open_device) X(close_device) \
+    X(query_device) X(query_port) X(query_gid) X(alloc_pd) X(dealloc_pd) X(reg_mr) X(dereg_mr) \
+    X(create_cq) X(destroy_cq) X(create_qp) X(modify_qp) X(destroy_qp) X(wc_status_str)
+/* clang-format on */
 
 typedef struct {
     Problem problem;                                /* why it cannot be used */
