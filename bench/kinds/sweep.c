@@ -20,7 +20,7 @@ static void expand(const Expansion *expansion, CellKey key)
 /* It takes its largest size at the first need, rather than growing at every size. */
 static int64_t bytes_needed(const CellRequest *cell)
 {
-    return cell->bytes > 64 * MIB ? GREATER(cell->bytes, LARGEST) : copies_bytes_needed(cell);
+    return GREATER(copies_bytes_needed(cell), cell->bytes > 64 * MIB ? LARGEST : 0);
 }
 
 static Outcome size_flow(const Measurement *measurement, Flow *flow, int64_t room)

@@ -119,6 +119,11 @@ class Grains(SnapshotTest):
             items = self.json(f"bench {self.BOTH}")[name]
             self.assertEqual({item["grain"]: item[figure] for item in items}, self.RATES)
 
+    def test_a_sweep_both_ways_within_a_gpu_reaches_its_largest_size(self):
+        node = self.json("bench gpu0:gpu0 --demo gh200 --test sweep --mode bi")
+        self.assertEqual([result["bytes"] for result in node.results(status="ok")],
+                         [4096 << step for step in range(19)])
+
     def test_repeats(self):
         for grain in self.RATES:
             node = self.json(f"bench numa0:gpu0 --demo mi250x --grain {grain} --repeat 2")

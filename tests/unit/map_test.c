@@ -180,3 +180,17 @@ TEST(traffic_stands_on_its_own_line_and_hides_no_fault)
     free(activity);
     machine_free(machine);
 }
+
+TEST(pcie_traffic_is_not_put_on_another_host_link)
+{
+    Machine *machine = demo("gh200");
+    Activity *activity = NEW(Activity, machine->device_count);
+    activity[id(machine, "gpu0")] = (Activity){.seen = true, .latest = {.pcie_in = 1}};
+    MapLook look = map_look(NO_DEVICE, NO_DEVICE);
+    look.activity = activity;
+    Map map = map_layout(machine, look, 78, 17);
+    assert_non_null(text_at(&map, "450 GB/s"));
+    map_free(&map);
+    free(activity);
+    machine_free(machine);
+}

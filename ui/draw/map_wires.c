@@ -93,8 +93,12 @@ static const char *brief_figure(double rate)
 }
 
 /* GB/s down and up the map; NULL when it is idle. */
-static const char *traffic_label(const MapPlan *plan, int node, bool fabric, int room)
+static const char *traffic_label(const MapPlan *plan, const Link *link, int node, bool fabric,
+                                 int room)
 {
+    /* A host link that is not PCIe has no counter, and the PCIe link beside it is not drawn. */
+    if (!fabric && link_is(link, IS_FABRIC))
+        return NULL;
     double down = 0, up = 0, both = 0;
     for (int i = 0; plan->look.activity && i < plan->machine->device_count; i++) {
         if (plan->node_of[i] != node || !plan->look.activity[i].seen ||
@@ -119,7 +123,7 @@ static void label_in_one_row(MapPlan *plan, MapText words, int room, const Link 
     const char *width = link_width(link) > 0 ? textf("x%d", link_width(link)) : "";
     int used = utf8_length(width);
     const char *traffic =
-        link_is_degraded(link) ? NULL : traffic_label(plan, node, fabric, room - used);
+        link_is_degraded(link) ? NULL : traffic_label(plan, link, node, fabric, room - used);
     if (traffic) {
         words.text = width;
         used += used + utf8_length(traffic) < room;
@@ -151,7 +155,7 @@ void plan_label_wire(MapPlan *plan, MapArea room, const Link *link, bool lit, in
         return;
     }
     MapText rate = {room.x, room.y + 1, ROLE_TEXT | BOLD,
-                    traffic_label(plan, node, fabric, room.width), false};
+                    traffic_label(plan, link, node, fabric, room.width), false};
     if (!rate.text && link_limit_now(link) > 0) {
         rate.pen = words.pen & ROLE_MASK;
         rate.text = FITTING(room.width, textf("%s GB/s", figure_text(link_limit_now(link))));
