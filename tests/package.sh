@@ -37,7 +37,7 @@ gputopo() {
     env -i GPUTOPO_LOCK="${work##*/}" GPUTOPO_{NVML,CUDA,HSA,DCMI,ACL,NCCL,VERBS}_LIBRARY=/nonexistent \
         usr/bin/gputopo "$@"
 }
-gputopo doctor | grep 'verbs: not found' >/dev/null || fail "doctor does not run without the libraries"
+gputopo doctor | grep 'verbs: not available' >/dev/null || fail "doctor does not run without the libraries"
 gputopo bench numa:numa --size 1M --samples 1 >/dev/null || fail "it cannot measure"
 gputopo check --demo hgx-h100 --thorough >/dev/null || fail "it cannot check a simulated node"
 gputopo report --demo gh200 -o node.png 2>/dev/null || fail "it cannot draw"

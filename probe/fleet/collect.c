@@ -58,6 +58,11 @@ static bool has_started(const Collection *collection, int node)
     return collection->contacts && collection->contacts[node].started;
 }
 
+static Machine *unfinished_record(const Collection *collection, int node)
+{
+    return collection->contacts ? collection->contacts[node].latest : NULL;
+}
+
 static void expect_nodes(Collection *collection, Hostlist nodes)
 {
     for (int i = 0; i < nodes.count; i++)
@@ -324,7 +329,7 @@ static Hostlist nodes_to_try(const Collection *collection)
     Hostlist nodes = {0};
     for (int i = 0; i < fleet->count; i++)
         if (!fleet->nodes[i].machine && !fleet->nodes[i].reason &&
-            !collection->contacts[i].latest && is_host_name(fleet->nodes[i].name))
+            !unfinished_record(collection, i) && is_host_name(fleet->nodes[i].name))
             APPEND(nodes.names, nodes.count, fleet->nodes[i].name);
     return nodes;
 }
@@ -342,9 +347,9 @@ static bool silent_names_are_aliases(const Collection *collection)
 /* What a node found before it fell silent still stands. */
 static void take_unfinished_burn_ins(const Collection *collection)
 {
-    for (int i = 0; collection->contacts && i < collection->fleet->count; i++) {
+    for (int i = 0; i < collection->fleet->count; i++) {
         Node *node = &collection->fleet->nodes[i];
-        Machine *latest = collection->contacts[i].latest;
+        Machine *latest = unfinished_record(collection, i);
         if (!latest)
             continue;
         if (interrupt_signal() && is_answering(collection, i))

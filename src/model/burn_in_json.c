@@ -7,6 +7,7 @@
 #include <float.h>
 #include <math.h>
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): these are parts of a key and of a member's name */
 #define MOMENT_FIELDS(prefix, record, member, presence)                                            \
     FIELD_AS(prefix "pass", record, member.pass, INT, presence),                                   \
         FIELD_AS(prefix "seconds", record, member.seconds, REAL, presence)
@@ -14,6 +15,7 @@
     FIELD_AS(prefix "passes", record, member.passes, INT, presence),                               \
         MOMENT_FIELDS(prefix "first_", record, member.first, presence),                            \
         MOMENT_FIELDS(prefix "last_", record, member.last, presence)
+/* NOLINTEND(bugprone-macro-parentheses) */
 #define FINDING_TEXT(member) FIELD_AS(#member, Episode, finding.member, TEXT, ALWAYS)
 
 static const char *const state_names[] = {"running", "finished", "interrupted", "broken-off", NULL};
