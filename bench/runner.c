@@ -4,6 +4,7 @@
 #include "base/number.h"
 #include "base/ulimit.h"
 #include "bench/kinds/method.h"
+#include "bench/measure.h"
 #include "model/schema.h"
 #include "model/snapshot.h"
 
@@ -137,11 +138,33 @@ static void make_room_for_ranks(Runner *runner, Round round)
     runner->has_copied = !has_ranks;
 }
 
+/* A simulation touches no driver, and a large one would spend most of its time on messages. */
+static bool needs_worker(const Runner *runner)
+{
+    enum { MOST_SIMULATED_CELLS = 10000 };
+    return !runner->machine->simulated || runner->plan.runnable <= MOST_SIMULATED_CELLS;
+}
+
+static json_t *flying_json(const Runner *runner)
+{
+    json_t *jobs = json_array();
+    for (const Job *job = runner->flying.jobs; job < runner->flying.jobs + runner->flying.count;
+         job++) {
+        json_t *cells = json_array();
+        for (int i = 0; i < job->count; i++)
+            json_array_append_new(cells,
+                                  record_to_json(request_fields, &job->cells[i], runner->ids));
+        json_array_append_new(jobs, cells);
+    }
+    return jobs;
+}
+
 static void send_round(Runner *runner, Round round)
 {
     make_room_for_ranks(runner, round);
-    Problem problem = runner->starvations >= MOST_STRIKES ? runner->limit : ensure_worker(runner);
-    json_t *jobs = json_array();
+    Problem problem = NULL;
+    if (needs_worker(runner))
+        problem = runner->starvations >= MOST_STRIKES ? runner->limit : ensure_worker(runner);
     runner->flying.count = 0;
     for (const Job *job = round.jobs; job < round.jobs + round.count; job++) {
         int struck = struck_device(runner, *job);
@@ -153,23 +176,18 @@ static void send_round(Runner *runner, Round round)
                 skipped(CAUSE_GIVEN_UP, textf("%s failed or hung %d times in a row",
                                               machine_id(runner->machine, struck), MOST_STRIKES)));
         } else {
-            json_t *cells = json_array();
-            for (int i = 0; i < job->count; i++)
-                json_array_append_new(cells,
-                                      record_to_json(request_fields, &job->cells[i], runner->ids));
-            json_array_append_new(jobs, cells);
             APPEND(runner->flying.jobs, runner->flying.count, *job);
         }
     }
     runner->unanswered = runner->flying.count;
     runner->begun = false;
     runner->worker.active_at = now_seconds();
-    runner->deadline = now_seconds() + LOOK_SECONDS;
-    if (runner->unanswered && !runner->introduced)
+    runner->deadline = now_seconds() + (needs_worker(runner) ? LOOK_SECONDS : 0);
+    if (!runner->unanswered || !needs_worker(runner))
+        return;
+    if (!runner->introduced)
         introduce(runner);
-    if (runner->unanswered)
-        send_json(runner, json_pack("{sO}", "round", jobs));
-    json_decref(jobs);
+    send_json(runner, json_pack("{so}", "round", flying_json(runner)));
 }
 
 static double stall_seconds(const Runner *runner)
@@ -254,6 +272,23 @@ static void note_refused_access(Machine *machine, const CellKey *asked, const Ce
     path->peer_reason = "the runtime refused it";
 }
 
+static void accept_results(Runner *runner, Job *asked, Result *results)
+{
+    if (test_method(asked->cells->key.test)->conclude)
+        test_method(asked->cells->key.test)->conclude(runner->machine, results, asked->count);
+    for (int i = 0; i < asked->count; i++) {
+        Result *result = &results[i];
+        result->parallel = runner->flying.count > 1;
+        note_refused_access(runner->machine, &asked->cells[i].key, &result->key);
+        store(runner, result);
+        /* Many errors stay with a context; only a new process is rid of them. */
+        runner->retiring |= result->status == STATUS_FAILED && broke(result);
+        runner->cautious |= runner->retiring;
+    }
+    asked->count = 0;
+    runner->unanswered--;
+}
+
 static bool take_results(Runner *runner, const json_t *message)
 {
     json_int_t index = json_integer_value(json_object_get(message, "job"));
@@ -265,23 +300,25 @@ static bool take_results(Runner *runner, const json_t *message)
     bool sound = asked->count > 0;
     for (int i = 0; i < asked->count && sound; i++)
         sound = !result_from_json(&results[i], json_array_get(list, (size_t)i), runner->indexes);
-    if (sound && test_method(asked->cells->key.test)->conclude)
-        test_method(asked->cells->key.test)->conclude(runner->machine, results, asked->count);
-    for (int i = 0; i < asked->count && sound; i++) {
-        Result *result = &results[i];
-        result->parallel = runner->flying.count > 1;
-        note_refused_access(runner->machine, &asked->cells[i].key, &result->key);
-        store(runner, result);
-        /* Many errors stay with a context; only a new process is rid of them. */
-        runner->retiring |= result->status == STATUS_FAILED && broke(result);
-        runner->cautious |= runner->retiring;
-    }
-    if (sound) {
-        asked->count = 0;
-        runner->unanswered--;
-    }
+    if (sound)
+        accept_results(runner, asked, results);
     free(results);
     return sound;
+}
+
+static void no_heartbeat(void) {}
+
+static void simulate_round(Runner *runner)
+{
+    Areas areas = areas_new(runner->machine);
+    uint64_t state = (uint64_t)runner->cells_done;
+    for (Job *job = runner->flying.jobs; runner->unanswered; job++) {
+        Measurement measurement = measure_prepare(&areas, *job, random_next(&state), no_heartbeat);
+        measure_run(&measurement);
+        accept_results(runner, job, measurement.results);
+        measure_finish(&measurement);
+    }
+    areas_free(&areas);
 }
 
 static void take_message(Runner *runner, const char *line)
@@ -355,7 +392,7 @@ static void watch_round(Runner *runner)
 void runner_step(Runner *runner)
 {
     child_flush(&runner->worker);
-    watch_round(runner);
+    (needs_worker(runner) ? watch_round : simulate_round)(runner);
     Retries *retries = &runner->retries;
     while (!runner->unanswered && retries->next < retries->round.count)
         send_round(runner, (Round){&retries->round.jobs[retries->next++], 1});

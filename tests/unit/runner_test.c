@@ -244,6 +244,20 @@ TEST(a_worker_that_does_not_read_never_blocks_the_runner)
     machine_free(machine);
 }
 
+TEST(a_large_simulation_needs_no_worker_and_returns_after_each_round)
+{
+    Machine *machine = demo("fabric-256");
+    Runner runner = begin(machine, "exit 1", INT32_MAX, false);
+    runner_step(&runner);
+    assert_in_range(runner.cells_done, 1, machine->device_count * 2);
+    while (runner_is_measuring(&runner))
+        runner_step(&runner);
+    runner_close(&runner);
+    assert_int_equal(first_worker, 0);
+    assert_int_equal(count_status(machine, STATUS_OK), (256 + 8) * (256 + 8));
+    machine_free(machine);
+}
+
 TEST(a_round_that_is_sent_in_parts_arrives_whole)
 {
     Machine *machine = demo("fabric-256");
