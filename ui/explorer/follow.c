@@ -8,8 +8,11 @@ static const double PROBE_PATIENCE_SECONDS = 60;
 
 static const char *doing_text(const Session *session, const SessionStatus *status)
 {
-    static const char *const texts[] = {
-        NULL, NULL, "measuring", "measuring again alone", "finishing", "finishing"};
+    static const char *const texts[] = {[PHASE_MEASURING] = "measuring",
+                                        [PHASE_RETESTING] = "measuring again alone",
+                                        [PHASE_LOADING] = "loading all links",
+                                        [PHASE_LAST_READING] = "finishing",
+                                        [PHASE_CLOSING] = "finishing"};
     if (status->phase == PHASE_QUEUED)
         return textf("waiting for %s", session_obstacle(session));
     return status->phase == PHASE_MEASURING && status->repeating ? "repeating"
