@@ -179,10 +179,11 @@ class Verdicts(AscendTest):
             self.assertEqual(self.check(0).faults(), [])
 
     def test_a_slow_npu_is_named_against_its_siblings(self):
-        for rate in ("host_rate", "peer_rate", "local_rate"):
+        # The host's own memory is really measured, and must outrun the slow link even when busy.
+        for rate, factor in (("host_rate", 24), ("peer_rate", 3), ("local_rate", 3)):
             with self.subTest(rate):
                 npus = mesh_npus()
-                npus[5][rate] //= 3
+                npus[5][rate] //= factor
                 self.node(npus)
                 node = self.check(None)
                 self.assertEqual({fault[1:] for fault in node.faults()}, {("npu5",)})

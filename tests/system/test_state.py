@@ -78,7 +78,8 @@ class NvidiaState(NvidiaTest):
                                  if finding else [])
 
     def test_a_brake_during_the_test_is_the_cause_of_slow_copies(self):
-        self.one_differs(host_rate=9, later={"reasons": HARDWARE | BRAKE, "clock": 495})
+        # A busy host may be blamed for the host's cells, but never for the GPU's own.
+        self.one_differs(host_rate=9, local_rate=250, later={"reasons": HARDWARE | BRAKE, "clock": 495})
         node = self.check(1)
         self.assertEqual(node.faults(), [("gpu-slowdown", "gpu1")])
         self.assertRegex(node.finding("gpu-slowdown")["evidence"], "power brake.*495 of 1980 MHz.*GB/s")
