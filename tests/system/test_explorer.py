@@ -77,12 +77,12 @@ class Explorer(ProductTest):
         terminal = self.demo("fabric-256")
         terminal.keys("G")
         terminal.wait_for("gpu255")
-        terminal.keys("a")
-        terminal.wait_for(r"measuring [1-9]")
-        terminal.keys("?")
+        terminal.keys("a", "x")
+        terminal.wait_for("cancelled")
+        terminal.keys("a", "?")
         terminal.wait_for("next theme")
-        terminal.keys("?", "x")
-        terminal.wait_for(IDLE)
+        terminal.keys("?")
+        terminal.wait_for(f"{(256 + 8) ** 2} results")
         terminal.quit()
 
     def test_repeating_keeps_a_history(self):
