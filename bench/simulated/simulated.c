@@ -184,7 +184,7 @@ Reading simulated_reading(const Machine *machine, int device, int tick)
         reading.status = port->status;
         reading.network_in = reading.network_out = 0.6 * busy * port->status.gbit_per_s / 8;
     }
-    if (machine_is(machine, device, IS_NIC))
+    if (!machine_is(machine, device, IS_ACCELERATOR))
         return reading;
     reading.utilisation = (int)(100 * busy);
     reading.condition = machine->devices[device].condition;

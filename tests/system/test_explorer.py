@@ -85,6 +85,13 @@ class Explorer(ProductTest):
         terminal.wait_for(f"{(256 + 8) ** 2} results")
         terminal.quit()
 
+    def test_a_simulated_switch_has_no_load_or_heat(self):
+        terminal = self.demo("hgx-h100")
+        terminal.keys("7", "Down", "Down", "Enter")
+        terminal.wait_for(r"pci-switch0[\s\S]*errors since boot")
+        self.assertNotRegex(terminal.screen(), "% busy|heat")
+        terminal.quit()
+
     def test_repeating_keeps_a_history(self):
         terminal = self.demo()
         terminal.keys("2", "o")
