@@ -15,6 +15,7 @@ typedef struct {
     Grain grain;
     bool pinned; /* host memory that is registered with the GPU's driver */
     int pinned_by;
+    void *state; /* the back end's own */
 } Area;
 
 /* Data moving one way. Its copies rotate through `span` bytes, to stay out of the caches. */

@@ -4,6 +4,7 @@
 #include "bench/by_host.h"
 #include "bench/host/team.h"
 #include "bench/hsa/lane.h"
+#include "bench/hsa/verifier.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -181,15 +182,42 @@ static Outcome exchange(Transfer *transfer, Stretch stretch, void *ordinary, boo
     return failed_if(problem);
 }
 
-/* The CPU verifies, so that the copy engines can be tested on a GPU that we have no kernels for. */
+static Outcome allocate_area(Area *area)
+{
+    Outcome outcome = pool_allocate(area);
+    if (area->memory && !area_is_host(area))
+        area->state = verifier_new(area->device);
+    return outcome;
+}
+
+static void release_area(Area *area)
+{
+    verifier_free(area->state);
+    area->state = NULL;
+    pool_release(area);
+}
+
+/*
+ * A GPU works on its own memory, and on the host's if it drives the flow. NULL leaves the work to
+ * the CPU, which lets the copy engines be tested on a GPU that we have no kernels for.
+ */
+static Verifier *verifier_for(const Transfer *transfer, Stretch stretch)
+{
+    return (area_is_host(stretch.area) ? flow_driver(transfer, stretch.flow) : stretch.area)->state;
+}
+
 static Outcome fill(Transfer *transfer, Stretch stretch, uint64_t seed)
 {
-    return fill_by_host(&hsa_backend, transfer, stretch, seed);
+    Verifier *verifier = verifier_for(transfer, stretch);
+    return verifier ? failed_if(verifier_fill(verifier, stretch, seed))
+                    : fill_by_host(&hsa_backend, transfer, stretch, seed);
 }
 
 static Outcome count_wrong(Transfer *transfer, Stretch stretch, uint64_t seed, int64_t *words)
 {
-    return count_wrong_by_host(&hsa_backend, transfer, stretch, seed, words);
+    Verifier *verifier = verifier_for(transfer, stretch);
+    return verifier ? failed_if(verifier_count_wrong(verifier, stretch, seed, words))
+                    : count_wrong_by_host(&hsa_backend, transfer, stretch, seed, words);
 }
 
 /* These would change which engines make a copy, or how many, under the same label. */
@@ -207,8 +235,8 @@ const BenchBackend hsa_backend = {
     .most_copies = MOST_HSA_COPIES,
     .configure = configure,
     .open = pool_open,
-    .allocate = pool_allocate,
-    .release = pool_release,
+    .allocate = allocate_area,
+    .release = release_area,
     .begin = begin,
     .end = end,
     .run = run,

@@ -31,7 +31,8 @@ static Problem find_kernel(const Program *program, const HsaAgent *gpu, const ch
 
 Problem program_load(Program *program, const HsaAgent *gpu)
 {
-    static const char *const symbols[KERNEL_COUNT] = {"copy.kd", "copy_both.kd", "chase.kd"};
+    static const char *const symbols[KERNEL_COUNT] = {"copy.kd", "copy_both.kd", "chase.kd",
+                                                      "fill.kd", "check.kd"};
     const EmbeddedFile *file = embedded_find(amd_code_objects, gpu->architecture);
     if (!file)
         return textf("this build has no kernels for %s; it has %s",

@@ -8,7 +8,14 @@
 /* One for each architecture that the build's clang knows, named after it. */
 extern const EmbeddedFile amd_code_objects[];
 
-typedef enum { KERNEL_COPY, KERNEL_COPY_BOTH, KERNEL_CHASE, KERNEL_COUNT } KernelName;
+typedef enum {
+    KERNEL_COPY,
+    KERNEL_COPY_BOTH,
+    KERNEL_CHASE,
+    KERNEL_FILL,
+    KERNEL_CHECK,
+    KERNEL_COUNT
+} KernelName;
 
 typedef struct {
     uint64_t object;

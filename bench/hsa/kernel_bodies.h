@@ -6,6 +6,8 @@
 enum { GROUP_SIZE = 256 };
 
 typedef uint32_t Vector __attribute__((vector_size(16)));
+typedef uint64_t WordPair __attribute__((vector_size(16)));
+typedef uint32_t Tally;
 
 /* Every kernel takes these, in this order. */
 typedef struct {
@@ -13,8 +15,9 @@ typedef struct {
     const void *from;
     void *back_to;
     const void *back_from;
-    uint64_t count;  /* vectors to copy, or hops to make */
+    uint64_t count;  /* vectors to work on, or hops to make */
     uint64_t stride; /* work-items in the grid */
+    uint64_t seed;   /* of the test pattern */
 } KernelArguments;
 
 static inline void copy_body(KernelArguments arguments, uint64_t item)
@@ -43,6 +46,27 @@ static inline void copy_both_body(KernelArguments arguments, uint64_t item)
         ((Vector *)arguments.to)[at] = out;
         ((Vector *)arguments.back_to)[at] = back;
     }
+}
+
+static inline void fill_body(KernelArguments arguments, uint64_t item)
+{
+    WordPair *to = arguments.to;
+    for (uint64_t at = item; at < arguments.count; at += arguments.stride)
+        to[at] = (WordPair){pattern_word(arguments.seed, 2 * at),
+                            pattern_word(arguments.seed, 2 * at + 1)};
+}
+
+/* `to` receives each work-item's count of wrong words. */
+static inline void check_body(KernelArguments arguments, uint64_t item)
+{
+    const WordPair *from = arguments.from;
+    Tally wrong = 0;
+    for (uint64_t at = item; at < arguments.count; at += arguments.stride) {
+        WordPair words = from[at];
+        wrong += words[0] != pattern_word(arguments.seed, 2 * at);
+        wrong += words[1] != pattern_word(arguments.seed, 2 * at + 1);
+    }
+    ((Tally *)arguments.to)[item] = wrong;
 }
 
 /* `to` holds the node to start from, and receives the last. */

@@ -141,12 +141,12 @@ static bool run_barrier(Queue *queue, const hsa_barrier_and_packet_t *packet)
     return true;
 }
 
-static double run_chase(const Queue *queue, KernelArguments arguments, uint32_t items)
+static double run_chase(const Queue *queue, KernelArguments arguments)
 {
     reach(queue->agent, arguments.to, sizeof(uint64_t));
     reach(queue->agent, arguments.from, CHAIN_NODE_BYTES);
     arguments.from = backing_of(arguments.from, CHAIN_NODE_BYTES);
-    for (uint32_t item = 0; item < items; item++)
+    for (uint64_t item = 0; item < arguments.stride; item++)
         chase_body(arguments, item);
     return (double)arguments.count * gpu_number(gpu_of_agent(queue->agent), "latency") / 1e9;
 }
@@ -162,7 +162,8 @@ static double run_copy(const Queue *queue, KernelArguments given, bool both_ways
                            NULL,
                            NULL,
                            given.count,
-                           given.stride};
+                           given.stride,
+                           0};
     if (both_ways) {
         reach(queue->agent, given.back_to, bytes);
         reach(queue->agent, given.back_from, bytes);
@@ -176,6 +177,40 @@ static double run_copy(const Queue *queue, KernelArguments given, bool both_ways
     return suffer_faults(from, to, given.to, true) ? copy_seconds(from, to, bytes, true) : NAN;
 }
 
+static double run_fill(const Queue *queue, KernelArguments arguments)
+{
+    size_t bytes = arguments.count * sizeof(WordPair);
+    const Block *block = reach(queue->agent, arguments.to, bytes);
+    arguments.to = backing_of(arguments.to, bytes);
+    for (uint64_t item = 0; item < arguments.stride; item++)
+        fill_body(arguments, item);
+    trace("fill %d by %d", block->gpu, gpu_of_agent(queue->agent));
+    return 0;
+}
+
+static double run_check(const Queue *queue, KernelArguments arguments)
+{
+    size_t bytes = arguments.count * sizeof(WordPair);
+    const Block *block = reach(queue->agent, arguments.from, bytes);
+    reach(queue->agent, arguments.to, arguments.stride * sizeof(Tally));
+    arguments.from = backing_of(arguments.from, bytes);
+    for (uint64_t item = 0; item < arguments.stride; item++)
+        check_body(arguments, item);
+    trace("check %d by %d", block->gpu, gpu_of_agent(queue->agent));
+    return 0;
+}
+
+static double run_named(const Queue *queue, const char *name, KernelArguments arguments)
+{
+    if (strcmp(name, "chase.kd") == 0)
+        return run_chase(queue, arguments);
+    if (strcmp(name, "fill.kd") == 0)
+        return run_fill(queue, arguments);
+    if (strcmp(name, "check.kd") == 0)
+        return run_check(queue, arguments);
+    return run_copy(queue, arguments, strcmp(name, "copy_both.kd") == 0);
+}
+
 static void run_kernel(Queue *queue, const hsa_kernel_dispatch_packet_t *packet)
 {
     const LoadedKernel *kernel = object_of(packet->kernel_object);
@@ -187,9 +222,7 @@ static void run_kernel(Queue *queue, const hsa_kernel_dispatch_packet_t *packet)
          "arguments are not in the kernarg pool");
     KernelArguments arguments = *(const KernelArguments *)packet->kernarg_address;
     RULE(arguments.stride == packet->grid_size_x, "the stride is not the grid's size");
-    double seconds = strcmp(kernel->name, "chase.kd") == 0
-                         ? run_chase(queue, arguments, packet->grid_size_x)
-                         : run_copy(queue, arguments, strcmp(kernel->name, "copy_both.kd") == 0);
+    double seconds = run_named(queue, kernel->name, arguments);
     uint64_t start = queue->clock;
     queue->clock += isnan(seconds) ? 0 : (uint64_t)(seconds * TICKS_PER_SECOND);
     complete(packet->completion_signal, start, queue->clock, !isnan(seconds));

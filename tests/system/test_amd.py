@@ -152,6 +152,20 @@ class Copies(AmdTest):
         self.assertIn("no kernels for gfx803",
                       node.result("numa0", "gpu0", engine="kernel")["reason"])
 
+    def test_the_gpu_fills_and_verifies_unless_cpu_threads_copy(self):
+        for engine, work in (("dma", {"fill -1 by 0", "check 0 by 0", "fill 0 by 0", "check -1 by 0"}),
+                             ("cpu", {"check 0 by 0", "fill 0 by 0"})):
+            self.node(amd_gpus(1))
+            self.assert_all_verified(self.bench(f"numa0:gpu0 --engine {engine}"))
+            self.assertEqual({*self.trace("fill"), *self.trace("check")}, work)
+
+    def test_one_wrong_word_is_counted_with_and_without_kernels(self):
+        for architecture in ("gfx942", "gfx803"):
+            self.node(amd_gpus(1, architecture=architecture, fault="corrupt", free_mib=3))
+            node = self.json("bench numa0:gpu0 --mode uni --size 1M", 1)
+            for ends in (("numa0", "gpu0"), ("gpu0", "numa0")):
+                self.assertIn("1 of 131072 words", node.result(*ends)["reason"])
+
     def test_a_pull_is_driven_by_the_destination(self):
         self.node(amd_gpus(2))
         self.assert_all_verified(self.bench("gpu0:gpu1 --engine all --initiator dst",
