@@ -72,6 +72,8 @@ static void *keep_in_cache(void *context)
 static Outcome measure(Measurement *measurement)
 {
     const Flow *flow = measurement->transfer.flows;
+    if (measurement->transfer.key.mode == MODE_BI && !area_is_host(flow->src))
+        flow++;
     if (!area_is_host(flow->src) || measurement->backend->moves_no_data)
         return copies_measure_filled(measurement, fill_in_cache);
     Keeping keeping = {
