@@ -24,6 +24,11 @@ double *link_load_at(const Machine *machine, double *loads, const Hop *hop)
     return &loads[2 * (hop->link - machine->links) + forward];
 }
 
+Mode link_mode_at(const Machine *machine, double *loads, const Hop *hop)
+{
+    return loads[(link_load_at(machine, loads, hop) - loads) ^ 1] > 0 ? MODE_BI : MODE_UNI;
+}
+
 static const char *fullest_link(const Machine *machine, double *loads, const Result *flow)
 {
     Route route;
@@ -61,11 +66,9 @@ static double fair_share(const Machine *machine, double *counts, const Result *f
         if (!hop->link)
             continue;
         Link link = hop_link(hop);
-        double *count = link_load_at(machine, counts, hop);
-        Mode mode = counts[(count - counts) ^ 1] > 0 ? MODE_BI : MODE_UNI;
         fair = fmin(fair, reachable_rate(link.kind, link.generation, link_limit(&link),
-                                         flow->key.engine, mode) /
-                              *count);
+                                         flow->key.engine, link_mode_at(machine, counts, hop)) /
+                              *link_load_at(machine, counts, hop));
     }
     return fair;
 }

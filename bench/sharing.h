@@ -8,6 +8,8 @@
 double *link_loads_new(const Machine *machine);
 /* The entry for a hop that has a link. */
 double *link_load_at(const Machine *machine, double *loads, const Hop *hop);
+/* Both ways if the link is also loaded against the hop. */
+Mode link_mode_at(const Machine *machine, double *loads, const Hop *hop);
 
 /* Sets `limited_by` and `fair_gb_per_s` in the results of one concurrent test. */
 void name_limiting_links(const Machine *machine, Result *flows, int count);

@@ -21,22 +21,27 @@ static int host_of(const Expansion *expansion, int gpu)
     return closest;
 }
 
+/* A bit for each pattern that the pair has a flow in. */
+static unsigned patterns_of(const Expansion *expansion, int src, int dst)
+{
+    Category category = category_of(expansion->machine, src, dst);
+    if (category == CPU_TO_GPU && host_of(expansion, dst) == src)
+        return BIT(PATTERN_HOST_TO_ALL) | BIT(PATTERN_HOST_BOTH_WAYS);
+    if (category == GPU_TO_CPU && host_of(expansion, src) == dst)
+        return BIT(PATTERN_ALL_TO_HOST) | BIT(PATTERN_HOST_BOTH_WAYS);
+    if (category == GPU_TO_GPU)
+        return BIT(PATTERN_ONE_TO_ALL) | BIT(PATTERN_ALL_TO_ONE) | BIT(PATTERN_ALL_TO_ALL);
+    return category == CPU_TO_CPU && !expansion->has_gpu_pair ? BIT(PATTERN_ALL_TO_ALL) : 0;
+}
+
 static void add_flows(const Expansion *expansion, CellKey cell)
 {
-    Pattern first = PATTERN_ONE_TO_ALL, last = PATTERN_ALL_TO_ALL;
-    Category category = category_of(expansion->machine, cell.src, cell.dst);
-    if (category == CPU_TO_GPU && host_of(expansion, cell.dst) == cell.src)
-        first = last = PATTERN_HOST_TO_ALL;
-    else if (category == GPU_TO_CPU && host_of(expansion, cell.src) == cell.dst)
-        first = last = PATTERN_ALL_TO_HOST;
-    else if (category == CPU_TO_CPU && !expansion->has_gpu_pair)
-        first = PATTERN_ALL_TO_ALL;
-    else if (category != GPU_TO_GPU)
-        return;
-    if (expansion->options->pattern == PATTERN_ALL_LINKS)
-        first = last = PATTERN_ALL_LINKS;
-    for (cell.pattern = first; cell.pattern <= last; cell.pattern++)
-        if (!expansion->options->pattern || cell.pattern == expansion->options->pattern)
+    unsigned patterns = patterns_of(expansion, cell.src, cell.dst);
+    Pattern asked = expansion->options->pattern;
+    if (patterns && asked == PATTERN_ALL_LINKS)
+        patterns = BIT(asked);
+    for (cell.pattern = PATTERN_HOST_TO_ALL; cell.pattern <= PATTERN_ALL_LINKS; cell.pattern++)
+        if (patterns & BIT(cell.pattern) && (!asked || cell.pattern == asked))
             expansion_add(expansion, cell);
 }
 

@@ -79,7 +79,9 @@ static double healthy_rate(const Machine *machine, const CellKey *cell, const Ro
         Link link = hop_link(hop);
         bool to_host =
             machine_is(machine, hop->from, IS_HOST) || machine_is(machine, hop->to, IS_HOST);
-        double whole = published_rate(machine, link.kind, to_host, raw_rate(&link), cell);
+        CellKey use = *cell;
+        use.mode = flows_on ? link_mode_at(machine, flows_on, hop) : cell->mode;
+        double whole = published_rate(machine, link.kind, to_host, raw_rate(&link), &use);
         if (whole >= 0)
             rate = fmin(rate, whole / (flows_on ? *link_load_at(machine, flows_on, hop) : 1));
     }

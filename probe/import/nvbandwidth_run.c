@@ -45,15 +45,18 @@ static void put_figure(Machine *machine, const char *test, Result result, Matrix
     import_result(machine, &result);
 }
 
-/* Totals over many flows, and loads on all links both ways, have no cell to go into. */
+/* Totals over many flows have no cell to go into. */
 static bool can_be_placed(const char *test)
 {
-    static const char *const kinds[] = {
-        "host_to_device_",          "device_to_host_",
-        "device_to_device_memcpy",  "device_to_device_bidirectional",
-        "device_to_device_latency", "device_local_copy",
-        "host_device_latency",      "host_to_all_memcpy",
-        "all_to_host_memcpy"};
+    static const char *const kinds[] = {"host_to_device_",
+                                        "device_to_host_",
+                                        "device_to_device_memcpy",
+                                        "device_to_device_bidirectional",
+                                        "device_to_device_latency",
+                                        "device_local_copy",
+                                        "host_device_latency",
+                                        "host_to_all_",
+                                        "all_to_host_"};
     for (int i = 0; i < COUNT_OF(kinds); i++)
         if (starts_with(test, kinds[i]))
             return true;
@@ -115,6 +118,9 @@ Problem nvrun_take_figure(NvRun *run, MatrixRole role, int row, int column, doub
     } else if (strstr(test, "all_")) {
         result.key.test = TEST_CONCURRENT;
         result.key.pattern = towards_row ? PATTERN_ALL_TO_HOST : PATTERN_HOST_TO_ALL;
+        if (result.key.mode == MODE_BI)
+            result.key.pattern = PATTERN_HOST_BOTH_WAYS;
+        result.key.mode = MODE_UNI;
     }
     if (ends_with(test, "_tma"))
         result.note = "the kernel uses the tensor memory accelerator";

@@ -18,7 +18,8 @@ typedef enum {
     PATTERN_ONE_TO_ALL,
     PATTERN_ALL_TO_ONE,
     PATTERN_ALL_TO_ALL,
-    PATTERN_ALL_LINKS, /* to and from the host and between peers: a burn-in's load */
+    PATTERN_HOST_BOTH_WAYS, /* host to all and all to host together */
+    PATTERN_ALL_LINKS,      /* to and from the host and between peers: a burn-in's load */
 } Pattern;
 
 extern const char *const mode_names[];

@@ -74,4 +74,4 @@ class RealAmdGpu(ProductTest):
         pair = self.peers()
         for engine in ("dma", "kernel"):
             results = self.verified(f"{pair} {self.host} --test concurrent --engine {engine} {SMALL}")
-            self.assertEqual(len({result["pattern"] for result in results}), 5)
+            self.assertEqual(len({result["pattern"] for result in results}), 6)

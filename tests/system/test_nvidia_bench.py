@@ -117,6 +117,27 @@ class Copies(NvidiaTest):
         total = next(item for item in node["totals"] if item["pattern"] == "all-to-host")
         self.assert_near(total["gb_per_s"], 4 * 55)
 
+    def test_every_gpu_to_and_from_the_host_at_once(self):
+        self.node(nvswitch_gpus(4))
+        node = self.bench("numa0:gpu --test concurrent --engine all")
+        self.assert_all_verified(node)
+        gpus = [f"gpu{i}" for i in range(4)]
+        for engine in ("dma", "kernel"):
+            flows = node.results(pattern="host-both-ways", engine=engine)
+            self.assertCountEqual([(flow["src"], flow["dst"]) for flow in flows],
+                                  [("numa0", gpu) for gpu in gpus] + [(gpu, "numa0") for gpu in gpus])
+        totals = [item["gb_per_s"] for item in node["totals"] if item["pattern"] == "host-both-ways"]
+        self.assertEqual(len(totals), 2)
+        self.assert_near(totals[0], 8 * 55)
+
+    def test_the_link_alone_both_ways(self):
+        self.node(nvswitch_gpus(1))
+        node = self.bench("numa0:gpu0 --test link --engine all --mode both")
+        self.assert_all_verified(node)
+        self.assertEqual({result["test"] for result in node["results"]}, {"link"})
+        self.assert_near(node.rate("numa0", "gpu0", "bi", engine="dma"), 2 * 55)
+        self.assertEqual(len(node.results(mode="bi", engine="kernel")), 2)
+
 
 class Rounds(NvidiaTest):
     """The double breaks a rule if two jobs that run together share a bottleneck."""

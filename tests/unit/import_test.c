@@ -182,6 +182,17 @@ TEST(tma_is_a_kernel)
     assert_holds(machine->notes[0], "_tma");
 }
 
+TEST(both_ways_with_all_gpus_gives_each_direction_its_flow)
+{
+    open_text(
+        "Running host_to_all_bidirectional_memcpy_ce.\nCPU(row) <-> GPU(column)\n 0 1\n0 41 42\n"
+        "Running all_to_host_bidirectional_memcpy_ce.\nCPU(row) <-> GPU(column)\n 0 1\n0 51 52\n");
+    Series load = {.test = TEST_CONCURRENT, .pattern = PATTERN_HOST_BOTH_WAYS};
+    assert_near(figure("numa0", "gpu1", load), 42, 0);
+    assert_near(figure("gpu0", "numa0", load), 51, 0);
+    assert_near(concurrent_total(machine, machine->results), 186, 0);
+}
+
 TEST(totals_across_nodes_are_no_pairs_figure)
 {
     open_text("Running multinode_device_to_device_all_to_one_write_sm.\nAll Gpus -> GPU(column)\n "

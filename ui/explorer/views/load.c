@@ -11,10 +11,11 @@ static void aim_at_pattern(Screen *screen)
     DeviceList gpus = machine_list(machine, IS_ACCELERATOR);
     int gpu = gpus.count ? gpus.items[0] : NO_DEVICE;
     int other = gpus.count ? machine->devices[gpu].closest_numa : NO_DEVICE;
-    if (screen->series.pattern >= PATTERN_ONE_TO_ALL)
+    Pattern pattern = screen->series.pattern;
+    if (pattern >= PATTERN_ONE_TO_ALL && pattern <= PATTERN_ALL_TO_ALL)
         other = gpus.count > 1 ? gpus.items[1] : NO_DEVICE;
     if (other != NO_DEVICE) {
-        bool inward = screen->series.pattern == PATTERN_HOST_TO_ALL;
+        bool inward = pattern == PATTERN_HOST_TO_ALL;
         screen->pairs.src = inward ? other : gpu;
         screen->pairs.dst = inward ? gpu : other;
     }
@@ -24,7 +25,7 @@ static void aim_at_pattern(Screen *screen)
 static void next_pattern(Screen *screen, int key)
 {
     (void)key;
-    screen->series.pattern = screen->series.pattern % PATTERN_ALL_TO_ALL + 1;
+    screen->series.pattern = screen->series.pattern % PATTERN_HOST_BOTH_WAYS + 1;
     aim_at_pattern(screen);
 }
 
