@@ -34,6 +34,11 @@ add_subdirectory(doubles)
 add_subdirectory(fuzz)
 add_subdirectory(screens)
 
+if(HAVE_CUDA)
+    add_executable(gputopo-floor benchmarks/floor.c)
+    target_link_libraries(gputopo-floor PRIVATE gputopo_flags cuda::headers cuda::runtime)
+endif()
+
 find_package(Python3 3.8 COMPONENTS Interpreter QUIET)
 file(GLOB system_tests CONFIGURE_DEPENDS system/test_*.py)
 foreach(script ${system_tests})

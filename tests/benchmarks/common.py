@@ -5,10 +5,11 @@ import subprocess
 import time
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Optional, Sequence
+from statistics import median
+from typing import Any, Callable, Optional, Sequence
 
-GPUTOPO = str(Path(os.environ.get("GPUTOPO_BUILD", Path(__file__).parents[2] / "build")).resolve()
-              / "gputopo")
+BUILD = Path(os.environ.get("GPUTOPO_BUILD", Path(__file__).parents[2] / "build")).resolve()
+GPUTOPO = str(BUILD / "gputopo")
 
 
 @dataclass
@@ -17,6 +18,7 @@ class Run:
     seconds: float
     code: int
     peak_mib: float
+    cpu_seconds: float
 
     def json(self) -> Any:
         return json.loads(self.output)
@@ -30,7 +32,17 @@ def run(*command: str, variables: Optional[dict[str, str]] = None) -> Run:
         output = process.stdout.read()
         _, status, usage = os.wait4(process.pid, 0)
         process.returncode = os.waitstatus_to_exitcode(status)
-    return Run(output, time.perf_counter() - start, process.returncode, usage.ru_maxrss / 1024)
+    return Run(output, time.perf_counter() - start, process.returncode, usage.ru_maxrss / 1024,
+               usage.ru_utime + usage.ru_stime)
+
+
+def interleaved(count: int, *commands: Callable[[], Run]) -> list[list[Run]]:
+    turns = [[command() for command in commands] for _ in range(count)]
+    return [list(runs) for runs in zip(*turns)]
+
+
+def seconds(runs: list[Run]) -> float:
+    return median(result.seconds for result in runs)
 
 
 def row(*cells: str) -> None:

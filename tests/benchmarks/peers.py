@@ -4,9 +4,10 @@ import argparse
 import os
 import re
 from statistics import median, stdev
-from typing import Any, Callable
+from typing import Any
 
-from common import GPUTOPO, Run, heading, row, run, verdict
+from common import GPUTOPO, Run, heading, interleaved, row, run, seconds, verdict
+from timings import time_commands
 
 RUNS, SPREAD_RUNS = 5, 20
 BENCH = (GPUTOPO, "bench", "numa0:gpu0", "gpu0:gpu0", "--engine", "all", "--mode", "both",
@@ -24,11 +25,6 @@ CELLS = {
 }
 
 
-def interleaved(count: int, *commands: Callable[[], Run]) -> list[list[Run]]:
-    turns = [[command() for command in commands] for _ in range(count)]
-    return [list(runs) for runs in zip(*turns)]
-
-
 def our_figure(result: Run, cell: tuple[str, ...], key: str = "gb_per_s") -> float:
     found: Any = next(item for item in result.json()["results"]
                       if (item["src"], item["dst"], item["mode"], item["engine"]) == cell)
@@ -41,10 +37,6 @@ def their_figure(result: Run, tests: list[str]) -> float:
                for case in result.json()["nvbandwidth"]["testcases"] if case["name"] in tests)
 
 
-def seconds(runs: list[Run]) -> float:
-    return median(result.seconds for result in runs)
-
-
 def compare_bandwidth(nvbandwidth: str) -> None:
     tests = [test for _, names in CELLS.values() for test in names]
     ours, theirs = interleaved(RUNS, lambda: run(*BENCH), lambda: run(nvbandwidth, "-j", "-t", *tests))
@@ -53,13 +45,25 @@ def compare_bandwidth(nvbandwidth: str) -> None:
     for title, (cell, names) in CELLS.items():
         own = median(our_figure(result, cell) for result in ours)
         other = median(their_figure(result, names) for result in theirs)
-        least = 0.97 if cell[2:] == ("bi", "dma") else 0.995
         possible = cell[0] == cell[1] or own <= limit * len(names)
         row(f"{title} (GB/s)", f"{own:.2f}", f"{other:.2f} nvbandwidth", f"{own / other:.3f}x",
-            verdict(f"{least}x", own / other >= least and possible))
+            verdict("0.995x", own / other >= 0.995 and possible))
     own, other = seconds(ours), seconds(theirs)
     row("All of those (s)", f"{own:.2f}", f"{other:.2f} nvbandwidth", f"{other / own:.1f}x sooner",
-        verdict("12x", other / own >= 12))
+        verdict("20x", other / own >= 20))
+
+
+def compare_link_alone(nvbandwidth: str) -> None:
+    """Their both-ways kernel reuses a few host bytes, so this is the figure that is like it."""
+    cell, tests = CELLS["Both ways, kernel"]
+    ours, theirs = interleaved(
+        RUNS, lambda: run(GPUTOPO, "bench", "numa0:gpu0", "--test", "link", "--engine", "kernel",
+                          "--mode", "bi", "--format", "json"),
+        lambda: run(nvbandwidth, "-j", "-t", *tests))
+    own = median(our_figure(result, cell) for result in ours)
+    other = median(their_figure(result, tests) for result in theirs)
+    row("Both ways, kernel, the link alone (GB/s)", f"{own:.2f}", f"{other:.2f} nvbandwidth",
+        f"{own / other:.3f}x", verdict("1.00x", round(own / other, 2) >= 1))
 
 
 def compare_spread(nvbandwidth: str) -> None:
@@ -86,17 +90,6 @@ def compare_latency(nvbandwidth: str) -> None:
     other = median(their_figure(result, [test]) for result in theirs)
     row("Latency, GPU to host (ns)", f"{own:.0f}", f"{other:.0f} nvbandwidth", f"{own / other:.3f}x",
         verdict("within 5 %", abs(own / other - 1) <= 0.05))
-
-
-def compare_commands() -> None:
-    checks = [run(GPUTOPO, "check") for _ in range(30)]
-    passed = sum(result.code == 0 for result in checks)
-    row("`check` (s)", f"{seconds(checks):.2f}", "", f"{passed} of {len(checks)} OK",
-        verdict("1.0", seconds(checks) <= 1 and passed == len(checks)))
-    ours, theirs = interleaved(RUNS, lambda: run(GPUTOPO, "topo"), lambda: run("nvidia-smi", "topo", "-m"))
-    own, other = 1000 * seconds(ours), 1000 * seconds(theirs)
-    row("`topo` (ms)", f"{own:.0f}", f"{other:.0f} nvidia-smi", f"{other / own:.1f}x sooner",
-        verdict("1x", own <= other))
 
 
 def compare_host(transferbench: str, likwid: str) -> None:
@@ -136,10 +129,11 @@ def main() -> None:
     heading(("Measure", "gputopo", "Peer", "Ratio", "Target"))
     if options.nvbandwidth:
         compare_bandwidth(options.nvbandwidth)
+        compare_link_alone(options.nvbandwidth)
         compare_latency(options.nvbandwidth)
         if not options.no_spread:
             compare_spread(options.nvbandwidth)
-        compare_commands()
+        time_commands()
     if options.host:
         compare_host(*options.host)
 

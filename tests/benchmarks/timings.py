@@ -1,0 +1,66 @@
+"""The rows of peers.py that time whole commands on gpu0."""
+import math
+import sys
+from statistics import median
+
+from common import BUILD, GPUTOPO, Run, interleaved, row, run, seconds, verdict
+
+RUNS, CHECKS, LONG_SAMPLES = 5, 30, 100
+
+
+def open_one_context() -> Run:
+    # With the worker's few hardware queues; the default number would flatter `check`.
+    result = run(str(BUILD / "tests/gputopo-floor"), variables={"CUDA_DEVICE_MAX_CONNECTIONS": "4"})
+    if result.code:
+        sys.exit("the floor cannot be timed: no GPU context opened")
+    return result
+
+
+def time_check() -> None:
+    checks, floors = interleaved(CHECKS, lambda: run(GPUTOPO, "check"), open_one_context)
+    passed, beyond = sum(result.code == 0 for result in checks), seconds(checks) - seconds(floors)
+    row(f"`check`, {passed} of {CHECKS} OK (s)", f"{seconds(checks):.2f}", f"{seconds(floors):.2f} the floor",
+        f"{beyond:.2f} beyond it", verdict("0.10 beyond", beyond <= 0.10 and passed == CHECKS))
+
+
+def time_eight_gpus() -> None:
+    posing = {"SPLIT_GPUS": "8", "GPUTOPO_NVML_LIBRARY": "/nonexistent"}
+    checks = [run(str(BUILD / "tests/doubles/gputopo-split"), "check", "--format", "json", variables=posing)
+              for _ in range(RUNS)]
+    cells = [cell for result in checks for cell in result.json()["results"]]
+    verified = bool(cells) and all(cell["verified"] for cell in cells)
+    for title, own, most in (("s", seconds(checks), 2.0),
+                             ("s of CPU", median(result.cpu_seconds for result in checks), 3.0)):
+        row(f"`check`, one GPU posing as eight ({title})", f"{own:.2f}", "", "",
+            verdict(f"{most}", own <= most and verified))
+
+
+def half_peak_kib(runs: list[Run], source: str) -> float:
+    sizes = [sweep["half_peak_bytes"] for result in runs for sweep in result.json()["sweeps"]
+             if sweep["src"] == source]
+    return float(median(sizes)) / 1024 if sizes and all(sizes) else math.nan
+
+
+def time_sweep() -> None:
+    command = (GPUTOPO, "bench", "numa0:gpu0", "--test", "sweep", "--format", "json")
+    quick, long = interleaved(RUNS, lambda: run(*command),
+                              lambda: run(*command, "--samples", str(LONG_SAMPLES)))
+    row("Sweep (s)", f"{seconds(quick):.2f}", "", "", verdict("1.0", seconds(quick) <= 1))
+    for source, title in (("numa0", "host to GPU"), ("gpu0", "GPU to host")):
+        own, other = half_peak_kib(quick, source), half_peak_kib(long, source)
+        row(f"Its half-peak size, {title} (KiB)", f"{own:.0f}", f"{other:.0f} with {LONG_SAMPLES} samples",
+            f"{own / other:.2f}x", verdict("within 10 %", abs(own / other - 1) <= 0.1))
+
+
+def time_topo() -> None:
+    ours, theirs = interleaved(RUNS, lambda: run(GPUTOPO, "topo"), lambda: run("nvidia-smi", "topo", "-m"))
+    own, other = 1000 * seconds(ours), 1000 * seconds(theirs)
+    row("`topo` (ms)", f"{own:.0f}", f"{other:.0f} nvidia-smi", f"{other / own:.1f}x sooner",
+        verdict("1x", own <= other))
+
+
+def time_commands() -> None:
+    time_check()
+    time_eight_gpus()
+    time_sweep()
+    time_topo()
