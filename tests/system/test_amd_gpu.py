@@ -7,7 +7,8 @@ import os
 
 from support.product import ProductTest
 
-PASSED_ON = ("GPUTOPO_HSA_LIBRARY", "ROCM_PATH", "ROCR_VISIBLE_DEVICES", "LD_PRELOAD", "ROCJITSU_RUNTIME_DIR")
+PASSED_ON = ("GPUTOPO_HSA_LIBRARY", "ROCM_PATH", "ROCR_VISIBLE_DEVICES", "LD_PRELOAD", "ROCJITSU_RUNTIME_DIR",
+             "HSA_FORCE_FINE_GRAIN_PCIE")
 SMALL = "--size 16K --samples 3 --timeout 100"
 
 
