@@ -4,6 +4,7 @@
 #include "bench/by_host.h"
 #include "bench/host/team.h"
 #include "bench/hsa/lane.h"
+#include "bench/hsa/signals.h"
 #include "bench/hsa/verifier.h"
 
 #include <stdlib.h>
@@ -59,8 +60,7 @@ static Outcome begin(Transfer *transfer)
         outcome = failed_if(hsa_problem(hsa()->hsa_amd_profiling_async_copy_enable(true),
                                         "enabling the copy timer"));
     if (!outcome.status)
-        outcome = failed_if(hsa_problem(hsa()->hsa_signal_create(1, 0, NULL, &state->exchanged),
-                                        "creating a signal"));
+        outcome = failed_if(create_signal(1, &state->exchanged));
     if (!outcome.status)
         outcome = failed_if(latch_create(&state->latch));
     if (transfer->key.engine == ENGINE_KERNEL)

@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "base/number.h"
+#include "bench/hsa/signals.h"
 
 #include <stdlib.h>
 
@@ -51,8 +52,7 @@ void lane_restart(HsaLane *lane)
 Problem lane_take_signal(HsaLane *lane, hsa_signal_t *signal)
 {
     if (lane->signals_used == lane->signal_count) {
-        Problem problem =
-            hsa_problem(hsa()->hsa_signal_create(1, 0, NULL, signal), "creating a signal");
+        Problem problem = create_signal(1, signal);
         if (problem)
             return problem;
         APPEND(lane->signals, lane->signal_count, *signal);
@@ -149,17 +149,6 @@ Problem lane_queue_step(HsaLane *lane, int step, int groups, const Flow *back)
     }
     lane->marks[step] = lane->last;
     return problem;
-}
-
-/* A wait may end early. One that never ends is for the parent process to cut short. */
-Problem wait_for_signal(hsa_signal_t signal)
-{
-    hsa_signal_value_t value;
-    do
-        value = hsa()->hsa_signal_wait_scacquire(signal, HSA_SIGNAL_CONDITION_LT, 1, UINT64_MAX,
-                                                 HSA_WAIT_STATE_ACTIVE);
-    while (value >= 1);
-    return value < 0 ? "the runtime reported that a copy failed" : NULL;
 }
 
 Problem lane_times(const HsaLane *lane, hsa_signal_t signal, double *start, double *end)

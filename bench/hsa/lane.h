@@ -36,6 +36,5 @@ Problem lane_drain(const HsaLane *lane);
 /* Sets the flow's marks, once the lane has drained. */
 Problem lane_collect(HsaLane *lane, int steps);
 
-Problem wait_for_signal(hsa_signal_t signal);
 /* When the copy or kernel that completed a signal began and ended, in seconds. */
 Problem lane_times(const HsaLane *lane, hsa_signal_t signal, double *start, double *end);

@@ -1,6 +1,7 @@
 #include "bench/hsa/latch.h"
 
 #include "base/memory.h"
+#include "bench/hsa/signals.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -8,7 +9,7 @@
 Problem latch_create(Latch *latch)
 {
     *latch = (Latch){.held = NEW(int, hsa()->agent_count)};
-    return hsa_problem(hsa()->hsa_signal_create(0, 0, NULL, &latch->signal), "creating a signal");
+    return create_signal(0, &latch->signal);
 }
 
 void latch_destroy(Latch *latch)

@@ -2,7 +2,9 @@
 
 #include "base/memory.h"
 #include "base/number.h"
-#include "bench/hsa/lane.h"
+#include "bench/hsa/dispatch.h"
+#include "bench/hsa/pools.h"
+#include "bench/hsa/signals.h"
 
 #include <stdlib.h>
 
@@ -50,8 +52,7 @@ static Problem start(Verifier *verifier)
     if (!problem)
         problem = dispatcher_open(&verifier->dispatcher, verifier->gpu);
     if (!problem)
-        problem =
-            hsa_problem(hsa()->hsa_signal_create(1, 0, NULL, &verifier->done), "creating a signal");
+        problem = create_signal(1, &verifier->done);
     int64_t bytes = (int64_t)sizeof(Tally) * GROUP_SIZE * verifier->most_groups;
     return problem ? problem
                    : pool_allocate_staging(verifier->gpu, verifier->gpu, bytes, &verifier->tallies);
